@@ -1,0 +1,60 @@
+# How every target of the project is declared.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+# Designated initialisers leave fields to their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${GPUTUNE_WERROR}>:-Werror>)
+# RPATH, unlike RUNPATH, also serves the libraries that the bundled libraries need.
+add_link_options(LINKER:--as-needed,--disable-new-dtags)
+
+# find_package for an optional part of the build, whose switch is ON, OFF or AUTO.
+macro(gputune_find_optional switch)
+  if(${switch} STREQUAL "AUTO")
+    find_package(${ARGN} QUIET)
+  elseif(${switch})
+    find_package(${ARGN} REQUIRED)
+  endif()
+endmacro()
+
+# A static library of the .cpp files in the calling folder, but for main.cpp, and what it links.
+function(gputune_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+# Puts a program or shared library in the same folder of the build tree and of an installed one.
+function(gputune_ship target folder)
+  file(RELATIVE_PATH to_bundled /${folder} /lib/gputune)
+  set_target_properties(${target} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
+    INSTALL_RPATH "$ORIGIN/${to_bundled}")
+  install(TARGETS ${target} RUNTIME_DEPENDENCY_SET bundled DESTINATION ${folder} ${ARGN})
+endfunction()
+
+# Makes a folder of the source tree share/gputune/<name>, in the build tree and in an installed one.
+function(gputune_share folder name)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/gputune)
+  file(CREATE_LINK ${folder} ${PROJECT_BINARY_DIR}/share/gputune/${name} SYMBOLIC)
+  install(DIRECTORY ${folder}/ DESTINATION share/gputune/${name} USE_SOURCE_PERMISSIONS ${ARGN})
+endfunction()
+
+# Gives a target `gputune::embedded::<name>`, a std::string_view of a file's bytes, in "embedded/<name>.hpp".
+function(gputune_embed target name file)
+  cmake_path(ABSOLUTE_PATH file)
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/generated/embedded/${name})
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.hpp.in ${stem}.hpp @ONLY)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.c.in ${stem}.c @ONLY)
+  set_source_files_properties(${stem}.c PROPERTIES OBJECT_DEPENDS ${file} SKIP_UNITY_BUILD_INCLUSION ON)
+  target_sources(${target} PRIVATE ${stem}.c)
+  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()

@@ -1,0 +1,5 @@
+foreach(folder base job device measure replay client classify cuda cpu trace)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace gputune {
+
+/// What a parameter or constant can be: a number, or a token such as a type's name.
+using Value = std::variant<std::int64_t, double, std::string>;
+
+struct Setting {
+    std::string name;
+    Value value;
+
+    bool operator==(const Setting&) const = default;
+};
+
+/// One value for each parameter, in the order in which the job lists them.
+using Config = std::vector<Setting>;
+
+struct Parameter {
+    std::string name;
+    std::vector<Value> values;
+};
+
+/// As C++ source spells it: a whole float keeps its ".0".
+std::string to_string(const Value& value);
+/// "BLOCK=256 COARSEN=2"
+std::string to_string(const Config& config);
+/// Null when the configuration has no such name.
+const Value* find_setting(const Config& config, std::string_view name);
+
+} // namespace gputune

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gputune {
+
+namespace fs = std::filesystem;
+
+/// Throws InputError, naming the file.
+std::string read_file(const fs::path& path);
+/// Readers see the old contents or the new, never a part. Throws SystemError.
+void write_file(const fs::path& path, std::string_view contents);
+
+/// Nothing when the variable is unset or empty.
+std::optional<std::string> environment_variable(const char* name);
+
+/// A folder of the cache (GPUTUNE_CACHE, else XDG_CACHE_HOME/gputune, else ~/.cache/gputune), private to the user.
+fs::path cache_directory(std::string_view name);
+
+/// The folder that holds bin/, lib/, libexec/ and share/. The build tree has the layout of an installed one.
+fs::path install_prefix();
+
+/// A new private folder, removed with all that it holds.
+class TemporaryDirectory {
+public:
+    TemporaryDirectory() : TemporaryDirectory(fs::temp_directory_path()) {}
+    explicit TemporaryDirectory(const fs::path& parent);
+    TemporaryDirectory(const TemporaryDirectory&) = delete;
+    TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
+    ~TemporaryDirectory();
+
+    [[nodiscard]] const fs::path& path() const { return path_; }
+
+private:
+    fs::path path_;
+};
+
+} // namespace gputune

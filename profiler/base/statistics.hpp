@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chrono>
+#include <vector>
+
+namespace gputune {
+
+/// Interpolated between neighbours; NaN when there are no values.
+double quantile(std::vector<double> values, double share);
+double median(std::vector<double> values);
+
+class Stopwatch {
+public:
+    [[nodiscard]] double elapsed_ms() const {
+        return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start_).count();
+    }
+
+private:
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+} // namespace gputune

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gputune {
+
+/// "; did you mean 'block'?", or nothing when no known word is near.
+std::string spelling_hint(std::string_view word, const std::vector<std::string>& known);
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+/// Without their line ends. The views point into `text`.
+std::vector<std::string_view> split_lines(std::string_view text);
+std::string_view trim(std::string_view text);
+
+/// Three or four figures and a fitting unit: "12.4 us".
+std::string format_time(double ms);
+std::string format_bytes(std::uint64_t bytes);
+/// "1 trial", "2 trials"
+std::string count_of(std::uint64_t count, std::string_view noun);
+
+} // namespace gputune

@@ -1,0 +1,107 @@
+#pragma once
+
+// What goes into a device's compiler, and what comes out.
+
+#include "profiler/base/hash.hpp"
+#include "profiler/device/device_info.hpp"
+
+#include <optional>
+
+namespace gputune {
+
+struct SourceFile {
+    std::string name; ///< Relative to the deepest folder that holds all of the sources, so never with "..".
+    std::string text;
+};
+
+/// A .cu file with every header of the user's that it can reach, so that a worker needs no access to their folders.
+struct Sources {
+    std::vector<SourceFile> files;                ///< The .cu file comes first.
+    std::vector<std::string> include_directories; ///< Relative, as the files' names are.
+    Hash hash;
+};
+
+struct Macro {
+    std::string name;
+    std::string value;
+};
+
+/// A member of a struct that a kernel takes by value.
+struct MemberRequest {
+    std::size_t parameter = 0;
+    std::string path; ///< As offsetof takes it: "shape.width", "taps[2]".
+};
+
+struct KernelRequest {
+    std::string name; ///< As C++ spells it, with parameters substituted.
+    std::vector<MemberRequest> members;
+    Extent block{}; ///< Only for the CPU device, which compiles for one block size. Zeros elsewhere.
+};
+
+enum class CompilerChoice : std::uint8_t { automatic, nvrtc, nvcc };
+
+enum class Instrumentation : std::uint8_t {
+    none,
+    sliced,   ///< Can launch a range of the grid's blocks. Refused for kernels that synchronise across the grid.
+    counting, ///< Counts its operations and bytes. Never timed.
+};
+
+struct CompileRequest {
+    Sources sources;
+    std::vector<Macro> defines;    ///< Fixed: every header sees them.
+    std::vector<Macro> parameters; ///< Tuned: they may be defined after the toolkit headers that the file starts with.
+    std::vector<std::string> options;
+    std::vector<KernelRequest> kernels;
+    std::vector<std::string> symbols; ///< __constant__ or __device__ variables, as C++ spells them.
+    Config device_settings;           ///< Values for DeviceInfo::parameters.
+    CompilerChoice compiler = CompilerChoice::automatic;
+    Instrumentation instrumentation = Instrumentation::none;
+};
+
+struct Resources {
+    int registers = 0; ///< A thread's; 0 on the CPU.
+    std::int64_t static_shared = 0;
+    std::int64_t local_bytes = 0; ///< A thread's stack frame.
+    std::int64_t spill_bytes = 0; ///< Stores plus loads.
+    int barriers = 0;
+    int max_threads = 0; ///< From __launch_bounds__; 0 without.
+};
+
+enum class TypeKind : std::uint8_t { other, integer, floating, pointer };
+
+/// A kernel's parameter, or a member of one, as the compiler sees it.
+struct Slot {
+    std::size_t offset = 0; ///< Within its struct; 0 for a parameter.
+    std::size_t size = 0;
+    TypeKind kind = TypeKind::other;
+};
+
+struct CompiledKernel {
+    std::string name;
+    std::string lowered_name;
+    std::vector<Slot> parameters;
+    std::vector<Slot> members; ///< One for each MemberRequest.
+    Resources resources;
+};
+
+struct CompiledSymbol {
+    std::string name;
+    std::string lowered_name;
+    std::size_t size = 0;
+};
+
+struct Binary {
+    std::string code; ///< A cubin or an object file. The same program gives the same bytes, whatever unused macros say.
+    Hash hash;        ///< Of `code`.
+    std::vector<CompiledKernel> kernels; ///< In the request's order.
+    std::vector<CompiledSymbol> symbols; ///< In the request's order.
+    std::string note;                    ///< Worth telling the user once, such as why nvcc was used.
+};
+
+struct CompileResult {
+    std::optional<Binary> binary;
+    std::string log; ///< Why there is no binary, with the user's own file names.
+    double compile_ms = 0;
+};
+
+} // namespace gputune

@@ -1,0 +1,121 @@
+#pragma once
+
+// The primitives that a worker process runs kernels with. Verifying, sampling and slicing are written once, above them.
+
+#include "profiler/device/binary.hpp"
+#include "profiler/device/comparison.hpp"
+#include "profiler/device/trial.hpp"
+
+#include <memory>
+#include <span>
+#include <stdexcept>
+
+namespace gputune {
+
+/// The user's kernel is at fault, and not the machine. After any status but `limits` and `wrong` the worker exits.
+class KernelFailure : public std::runtime_error {
+public:
+    KernelFailure(Status status, const std::string& reason) : std::runtime_error(reason), status_(status) {}
+    [[nodiscard]] Status status() const { return status_; }
+
+private:
+    Status status_;
+};
+
+/// Memory on the device. Only the device may read through `data`.
+struct Memory {
+    std::shared_ptr<std::byte> data;
+    std::size_t size = 0;
+    /// Spare bytes on each side, which the caller may fill and inspect to catch stray writes.
+    std::size_t guard_before = 0;
+    std::size_t guard_after = 0;
+};
+
+/// The blocks [first, first + count) on each axis. They see the whole grid's `blockIdx` and `gridDim`.
+struct BlockRange {
+    Extent first{};
+    Extent count{};
+};
+
+struct KernelCall {
+    std::size_t kernel = 0; ///< Index into Binary::kernels.
+    Extent grid{};
+    Extent block{};
+    std::int64_t shared = 0;
+    std::vector<std::string> arguments; ///< The bytes of each.
+    std::optional<BlockRange> range;    ///< Needs Instrumentation::sliced.
+    int stream = 0;
+};
+
+/// What an Instrumentation::counting build did. A fused multiply-add is two operations; bytes are global memory's.
+struct WorkCount {
+    std::uint64_t half_flops = 0;
+    std::uint64_t float_flops = 0;
+    std::uint64_t double_flops = 0;
+    std::uint64_t bytes_read = 0;
+    std::uint64_t bytes_written = 0;
+};
+
+class Module {
+public:
+    virtual ~Module() = default;
+    /// Where one of Binary::symbols lies on the device.
+    virtual std::byte* symbol(std::size_t index) = 0;
+    /// Queues the launch.
+    virtual void launch(const KernelCall& call) = 0;
+    /// The totals of all finished launches since the last call.
+    virtual WorkCount take_counts() = 0;
+};
+
+/// When one launch ran. Only differences between times have meaning.
+struct Span {
+    double start_ms = 0;
+    double end_ms = 0;
+};
+
+/// Work on one stream runs in the order queued, and streams may overlap. Calls with no stream use stream 0.
+class Device {
+public:
+    virtual ~Device() = default;
+    [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+    virtual std::unique_ptr<Module> load(const Binary& binary) = 0;
+
+    /// `name` is for messages about stray accesses. Throws KernelFailure (limits) when the memory is not there.
+    virtual Memory allocate(std::size_t bytes, const std::string& name) = 0;
+    [[nodiscard]] virtual std::size_t free_bytes() const = 0;
+    /// Lets copies to and from this host memory overlap other work, for as long as the result is kept.
+    virtual std::shared_ptr<void> pin(std::span<std::byte> host) = 0;
+    /// Either end may be on the host, where it must stay valid until `finish`.
+    virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes, int stream) = 0;
+    virtual void fill(std::byte* to, std::uint8_t value, std::size_t bytes) = 0;
+    /// Waits for stream 0, and answers each comparison.
+    virtual std::vector<Difference> compare(std::span<const Comparison> comparisons) = 0;
+    /// Leaves the last-level cache cold, where the device can.
+    virtual void flush_cache() = 0;
+
+    /// Waits for all streams. Returns a span for each launch since the last call, in the order queued.
+    virtual std::vector<Span> finish() = 0;
+};
+
+class Compiler {
+public:
+    virtual ~Compiler() = default;
+    /// Source that does not compile is a result with a log. Only a broken toolchain throws.
+    virtual CompileResult compile(const CompileRequest& request) = 0;
+};
+
+/// What a worker program is made of. Its `main` is `return run_worker(backend);`.
+class Backend {
+public:
+    virtual ~Backend() = default;
+    /// For "cuda:1", "cpu" and so on. Throws SystemError with the cure.
+    virtual std::unique_ptr<Device> open_device(const std::string& spec) = 0;
+    /// Never touches a device. `architecture` is DeviceInfo's.
+    virtual std::unique_ptr<Compiler> open_compiler(const std::string& architecture) = 0;
+};
+
+/// Serves the parent's messages until it hangs up. Whatever a worker writes to standard error just before it dies is
+/// reported as the cause of the crash.
+int run_worker(Backend& backend);
+
+} // namespace gputune

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "profiler/device/trial.hpp"
+#include "profiler/measure/sampling.hpp"
+
+namespace gputune {
+
+/// A request for one Trial.
+struct Visit {
+    Config config;
+    Sampling sampling;
+    /// A configuration is always verified at its first visit. This asks for it again, to catch data races.
+    bool verify_again = false;
+    /// Launch it even if a configuration of the same identity has been timed already, as a race must.
+    bool fresh = false;
+    /// Nothing for whichever device is free first.
+    std::optional<std::size_t> device;
+};
+
+/// Where trials run: local workers, ranks of a cluster, or a recording. Visits end in any order.
+class Evaluator {
+public:
+    virtual ~Evaluator() = default;
+    /// How many visits to have pending so that every compiler and device stays busy.
+    [[nodiscard]] virtual std::size_t capacity() const = 0;
+    virtual void submit(Visit visit) = 0;
+    /// Waits for a pending visit to end. Throws Interrupted after Ctrl-C.
+    virtual Trial next() = 0;
+    /// Forgets every pending visit, as when the budget has run out.
+    virtual void cancel() = 0;
+    /// What budgets are counted in: real time, or a recording's.
+    [[nodiscard]] virtual double elapsed_ms() const = 0;
+};
+
+} // namespace gputune

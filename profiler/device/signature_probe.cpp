@@ -1,0 +1,90 @@
+#include "profiler/device/signature_probe.hpp"
+
+#include "profiler/base/error.hpp"
+
+namespace gputune {
+namespace {
+
+// Every name is prefixed, since the user's macros are in force here. The kinds are TypeKind's values.
+constexpr std::string_view probe_library = R"(
+#line 1 "gputune-signature-probe"
+namespace gputune_probe {
+typedef unsigned long long gp_word;
+template <class gp_T> struct gp_kind { enum { gp_value = __is_enum(gp_T) ? 1 : 0 }; };
+template <class gp_T> struct gp_kind<const gp_T> : gp_kind<gp_T> {};
+template <class gp_T> struct gp_kind<gp_T&> : gp_kind<gp_T> {};
+template <class gp_T> struct gp_kind<gp_T*> { enum { gp_value = 3 }; };
+template <class gp_T> struct gp_kind<gp_T* __restrict__> { enum { gp_value = 3 }; };
+#define GPUTUNE_KIND(gp_T, gp_k) template <> struct gp_kind<gp_T> { enum { gp_value = gp_k }; };
+GPUTUNE_KIND(bool, 1) GPUTUNE_KIND(char, 1) GPUTUNE_KIND(signed char, 1) GPUTUNE_KIND(unsigned char, 1)
+GPUTUNE_KIND(short, 1) GPUTUNE_KIND(unsigned short, 1) GPUTUNE_KIND(int, 1) GPUTUNE_KIND(unsigned, 1)
+GPUTUNE_KIND(long, 1) GPUTUNE_KIND(unsigned long, 1) GPUTUNE_KIND(long long, 1) GPUTUNE_KIND(unsigned long long, 1)
+GPUTUNE_KIND(float, 2) GPUTUNE_KIND(double, 2)
+template <class gp_T> struct gp_slot { enum : gp_word { gp_value = sizeof(gp_T) * 4 + gp_kind<gp_T>::gp_value }; };
+template <int gp_n, class gp_T, class... gp_Rest> struct gp_nth : gp_nth<gp_n - 1, gp_Rest...> {};
+template <class gp_T, class... gp_Rest> struct gp_nth<0, gp_T, gp_Rest...> { typedef gp_T gp_type; };
+template <class gp_F> struct gp_kernel;
+template <class... gp_P> struct gp_kernel<void (*)(gp_P...)> {
+    template <int gp_n> using gp_parameter = typename gp_nth<gp_n, gp_P...>::gp_type;
+    gp_word gp_words[sizeof...(gp_P) + 1] = {sizeof...(gp_P), gp_slot<gp_P>::gp_value...};
+};
+template <class... gp_P> __host__ __device__ gp_kernel<void (*)(gp_P...)> gp_describe(void (*)(gp_P...));
+template <class gp_T> __host__ __device__ gp_T& gp_instance();
+}
+)";
+
+Slot slot_from(std::uint64_t word, std::uint64_t offset) {
+    return {offset, word / 4, static_cast<TypeKind>(word % 4)};
+}
+
+} // namespace
+
+std::string signature_probe(const CompileRequest& request) {
+    std::string types;
+    std::string fields;
+    for (std::size_t k = 0; k < request.kernels.size(); ++k) {
+        const KernelRequest& kernel = request.kernels[k];
+        types += fmt::format("typedef decltype(gputune_probe::gp_describe({})) gputune_kernel_{};\n", kernel.name, k);
+        fields += fmt::format("    gputune_kernel_{0} gp_kernel_{0};\n", k);
+        for (std::size_t m = 0; m < kernel.members.size(); ++m) {
+            types += fmt::format("typedef gputune_kernel_{0}::gp_parameter<{2}> gputune_struct_{0}_{1};\n", k, m,
+                                 kernel.members[m].parameter);
+            fields += fmt::format(
+                "    gputune_probe::gp_word gp_offset_{0}_{1} = GPUTUNE_OFFSET(gputune_struct_{0}_{1}, {2});\n"
+                "    gputune_probe::gp_word gp_slot_{0}_{1} = gputune_probe::gp_slot<decltype("
+                "gputune_probe::gp_instance<gputune_struct_{0}_{1}>().{2})>::gp_value;\n",
+                k, m, kernel.members[m].path);
+        }
+    }
+    return fmt::format("{}#ifdef __CUDACC_RTC__\n"
+                       "#define GPUTUNE_OFFSET(gp_T, gp_m) ((gputune_probe::gp_word)__INTADDR__(&((gp_T*)0)->gp_m))\n"
+                       "#else\n#define GPUTUNE_OFFSET __builtin_offsetof\n#endif\n"
+                       "{}struct gputune_signature_words {{\n{}}};\n"
+                       "extern \"C\" {{ __device__ gputune_signature_words {} = {{}}; }}\n",
+                       probe_library, types, fields, signature_symbol);
+}
+
+std::vector<CompiledKernel> read_signatures(const CompileRequest& request, std::span<const std::uint64_t> words) {
+    std::size_t position = 0;
+    const auto next = [&] {
+        if (position == words.size()) {
+            throw SystemError("the compiler cut the kernels' signatures short");
+        }
+        return words[position++];
+    };
+    std::vector<CompiledKernel> kernels;
+    for (const KernelRequest& requested : request.kernels) {
+        CompiledKernel& kernel = kernels.emplace_back();
+        kernel.name = requested.name;
+        for (std::uint64_t left = next(); left > 0; --left) {
+            kernel.parameters.push_back(slot_from(next(), 0));
+        }
+        for (std::size_t left = requested.members.size(); left > 0; --left) {
+            const std::uint64_t offset = next();
+            kernel.members.push_back(slot_from(next(), offset));
+        }
+    }
+    return kernels;
+}
+
+} // namespace gputune

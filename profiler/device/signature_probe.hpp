@@ -1,0 +1,20 @@
+#pragma once
+
+// Asks the compiler itself for each kernel's parameter types and struct layouts, the same way on every device.
+
+#include "profiler/device/binary.hpp"
+
+#include <span>
+
+namespace gputune {
+
+/// An `extern "C" __device__` struct of nothing but unsigned 64-bit words.
+constexpr const char* signature_symbol = "gputune_signature";
+
+/// Source to append to the user's file. It needs no header, and defines `signature_symbol`.
+std::string signature_probe(const CompileRequest& request);
+
+/// The request's kernels with `name`, `parameters` and `members` set from the symbol's contents.
+std::vector<CompiledKernel> read_signatures(const CompileRequest& request, std::span<const std::uint64_t> words);
+
+} // namespace gputune

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "profiler/base/files.hpp"
+#include "profiler/device/binary.hpp"
+
+namespace gputune {
+
+/// A request's sources as files in the cache, where a compiler can include them.
+class SourceTree {
+public:
+    explicit SourceTree(const Sources& sources);
+
+    [[nodiscard]] const fs::path& main_file() const { return main_file_; }
+    /// "-I..." for each of the job's include folders.
+    [[nodiscard]] const std::vector<std::string>& include_options() const { return include_options_; }
+    /// A compiler's output, with the names that the user knows the files by.
+    [[nodiscard]] std::string with_user_names(std::string log) const;
+
+private:
+    fs::path root_;
+    fs::path main_file_;
+    std::vector<std::string> include_options_;
+};
+
+} // namespace gputune

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "profiler/device/binary.hpp"
+
+#include <string_view>
+
+namespace gputune {
+
+enum class Status : std::uint8_t { ok, wrong, compile, limits, crash, timeout };
+
+constexpr std::array<std::string_view, 6> status_names = {"ok", "wrong", "compile", "limits", "crash", "timeout"};
+
+constexpr std::string_view name_of(Status status) {
+    return status_names.at(static_cast<std::size_t>(status));
+}
+
+/// One kernel of a configuration: a job has one, a pipeline several.
+struct StepFacts {
+    std::string kernel;
+    Extent grid{};
+    Extent block{};
+    std::int64_t dynamic_shared = 0;
+    Resources resources;
+    double occupancy = 0; ///< Theoretical, 0 to 1; 0 on the CPU.
+    double time_ms = 0;   ///< The median of this step alone.
+};
+
+/// One visit to one configuration. A failure is a trial like any other, with a reason and no time.
+struct Trial {
+    Config config;
+    Status status = Status::ok;
+    std::string reason;
+    std::vector<double> samples_ms; ///< The launches that count, in order: no warm-up.
+    double time_ms = 0;             ///< Their median.
+    double score = 0;               ///< What the search lowers: the job's objective, which by default is the time.
+    int launches = 0;               ///< All of them, with warm-up and verification.
+    double compile_ms = 0;          ///< 0 when the code was cached.
+    std::vector<StepFacts> steps;   ///< Known once it compiles; empty in a replay.
+    /// Of the machine code, launches and data. Configurations that share it are one and the same to the device.
+    Hash identity;
+    bool reused = false;    ///< From the store, or from a configuration of the same identity; nothing was launched.
+    std::size_t device = 0; ///< Which of the evaluator's devices ran it.
+};
+
+} // namespace gputune

@@ -1,0 +1,58 @@
+find_package(doctest REQUIRED)
+
+add_subdirectory(support)
+
+# A doctest program of the .cpp files in the calling folder. Each file is one CTest test, named <name>/<file>.
+#   LINK  the libraries under test
+#   CPU   the tests run kernels on the CPU device
+#   GPU   the tests run kernels on a GPU, under the label `gpu`, and are skipped where there is none
+# With both, each runs on both: test_device() says which.
+function(gputune_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "CPU;GPU" "" "LINK")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  set(program test_${name})
+  add_executable(${program} ${sources})
+  target_link_libraries(${program} PRIVATE gputune_test_support ${arg_LINK})
+  target_compile_options(${program} PRIVATE -O0)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/gputune)
+  if(arg_GPU AND GPUTUNE_INSTALL_GPU_TESTS)
+    gputune_ship(${program} libexec/gputune)
+  endif()
+
+  list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
+  foreach(source ${sources})
+    cmake_path(GET source STEM stem)
+    string(REGEX REPLACE "_test$" "" test ${name}/${stem})
+    set(filter --source-file=*/${stem}.cpp)
+    if(NOT arg_GPU OR arg_CPU)
+      add_test(NAME ${test} COMMAND ${program} ${filter})
+      set_tests_properties(${test} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
+      if(arg_CPU)
+        set_tests_properties(${test} PROPERTIES ENVIRONMENT GPUTUNE_TEST_DEVICE=cpu)
+      endif()
+    endif()
+    if(arg_GPU)
+      add_test(NAME gpu/${test} COMMAND ${program} ${filter})
+      set_tests_properties(gpu/${test} PROPERTIES
+        TIMEOUT 300 SKIP_RETURN_CODE 77 LABELS gpu RESOURCE_LOCK gpu ENVIRONMENT GPUTUNE_TEST_DEVICE=cuda:0)
+      set_property(GLOBAL APPEND_STRING PROPERTY gputune_gpu_tests "gpu_test(${test} ${program} ${filter})\n")
+    endif()
+  endforeach()
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER folders EXCLUDE REGEX "/support/CMakeLists.txt$")
+foreach(folder ${folders})
+  cmake_path(GET folder PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
+
+if(GPUTUNE_INSTALL_GPU_TESTS)
+  gputune_share(${CMAKE_CURRENT_SOURCE_DIR}/data test-data)
+  get_property(gpu_tests GLOBAL PROPERTY gputune_gpu_tests)
+  configure_file(support/installed_tests.cmake.in installed/CTestTestfile.cmake @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/installed/CTestTestfile.cmake DESTINATION libexec/gputune)
+else()
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/gputune)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/share/gputune/test-data SYMBOLIC)
+endif()

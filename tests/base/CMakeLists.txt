@@ -1,0 +1,1 @@
+gputune_tests(base LINK gputune_base)

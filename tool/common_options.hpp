@@ -1,0 +1,32 @@
+#pragma once
+
+#include "tool/command.hpp"
+
+namespace gputune {
+
+/// The flags that mean the same in every command. A command lists the ones that it has a use for.
+struct CommonOptions {
+    std::string device;            ///< Empty for the default device.
+    std::vector<std::string> sets; ///< NAME=VALUE
+    bool json = false;
+
+    Option device_option();
+    Option db_option();
+    Option set_option();
+    Option json_option();
+    Option timeout_option();
+
+    /// --db, else GPUTUNE_DB, else ./gputune.db.
+    [[nodiscard]] std::string store_path() const;
+    /// How long one launch may take.
+    [[nodiscard]] double timeout_ms() const;
+
+private:
+    std::string db_;
+    std::string timeout_ = "10s";
+};
+
+/// "90s", "2m", "1.5h", "250ms", or a number of seconds. It must be above zero; `flag` is for the message.
+double parse_duration_ms(const std::string& text, std::string_view flag);
+
+} // namespace gputune

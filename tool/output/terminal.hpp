@@ -1,0 +1,36 @@
+#pragma once
+
+#include "profiler/base/config_json.hpp"
+
+#include <cstdio>
+#include <string>
+#include <vector>
+
+namespace gputune {
+
+bool is_terminal(std::FILE* stream);
+
+enum class Style : std::uint8_t { bold = 1, faint = 2, red = 31, green = 32, yellow = 33 };
+
+/// Plain unless `stream` is a terminal and NO_COLOR is unset.
+std::string styled(std::string_view text, Style style, std::FILE* stream = stdout);
+
+/// A line on standard error, for what is not a result.
+void say(std::string_view message);
+
+/// Prints a command's --json answer, with "schema": 1 first.
+void print_json(const Json& fields);
+
+/// Columns padded to line up. A heading that starts with '>' is of a column aligned to the right.
+class Table {
+public:
+    explicit Table(std::vector<std::string> headings);
+    void add(std::vector<std::string> row);
+    [[nodiscard]] std::string text(std::string_view indent = "") const;
+
+private:
+    std::vector<bool> to_the_right_;
+    std::vector<std::vector<std::string>> rows_;
+};
+
+} // namespace gputune

@@ -1,0 +1,5 @@
+foreach(folder space bandit search schedule cluster)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
