@@ -5,6 +5,7 @@
 #include "profiler/device/binary.hpp"
 #include "profiler/device/comparison.hpp"
 #include "profiler/device/trial.hpp"
+#include "profiler/device/work_count.hpp"
 
 #include <memory>
 #include <span>
@@ -45,15 +46,6 @@ struct KernelCall {
     std::vector<std::string> arguments; ///< The bytes of each.
     std::optional<BlockRange> range;    ///< Needs Instrumentation::sliced.
     int stream = 0;
-};
-
-/// What an Instrumentation::counting build did. A fused multiply-add is two operations; bytes are global memory's.
-struct WorkCount {
-    std::uint64_t half_flops = 0;
-    std::uint64_t float_flops = 0;
-    std::uint64_t double_flops = 0;
-    std::uint64_t bytes_read = 0;
-    std::uint64_t bytes_written = 0;
 };
 
 class Module {
