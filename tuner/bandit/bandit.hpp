@@ -1,0 +1,71 @@
+#pragma once
+
+// UCB on measured times. It needs only the standard library, because libgputune puts it in users' programs.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace gputune {
+
+/// All that is known of one arm. It can be saved, and given to `restore` in a later run.
+struct ArmRecord {
+    std::uint64_t count = 0;
+    double mean = 0;    ///< Of the logarithms of the costs.
+    double squares = 0; ///< The sum of their squared distances from the mean.
+    bool retired = false;
+};
+
+struct BanditOptions {
+    /// The least relative noise that is assumed, however well the samples agree.
+    double noise_floor = 0.005;
+    /// For use inside a running program, where a launch can be disturbed: one slow sample cannot sink an arm, and a
+    /// small share of the time goes on second chances.
+    bool forgiving = true;
+};
+
+/// Chooses the arm of least cost. The textbook bonus is so wide that it is round robin at any real budget, so this one
+/// works on logarithms and is scaled by the noise measured so far. Not thread-safe.
+class Bandit {
+public:
+    explicit Bandit(std::size_t arms, BanditOptions options = {});
+
+    /// Each untried arm in turn, then the one with the lowest bound. Nothing once all are retired.
+    /// It may be called again before the last choice is reported.
+    std::optional<std::size_t> choose();
+    /// A cost that is not positive and finite is no measurement, and retires the arm.
+    void report(std::size_t arm, double cost);
+    /// The arm is never chosen or named again.
+    void retire(std::size_t arm);
+    void restore(std::size_t arm, const ArmRecord& record);
+
+    /// The arm of least mean cost. Nothing before any has a cost.
+    [[nodiscard]] std::optional<std::size_t> best() const;
+    /// The arm other than `best` with the lowest bound, unless it is unlikely to be cheaper than `best` by more than
+    /// the share `tolerance`. A race is over when there is none.
+    [[nodiscard]] std::optional<std::size_t> challenger(double tolerance) const;
+    /// The geometric mean of the arm's costs.
+    [[nodiscard]] double cost(std::size_t arm) const;
+    /// The standard deviation of one cost's logarithm, pooled over the arms.
+    [[nodiscard]] double noise() const;
+    [[nodiscard]] const std::vector<ArmRecord>& arms() const { return arms_; }
+
+private:
+    std::optional<std::size_t> next_untried();
+    [[nodiscard]] std::optional<std::size_t> second_chance(std::size_t leader) const;
+    void replace(std::size_t arm, const ArmRecord& record);
+
+    BanditOptions options_;
+    std::vector<ArmRecord> arms_;
+    std::vector<double> errors_; ///< 1 / sqrt(count), kept so that a choice takes no root for each arm.
+    std::size_t untried_ = 0;
+    std::size_t cursor_ = 0;
+    double total_count_ = 0;
+    double total_squares_ = 0;
+    double degrees_ = 0;
+    /// What second chances may still cost, in launches of the best arm.
+    double credit_ = 0;
+};
+
+} // namespace gputune

@@ -1,0 +1,103 @@
+#pragma once
+
+// Finds the fastest correct configuration of a space in as little time as it can.
+
+#include "profiler/device/evaluator.hpp"
+
+#include <functional>
+
+namespace gputune {
+
+class Space;
+
+/// `ucb1` is the textbook bandit, which tries every configuration before it repeats one. It is there as a baseline.
+enum class Strategy : std::uint8_t { ucb, random, exhaustive, ucb1 };
+
+constexpr std::array<std::string_view, 4> strategy_names = {"ucb", "random", "exhaustive", "ucb1"};
+
+/// With neither limit, `ucb` stops by itself and the other strategies try everything.
+struct SearchOptions {
+    Strategy strategy = Strategy::ucb;
+    std::optional<std::size_t> trials; ///< Distinct configurations, with those that are reused.
+    std::optional<double> budget_ms;   ///< On the evaluator's clock, with the race.
+    std::uint64_t seed = 1;
+};
+
+/// The trials of one related job: another size, device or version of the source. Only `config`, `status`, `score` and
+/// `compile_ms` are read. Its parameters and values need not all be in the space.
+using History = std::vector<Trial>;
+
+struct LaunchShape {
+    Extent grid{};
+    Extent block{};
+};
+
+struct SearchProblem {
+    /// What the user runs today. It is always timed, and need not be in the space.
+    std::optional<Config> default_config;
+    /// Every stored visit of this very job on this device, oldest first. Leave out those that deserve another try.
+    std::vector<Trial> earlier;
+    /// It stays the winner unless another is shown to be faster.
+    std::optional<Config> earlier_winner;
+    /// The most closely related first. Each is trusted as far as it proves to predict.
+    std::vector<History> histories;
+    /// The launch of a configuration, worked out without compiling; nothing where that fails. May be empty.
+    std::function<std::optional<LaunchShape>(const Config&)> shape_of;
+    int warp_size = 32;
+    int multiprocessors = 0; ///< 0 when unknown.
+    /// How many identical devices the evaluator has. Each one's bias is measured, and the race runs on the first.
+    std::size_t devices = 1;
+};
+
+struct Interval {
+    double value = 0;
+    double low = 0; ///< With `high`, a 95% confidence interval.
+    double high = 0;
+};
+
+struct Standing {
+    Config config;
+    Interval time_ms;
+    double score = 0;
+    std::size_t samples = 0;      ///< How many launches the figures rest on.
+    std::vector<StepFacts> steps; ///< From its latest visit.
+};
+
+enum class Phase : std::uint8_t { reuse, explore, race };
+
+struct Progress {
+    Phase phase = Phase::explore;
+    std::optional<Config> leader; ///< What would be named if the search ended now.
+    double leader_time_ms = 0;
+    std::size_t tried = 0; ///< Distinct configurations.
+    double elapsed_ms = 0;
+    double fraction = 0; ///< An estimate of how much of the search is done, which never falls.
+};
+
+/// Called for each visit as it ends, in order. `Phase::reuse` marks the trials of SearchProblem::earlier, which need
+/// no storing. What it throws ends the search.
+using TrialListener = std::function<void(const Trial&, const Progress&)>;
+
+enum class StopReason : std::uint8_t { converged, exhausted, trials, budget, nothing_works };
+
+constexpr std::array<std::string_view, 5> stop_reason_names = {"converged", "exhausted", "trials", "budget",
+                                                               "nothing_works"};
+
+struct SearchResult {
+    std::optional<Standing> best;     ///< The last leader. Nothing when no configuration works.
+    std::optional<Standing> baseline; ///< The default. Nothing when there is none, or it failed.
+    std::optional<Interval> speedup;  ///< The default's score over the winner's, from interleaved visits.
+    std::vector<Standing> ties;       ///< Those that the race could not tell from the winner.
+    std::vector<Standing> ranking;    ///< The winner and up to nine runners-up.
+    bool kept_earlier_winner = false; ///< Another measured a little faster, but within the noise.
+    StopReason stop = StopReason::converged;
+    std::size_t tried = 0;
+    double elapsed_ms = 0;  ///< On the evaluator's clock.
+    double choosing_ms = 0; ///< Real time spent on the model.
+};
+
+/// Interrupted, and whatever else the evaluator or the listener throws, passes through.
+SearchResult search(const Space& space, Evaluator& evaluator, const SearchProblem& problem,
+                    const SearchOptions& options, const TrialListener& listener);
+
+} // namespace gputune
