@@ -29,6 +29,8 @@ struct Recording {
 
     [[nodiscard]] std::span<const std::uint32_t> positions_of(std::size_t row) const;
     [[nodiscard]] Config config(std::size_t row) const;
+    /// Every row: what a Space is made from.
+    [[nodiscard]] std::vector<Config> configs() const;
     [[nodiscard]] std::optional<std::size_t> find(const Config& config) const;
 };
 
