@@ -1,0 +1,138 @@
+#pragma once
+
+// A job as its file describes it, with nothing worked out yet. Paths are as written: relative to the job's folder.
+// A `place` is where the user wrote something, for messages: "job.yaml:12".
+
+#include "profiler/device/variant.hpp"
+#include "profiler/job/expression/expression.hpp"
+#include "profiler/job/locator.hpp"
+
+namespace gputune {
+
+struct NamedExpression {
+    std::string name;
+    Expression value;
+};
+
+/// Where the contents of a buffer, a symbol or a value come from.
+struct DataSpec {
+    enum class Kind : std::uint8_t {
+        none,
+        formula, ///< One term, in `i`, which counts scalars.
+        list,    ///< The values of all terms, end to end.
+        uniform, ///< Terms: low and high, or none for -1 to 1.
+        normal,  ///< Terms: mean and standard deviation.
+        file,    ///< One term: the path of a .npy or raw file.
+    };
+
+    Kind kind = Kind::none;
+    std::vector<Expression> terms;
+    std::string place;
+
+    explicit operator bool() const { return kind != Kind::none; }
+};
+
+struct BufferSpec {
+    std::string name;
+    std::string place;
+    Expression type;                ///< Gives a type's name, which may follow a parameter.
+    std::optional<Expression> size; ///< In elements of `type`. Nothing where a file or a list gives it.
+    DataSpec fill;
+    DataSpec expect;
+    Verify verify = Verify::elements;
+    std::optional<Tolerance> tolerance;
+    std::optional<Expression> per_block;
+    std::optional<Expression> halo;
+    Merge merge = Merge::none;
+    std::string feeds;
+};
+
+struct ArgumentSpec {
+    enum class Kind : std::uint8_t { value, buffer, null, structure };
+
+    Kind kind = Kind::value;
+    std::string name; ///< For a field, the member's.
+    std::string place;
+    Expression type;    ///< Of a value.
+    DataSpec value;     ///< Of a value. A list for a vector type, or for a field that is an array.
+    std::string buffer; ///< The name of one of the pipeline's.
+    std::vector<ArgumentSpec> fields;
+};
+
+/// One .cu file, and how to compile it.
+struct ProgramSpec {
+    std::string source;
+    std::string place;
+    std::vector<NamedExpression> defines;
+    std::vector<std::string> include;
+    std::vector<std::string> options;
+    CompilerChoice compiler = CompilerChoice::automatic;
+    std::vector<BufferSpec> symbols;
+    /// For a format with conventions of its own: the last word on each request. If it edits the sources, it changes
+    /// their hash too.
+    std::function<void(const Config&, CompileRequest&)> adjust;
+};
+
+struct StepSpec {
+    std::size_t program = 0; ///< Index into Pipeline::programs.
+    std::string kernel;
+    std::string place;
+    std::vector<Expression> grid; ///< One to three axes.
+    std::vector<Expression> block;
+    Expression shared;
+    /// How many times the step runs, which may be none.
+    std::optional<Expression> repeat;
+    /// Two buffers that change places after each repeat.
+    std::vector<std::string> swap;
+    std::vector<ArgumentSpec> arguments;
+};
+
+/// Launches over named buffers. Most jobs have one program and one step.
+struct Pipeline {
+    std::vector<ProgramSpec> programs;
+    std::vector<BufferSpec> buffers;
+    std::vector<StepSpec> steps;
+};
+
+struct ParameterSpec {
+    std::string name;
+    std::string place;
+    std::vector<Expression> values; ///< The values of all, end to end.
+    /// Nothing for the usual rule: a macro unless it appears in a kernel's name.
+    std::optional<bool> macro;
+};
+
+struct PrepareSpec {
+    std::vector<std::string> command;
+    std::vector<std::string> inputs; ///< Files that it reads, besides those that the command names.
+    std::string place;
+};
+
+struct StreamsSpec {
+    bool automatic = false;
+    std::vector<Expression> counts;
+};
+
+struct Job {
+    std::string name;
+    fs::path path; ///< Of the job's file, absolute.
+    Locator locate = in_place;
+    std::vector<NamedExpression> constants;          ///< Each may use the others.
+    std::vector<std::vector<NamedExpression>> cases; ///< Each replaces some constants.
+    std::vector<ParameterSpec> parameters;
+    std::vector<NamedExpression> defaults;
+    std::vector<Expression> constraints;
+    Pipeline pipeline;
+    std::optional<Pipeline> reference;
+    std::optional<PrepareSpec> prepare;
+    std::optional<Expression> objective; ///< Of `time`, in milliseconds.
+    std::optional<Expression> flops;
+    std::optional<Expression> bytes;
+    std::optional<StreamsSpec> streams;
+};
+
+/// Reads a YAML or T1 job, and no other file. `sets` are NAME=VALUE: each replaces a constant in every case, or the
+/// values of a parameter. Throws InputError with file, line and cure.
+Job load_job(const fs::path& path, const std::vector<std::string>& sets = {}, const Locator& locate = in_place);
+
+} // namespace gputune
