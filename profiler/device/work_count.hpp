@@ -1,16 +1,44 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace gputune {
 
-/// What an Instrumentation::counting build did. A fused multiply-add is two operations; bytes are global memory's.
+/// The sizes of the last-level caches that a counting build simulates.
+constexpr std::array<std::uint64_t, 3> simulated_cache_bytes = {5U << 20U, 40U << 20U, 110U << 20U};
+
+/// What an Instrumentation::counting build did: nothing but 64-bit words, which the device adds to.
+///
+/// An addition, subtraction, multiplication, division, root or other function is one operation, and a fused
+/// multiply-add two. Signs, comparisons, minima and conversions are none. Bytes are those that threads ask of global
+/// memory, and an atomic both reads and writes.
 struct WorkCount {
     std::uint64_t half_flops = 0;
     std::uint64_t float_flops = 0;
     std::uint64_t double_flops = 0;
     std::uint64_t bytes_read = 0;
     std::uint64_t bytes_written = 0;
+
+    // The rest stay zero on the CPU device.
+    std::uint64_t tensor_flops = 0;
+    /// One for each thread that runs an instruction.
+    std::uint64_t thread_instructions = 0;
+    /// One for each warp that runs an instruction; then those among them that need a unit narrower than the issue rate.
+    std::uint64_t warp_instructions = 0;
+    std::uint64_t float_instructions = 0;
+    std::uint64_t double_instructions = 0;
+    std::uint64_t special_instructions = 0;
+    std::uint64_t memory_instructions = 0;
+    /// The 32-byte sectors and 128-byte lines of global memory that each request of a warp touches.
+    std::uint64_t sectors = 0;
+    std::uint64_t lines = 0;
+    /// The cycles that shared memory takes, and how many of them are due to bank conflicts.
+    std::uint64_t shared_cycles = 0;
+    std::uint64_t conflict_cycles = 0;
+    /// What gets past a simulated L1 cache, and past each of `simulated_cache_bytes`. From a sample of the sectors.
+    std::uint64_t l2_bytes = 0;
+    std::array<std::uint64_t, simulated_cache_bytes.size()> missed_bytes{};
 };
 
 } // namespace gputune
