@@ -1,0 +1,38 @@
+#pragma once
+
+// How a workload was scheduled, or a grid split between devices.
+
+#include "db/store.hpp"
+#include "profiler/base/hash.hpp"
+
+#include <vector>
+
+namespace gputune {
+
+/// One bar of a timeline.
+struct PlanSpan {
+    std::string lane; ///< A device or a stream.
+    std::string label;
+    double start_ms = 0;
+    double end_ms = 0;
+};
+
+struct PlanRecord {
+    std::string kind;    ///< "schedule" or "split".
+    std::string name;    ///< Of the workload or job.
+    Hash fingerprint;    ///< Of all that must match for it to be reused, the devices included.
+    std::string devices; ///< Their names, for people.
+    double time_ms = 0;
+    double baseline_ms = 0;     ///< Of the serial plan or the even split; 0 when it was not timed.
+    std::string details = "{}"; ///< A JSON object: the plan itself.
+    std::vector<PlanSpan> timeline;
+    std::string created; ///< Set by the store.
+};
+
+void save_plan(const Store& store, const PlanRecord& plan);
+/// The latest of that kind and fingerprint.
+std::optional<PlanRecord> stored_plan(const Store& store, const std::string& kind, const Hash& fingerprint);
+/// The latest of each kind, name and set of devices.
+std::vector<PlanRecord> latest_plans(const Store& store);
+
+} // namespace gputune

@@ -1,0 +1,50 @@
+#pragma once
+
+// What `profile` found, and the ceilings that it is judged against.
+
+#include "db/context.hpp"
+#include "db/store.hpp"
+
+#include <map>
+
+namespace gputune {
+
+/// One kernel of a profile, and its point on the roofline where `flops` and `bytes` are both above zero.
+struct KernelRecord {
+    std::string name;
+    std::string role; ///< "default" or "tuned" where the configuration is one of those, else empty.
+    Config config;
+    std::int64_t calls = 1;
+    double time_ms = 0;  ///< Of a typical launch.
+    double total_ms = 0; ///< Of all calls.
+    std::string verdict = "unknown";
+    std::string evidence;
+    double flops = 0;      ///< Of one launch; 0 when unknown.
+    double bytes = 0;      ///< To and from main memory, in one launch; 0 when unknown.
+    std::string precision; ///< Which of CeilingRecord::flops_per_second is its roof.
+    std::vector<std::string> advice;
+    std::string details = "{}"; ///< A JSON object: the kernel as `profile --json` prints it.
+};
+
+struct ProfileRecord {
+    /// For a program, set only `job`, to the program's name, and `device`.
+    Context context;
+    std::vector<std::string> command; ///< Empty for a job.
+    std::string commit;
+    std::vector<KernelRecord> kernels;
+    std::string created; ///< Set by the store.
+};
+
+void save_profile(const Store& store, const ProfileRecord& profile);
+
+/// The rates that a device was measured to reach.
+struct CeilingRecord {
+    std::map<std::string, double> bytes_per_second; ///< By level: "dram", "l2".
+    std::map<std::string, double> flops_per_second; ///< By precision: "fp16", "fp32", "fp64", "tensor".
+};
+
+/// Replaces what was stored for this device, driver, compiler and timer.
+void save_ceilings(const Store& store, const DeviceInfo& device, const CeilingRecord& ceilings);
+std::optional<CeilingRecord> stored_ceilings(const Store& store, const DeviceInfo& device);
+
+} // namespace gputune

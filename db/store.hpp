@@ -1,0 +1,35 @@
+#pragma once
+
+// The SQLite file that remembers everything. Each of this folder's other headers reads and writes one part of it.
+// Failures are SystemErrors that name the file. docs/store.md describes the schema.
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+namespace gputune {
+
+class Connection;
+
+using RowId = std::int64_t;
+
+/// Any number of processes may have one store open. One object is for one thread at a time.
+class Store {
+public:
+    /// Creates the store if there is none, and upgrades one that an earlier version wrote. Junk, another program's
+    /// database and a later version's store are refused and left as they are.
+    static Store open_to_write(const std::filesystem::path& path);
+    /// Nothing when there is no store yet. Changes nothing, and needs no right to write the file or its folder.
+    static std::optional<Store> open_to_read(const std::filesystem::path& path);
+
+    /// For this folder's own use.
+    [[nodiscard]] Connection& connection() const { return *connection_; }
+
+private:
+    explicit Store(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
+
+    std::shared_ptr<Connection> connection_;
+};
+
+} // namespace gputune
