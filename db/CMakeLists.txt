@@ -1,0 +1,3 @@
+gputune_library(gputune_db gputune_base)
+target_link_libraries(gputune_db PRIVATE SQLiteCpp)
+gputune_embed(gputune_db schema_1 migrations/1.sql)

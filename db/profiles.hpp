@@ -37,6 +37,10 @@ struct ProfileRecord {
 
 void save_profile(const Store& store, const ProfileRecord& profile);
 
+/// The latest version that was profiled of each job or program, size and device, newest first. A job has the latest
+/// record of each kernel and role.
+std::vector<ProfileRecord> current_profiles(const Store& store);
+
 /// The rates that a device was measured to reach.
 struct CeilingRecord {
     std::map<std::string, double> bytes_per_second; ///< By level: "dram", "l2".

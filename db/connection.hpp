@@ -1,0 +1,86 @@
+#pragma once
+
+// The only door to SQLite: statements with bound values, transactions, and errors that name the file and the cure.
+
+#include "db/store.hpp"
+
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+
+namespace SQLite {
+class Database;
+class Statement;
+} // namespace SQLite
+
+namespace gputune {
+
+struct Bytes {
+    std::string_view data;
+};
+
+/// A value for a statement's `?`. A number that is not finite is NULL.
+using Cell = std::variant<std::nullptr_t, std::int64_t, double, std::string_view, Bytes>;
+
+/// The current row of a query. Views last until the next one; NULL reads as zero or empty.
+class ResultRow {
+public:
+    explicit ResultRow(SQLite::Statement& statement) : statement_(statement) {}
+
+    [[nodiscard]] bool is_null(int column) const;
+    [[nodiscard]] std::int64_t integer(int column) const;
+    [[nodiscard]] double number(int column) const;
+    [[nodiscard]] std::string_view view(int column) const;
+    [[nodiscard]] std::string text(int column) const { return std::string(view(column)); }
+
+private:
+    SQLite::Statement& statement_;
+};
+
+enum class Access : std::uint8_t {
+    create,
+    write,
+    read,
+    frozen, ///< Takes no locks and makes no files beside it, and so cannot follow a writer.
+};
+
+class Connection {
+public:
+    using Cells = std::initializer_list<Cell>;
+
+    Connection(std::filesystem::path path, Access access);
+    Connection(const Connection&) = delete;
+    Connection& operator=(const Connection&) = delete;
+    ~Connection();
+
+    void query(std::string_view sql, Cells cells, const std::function<void(const ResultRow&)>& each);
+    void execute(std::string_view sql, Cells cells = {});
+    /// The first column of the first row, if there is one.
+    std::optional<std::int64_t> integer(std::string_view sql, Cells cells = {});
+    /// The new row's id.
+    RowId insert(std::string_view sql, Cells cells);
+    void script(const std::string& sql);
+    /// All of the work or none of it. Waits for other writers.
+    void transaction(const std::function<void()>& work);
+
+    /// From here on, works on a private temporary copy.
+    void detach_copy();
+    /// Commits then cost no disk flush, and readers do not block writers.
+    void use_write_ahead_log();
+    /// Stops the closing of this connection from folding a log that it found into the file.
+    void leave_log_alone();
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+private:
+    void translating_errors(const std::function<void()>& work) const;
+
+    std::filesystem::path path_;
+    std::unique_ptr<SQLite::Database> database_;
+    std::map<std::string, std::unique_ptr<SQLite::Statement>, std::less<>> prepared_;
+};
+
+} // namespace gputune

@@ -1,0 +1,25 @@
+#pragma once
+
+// What a running program's bandit has learned.
+
+#include "db/store.hpp"
+
+#include <map>
+#include <string>
+
+namespace gputune {
+
+struct OnlineArm {
+    std::int64_t count = 0;
+    double log_mean = 0;    ///< Of the times.
+    double log_squares = 0; ///< The sum of the logarithms' squared distances from their mean.
+};
+
+/// By the value that the arm stands for, such as a block size.
+using OnlineArms = std::map<std::int64_t, OnlineArm>;
+
+/// Replaces these arms, and keeps any others of that name and device.
+void save_online_arms(const Store& store, const std::string& name, const std::string& device, const OnlineArms& arms);
+OnlineArms stored_online_arms(const Store& store, const std::string& name, const std::string& device);
+
+} // namespace gputune
