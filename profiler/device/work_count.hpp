@@ -33,6 +33,8 @@ struct WorkCount {
     /// The 32-byte sectors and 128-byte lines of global memory that each request of a warp touches.
     std::uint64_t sectors = 0;
     std::uint64_t lines = 0;
+    /// Accesses whose bytes cannot be seen: textures, bulk copies and loads of whole matrices.
+    std::uint64_t opaque_accesses = 0;
     /// The cycles that shared memory takes, and how many of them are due to bank conflicts.
     std::uint64_t shared_cycles = 0;
     std::uint64_t conflict_cycles = 0;
