@@ -9,6 +9,7 @@
 namespace gputune {
 
 struct Sampling {
+    /// With 1, a first launch that uses up the budget is the only one. Otherwise the first is always a warm-up.
     int min_samples = 3;
     int max_samples = 30;
     /// Past `min_samples`, sampling stops once the launches have taken this long.

@@ -61,6 +61,7 @@ private:
     std::vector<double> errors_; ///< 1 / sqrt(count), kept so that a choice takes no root for each arm.
     std::size_t untried_ = 0;
     std::size_t cursor_ = 0;
+    std::size_t choices_ = 0;
     double total_count_ = 0;
     double total_squares_ = 0;
     double degrees_ = 0;

@@ -1,0 +1,62 @@
+#include "profiler/replay/row_table.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace gputune {
+namespace {
+
+/// Writers spell one value as 4 or as 4.0.
+Value canonical(const Value& value) {
+    const double* number = std::get_if<double>(&value);
+    const bool whole = number != nullptr && *number == std::trunc(*number) && std::abs(*number) < 0x1p53;
+    return whole ? Value(static_cast<std::int64_t>(*number)) : value;
+}
+
+void join_rows(RecordedRow& row, RecordedRow later) {
+    if (row.status == Status::ok && later.status == Status::ok) {
+        row.launches_ms.insert(row.launches_ms.end(), later.launches_ms.begin(), later.launches_ms.end());
+    } else if (row.status != Status::wrong && (later.status == Status::ok || later.status == Status::wrong)) {
+        row = std::move(later);
+    }
+}
+
+} // namespace
+
+RowTable::RowTable(const std::vector<std::string>& names) : names_(names), numbers_(names.size()) {}
+
+void RowTable::add_value(std::size_t parameter, const Value& value) {
+    auto& numbers = numbers_[parameter];
+    cells_.push_back(numbers.try_emplace(canonical(value), numbers.size()).first->second);
+}
+
+void RowTable::move_into(Recording& recording) {
+    const std::size_t width = names_.size();
+    for (std::size_t column = 0; column < width; ++column) {
+        Parameter& parameter = recording.parameters.emplace_back(Parameter{.name = names_[column]});
+        std::vector<std::uint32_t> positions(numbers_[column].size());
+        for (const auto& [value, number] : numbers_[column]) {
+            positions[number] = parameter.values.size();
+            parameter.values.push_back(value);
+        }
+        for (std::size_t cell = column; cell < cells_.size(); cell += width) {
+            cells_[cell] = positions[cells_[cell]];
+        }
+    }
+    const auto cells_of = [&](std::size_t row) { return std::span(cells_).subspan(row * width, width); };
+    std::vector<std::size_t> order(rows_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::ranges::lexicographical_compare, cells_of);
+    for (const std::size_t row : order) {
+        const auto cells = cells_of(row);
+        if (!recording.rows.empty() && std::ranges::equal(cells, recording.positions_of(recording.rows.size() - 1))) {
+            join_rows(recording.rows.back(), std::move(rows_[row]));
+        } else {
+            recording.positions.insert(recording.positions.end(), cells.begin(), cells.end());
+            recording.rows.push_back(std::move(rows_[row]));
+        }
+    }
+}
+
+} // namespace gputune

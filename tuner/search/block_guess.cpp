@@ -1,0 +1,63 @@
+#include "tuner/search/block_guess.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gputune {
+namespace {
+
+/// The same on every CUDA device.
+constexpr double most_threads = 1024;
+constexpr double warp_threads = 32;
+
+/// Empty unless there are several values and all could be a block's side.
+std::vector<double> possible_sides(const Parameter& parameter) {
+    std::vector<double> sides;
+    for (const Value& value : parameter.values) {
+        const double side = number_of(value).value_or(0);
+        if (side < 1 || side > most_threads || side != std::floor(side) || parameter.values.size() < 2) {
+            return {};
+        }
+        sides.push_back(side);
+    }
+    return sides;
+}
+
+} // namespace
+
+std::vector<std::size_t> guess_block_parameters(const Space& space, const std::vector<Row>& sample) {
+    std::vector<std::vector<double>> sides;
+    for (const Parameter& parameter : space.parameters()) {
+        sides.push_back(possible_sides(parameter));
+    }
+    std::vector<std::vector<std::size_t>> pairs;
+    std::vector<std::vector<std::size_t>> singles;
+    for (std::size_t first = 0; first < sides.size(); ++first) {
+        if (sides[first].empty()) {
+            continue;
+        }
+        // A block of one axis: whole warps, up to a good part of the limit.
+        if (std::ranges::max(sides[first]) > most_threads / 4 &&
+            std::ranges::all_of(sides[first], [](double side) { return std::fmod(side, warp_threads) == 0; })) {
+            singles.push_back({first});
+        }
+        // A block of two: their product could pass the limit, and the space cuts it off just there.
+        for (std::size_t second = first + 1; second < sides.size(); ++second) {
+            if (sides[second].empty() ||
+                std::ranges::max(sides[first]) * std::ranges::max(sides[second]) <= most_threads) {
+                continue;
+            }
+            double largest = 0;
+            for (const Row& row : sample) {
+                largest = std::max(largest, sides[first][row[first]] * sides[second][row[second]]);
+            }
+            if (largest <= most_threads && largest > 0.9 * most_threads) {
+                pairs.push_back({first, second});
+            }
+        }
+    }
+    const auto& guesses = pairs.empty() ? singles : pairs;
+    return guesses.size() == 1 ? guesses.front() : std::vector<std::size_t>{};
+}
+
+} // namespace gputune

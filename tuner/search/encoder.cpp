@@ -1,0 +1,187 @@
+#include "tuner/search/encoder.hpp"
+
+#include "tuner/search/block_guess.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace gputune {
+namespace {
+
+/// A longer list of numbers gets no column for each value, and one of tokens shares columns.
+constexpr std::size_t most_indicators = 32;
+
+enum ShapeFact : std::uint8_t { log_threads, warp_fill, usual_size, log_blocks, machine_fill };
+
+/// Empty if any value is a token.
+std::vector<double> numbers_of(const Parameter& parameter) {
+    std::vector<double> numbers;
+    for (const Value& value : parameter.values) {
+        const std::optional<double> number = number_of(value);
+        if (!number) {
+            return {};
+        }
+        numbers.push_back(*number);
+    }
+    return numbers;
+}
+
+/// From -0.5 to 0.5. Sizes act by their ratios, so the scale is logarithmic; 0 lies one doubling below the next value.
+std::vector<float> positions_of(std::vector<double> numbers) {
+    std::vector<double> sorted = numbers;
+    std::ranges::sort(sorted);
+    if (sorted.front() >= 0) {
+        for (double& number : numbers) {
+            number = std::log(number > 0 ? number : sorted[1] / 2);
+        }
+    }
+    const auto [low, high] = std::ranges::minmax(numbers);
+    std::vector<float> positions;
+    positions.reserve(numbers.size());
+    for (const double number : numbers) {
+        const double share = (number - low) / (high - low);
+        positions.push_back(std::isfinite(share) ? static_cast<float>(share - 0.5) : 0);
+    }
+    return positions;
+}
+
+/// Empty when all or none are. 0 usually means "off", which is as round as a value gets.
+std::vector<float> powers_of_two(const std::vector<double>& numbers) {
+    std::vector<float> flags;
+    for (const double number : numbers) {
+        int exponent = 0;
+        flags.push_back(number == 0 || std::frexp(number, &exponent) == 0.5 ? 0.5F : -0.5F);
+    }
+    return std::ranges::min(flags) == std::ranges::max(flags) ? std::vector<float>{} : flags;
+}
+
+} // namespace
+
+Encoder::Encoder(const Space& space, const SearchProblem& problem, const SearchSettings& settings)
+    : space_(space), problem_(problem) {
+    Random random; // The encoding is the same under every seed.
+    const std::vector<Row> sample = space.sample(problem.shape_of ? 256 : 1024, random);
+    if (!problem.shape_of) {
+        block_parameters_ = guess_block_parameters(space, sample);
+    }
+    add_value_features(settings);
+    add_shape_features(sample, settings);
+}
+
+void Encoder::add_table(std::size_t parameter, std::vector<float> cells, Feature feature) {
+    tables_.push_back({parameter, feature.width, std::move(cells)});
+    features_.push_back(feature);
+    width_ += feature.width;
+}
+
+void Encoder::add_value_features(const SearchSettings& settings) {
+    const std::vector<Parameter>& parameters = space_.parameters();
+    const auto value_weight = static_cast<float>(settings.value_weight);
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+        const std::vector<double> numbers = numbers_of(parameters[index]);
+        if (parameters[index].values.size() == 2) {
+            add_table(index, {-0.5F, 0.5F}, {.weight = value_weight});
+        } else if (numbers.size() > 2) {
+            add_table(index, positions_of(numbers), {.weight = value_weight});
+        }
+    }
+    magnitudes_ = width_;
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+        const std::size_t count = parameters[index].values.size();
+        if (count <= 2) {
+            continue;
+        }
+        const std::vector<double> numbers = numbers_of(parameters[index]);
+        if (std::vector<float> flags = numbers.empty() ? std::vector<float>{} : powers_of_two(numbers);
+            !flags.empty()) {
+            // Sizes of blocks and tiles divide a problem best as powers of two. Small counts show no such liking.
+            const double bonus = std::ranges::max(numbers) >= 32 ? settings.power_of_two_bonus : 0;
+            add_table(index, std::move(flags),
+                      {.weight = static_cast<float>(settings.derived_weight), .slope = static_cast<float>(bonus)});
+        }
+        if (numbers.empty() || count <= most_indicators) {
+            const std::size_t width = std::min(count, most_indicators);
+            std::vector<float> cells(count * width);
+            for (std::size_t value = 0; value < count; ++value) {
+                cells[value * width + value % width] = std::sqrt(0.5F);
+            }
+            const double weight = numbers.empty() ? settings.value_weight / 2 : settings.differs_weight;
+            add_table(index, std::move(cells), {.width = width, .weight = static_cast<float>(weight)});
+        }
+    }
+}
+
+void Encoder::add_shape_features(const std::vector<Row>& sample, const SearchSettings& settings) {
+    std::array<std::vector<float>, std::tuple_size_v<ShapeFacts>> seen;
+    for (const Row& row : sample) {
+        if (const std::optional<ShapeFacts> facts = shape_facts(row)) {
+            for (std::size_t fact = 0; fact < seen.size(); ++fact) {
+                seen[fact].push_back((*facts)[fact]);
+            }
+        }
+    }
+    const auto derived = static_cast<float>(settings.derived_weight);
+    const auto bonus = static_cast<float>(settings.block_size_bonus);
+    const std::array<Feature, std::tuple_size_v<ShapeFacts>> kinds = {{
+        {.weight = 2 * derived},
+        {.weight = derived, .slope = 2 * bonus},
+        {.slope = bonus, .slope_variance = bonus * bonus},
+        {.weight = static_cast<float>(settings.value_weight)},
+        {.weight = derived, .slope = 2 * bonus},
+    }};
+    for (std::size_t fact = 0; fact < seen.size() && !seen[fact].empty(); ++fact) {
+        const auto [low, high] = std::ranges::minmax(seen[fact]);
+        if (high > low) {
+            const bool logarithm = fact == log_threads || fact == log_blocks;
+            const float mean = std::accumulate(seen[fact].begin(), seen[fact].end(), 0.0F) / seen[fact].size();
+            shape_columns_.push_back({fact, mean, logarithm ? 1 / std::max(high - low, 1.0F) : 1});
+            features_.push_back(kinds[fact]);
+            ++width_;
+        }
+    }
+}
+
+std::optional<Encoder::ShapeFacts> Encoder::shape_facts(const Row& row) const {
+    const auto size_of = [](const Extent& extent) {
+        return std::accumulate(extent.begin(), extent.end(), 1.0,
+                               [](double total, std::int64_t side) { return total * std::max<double>(side, 1); });
+    };
+    double threads = 1;
+    double blocks = 1;
+    if (problem_.shape_of) {
+        const std::optional<LaunchShape> shape = problem_.shape_of(space_.config(row));
+        if (!shape) {
+            return std::nullopt;
+        }
+        threads = size_of(shape->block);
+        blocks = size_of(shape->grid);
+    }
+    for (const std::size_t parameter : block_parameters_) {
+        threads *= *number_of(space_.parameters()[parameter].values[row[parameter]]);
+    }
+    const double warp = std::max(problem_.warp_size, 1);
+    const double processors = std::max(problem_.multiprocessors, 1);
+    // Blocks of 128 to 256 threads are seldom bad, and those of one warp or of the largest size often are.
+    const double oddness = (std::log2(threads) - 7.5) / 2.5;
+    ShapeFacts facts{};
+    facts[log_threads] = static_cast<float>(std::log2(threads));
+    facts[warp_fill] = static_cast<float>(threads / (std::ceil(threads / warp) * warp));
+    facts[usual_size] = static_cast<float>(-std::min(oddness * oddness, 2.0));
+    facts[log_blocks] = static_cast<float>(std::log2(blocks));
+    facts[machine_fill] = static_cast<float>(blocks / (std::ceil(blocks / processors) * processors));
+    return facts;
+}
+
+void Encoder::encode(const Row& row, std::vector<float>& out) const {
+    for (const Table& table : tables_) {
+        const auto cells = std::span(table.cells).subspan(row[table.parameter] * table.width, table.width);
+        out.insert(out.end(), cells.begin(), cells.end());
+    }
+    const std::optional<ShapeFacts> facts = shape_columns_.empty() ? std::nullopt : shape_facts(row);
+    for (const ShapeColumn& column : shape_columns_) {
+        out.push_back(facts ? ((*facts)[column.fact] - column.centre) * column.scale : 0);
+    }
+}
+
+} // namespace gputune

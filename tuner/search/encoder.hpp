@@ -1,0 +1,54 @@
+#pragma once
+
+#include "tuner/search/gaussian_process.hpp"
+#include "tuner/search/rows.hpp"
+#include "tuner/search/settings.hpp"
+
+namespace gputune {
+
+/// Turns a row into the numbers that models see. It reads values and launch shapes, and never a parameter's name.
+class Encoder {
+public:
+    Encoder(const Space& space, const SearchProblem& problem, const SearchSettings& settings);
+
+    [[nodiscard]] const std::vector<Feature>& features() const { return features_; }
+    [[nodiscard]] std::size_t width() const { return width_; }
+    /// The first columns: one for each parameter that is a number or a switch, scaled to a range of 1.
+    [[nodiscard]] std::size_t magnitudes() const { return magnitudes_; }
+    /// Appends `width` numbers.
+    void encode(const Row& row, std::vector<float>& out) const;
+
+private:
+    /// A feature of one parameter, with its columns for each value in turn.
+    struct Table {
+        std::size_t parameter = 0;
+        std::size_t width = 1;
+        std::vector<float> cells;
+    };
+
+    /// Facts about a launch, in a fixed order.
+    using ShapeFacts = std::array<float, 5>;
+
+    /// One of those facts, scaled.
+    struct ShapeColumn {
+        std::size_t fact = 0;
+        float centre = 0;
+        float scale = 1;
+    };
+
+    void add_table(std::size_t parameter, std::vector<float> cells, Feature feature);
+    void add_value_features(const SearchSettings& settings);
+    void add_shape_features(const std::vector<Row>& sample, const SearchSettings& settings);
+    [[nodiscard]] std::optional<ShapeFacts> shape_facts(const Row& row) const;
+
+    const Space& space_;
+    const SearchProblem& problem_;
+    std::vector<std::size_t> block_parameters_; ///< A guess, for a problem that has no shapes.
+    std::vector<Feature> features_;
+    std::vector<Table> tables_;
+    std::vector<ShapeColumn> shape_columns_;
+    std::size_t width_ = 0;
+    std::size_t magnitudes_ = 0;
+};
+
+} // namespace gputune

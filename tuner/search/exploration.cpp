@@ -1,0 +1,220 @@
+#include "tuner/search/exploration.hpp"
+
+#include "profiler/base/statistics.hpp"
+#include "tuner/search/race.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gputune {
+namespace {
+
+constexpr int most_probe_samples = 8;
+constexpr int revisit_samples = 3;
+constexpr std::size_t most_readings = 6;
+/// Revisits for each configuration. Their launches are counted by time, but each also has a fixed cost.
+constexpr double most_revisits = 0.25;
+/// In standard errors: an arm that is nearer than this to the leader may be the better one.
+constexpr double doubt = 1;
+/// No revisit is spent on telling apart scores that are known this well.
+constexpr double least_error = 0.002;
+
+} // namespace
+
+Exploration::Exploration(Session& session, const Space& space, const SearchProblem& problem,
+                         const SearchOptions& options, const SearchSettings& settings)
+    : session_(session), ledger_(session.ledger()), space_(space), problem_(problem), options_(options),
+      settings_(settings), stop_rule_(space.count(), session.capacity(), settings.patience) {}
+
+StopReason Exploration::run() {
+    reuse_earlier();
+    for (const std::optional<std::size_t> entry : {session_.baseline(), session_.incumbent()}) {
+        if (entry && !ledger_.entries()[*entry].ended && ledger_.entries()[*entry].pending == 0) {
+            submit_first_visit(*entry);
+        }
+    }
+    while (true) {
+        if (out_of_time()) {
+            session_.cancel();
+            return StopReason::budget;
+        }
+        std::optional<StopReason> idle;
+        while (!idle && session_.pending() < session_.capacity()) {
+            idle = submit_next();
+        }
+        // Pending visits are waited for: one of them may be a gain, and then the search goes on.
+        if (session_.pending() == 0) {
+            return *idle;
+        }
+        const Outcome outcome = session_.collect();
+        first_visits_pending_ -= outcome.first_visit ? 1 : 0;
+        take(outcome);
+        session_.announce(outcome, Phase::explore, ledger_.leader(), fraction());
+    }
+}
+
+void Exploration::reuse_earlier() {
+    for (const Trial& trial : problem_.earlier) {
+        if (trial.config != problem_.default_config && !in_space(space_, trial.config)) {
+            continue;
+        }
+        const Outcome outcome = session_.reuse(trial);
+        take(outcome);
+        if (outcome.first_visit || outcome.trial.status != Status::ok) {
+            session_.announce(outcome, Phase::reuse, ledger_.leader(), fraction());
+        }
+    }
+}
+
+void Exploration::take(const Outcome& outcome) {
+    const Trial& trial = outcome.trial;
+    scored_by_time_ = scored_by_time_ && (trial.status != Status::ok || trial.score == trial.time_ms);
+    if (!outcome.first_visit) {
+        return;
+    }
+    stop_rule_.add(trial);
+    const double compile_ms = ledger_.entries()[outcome.entry].compile_ms;
+    compiles_ += compile_ms > 0 ? 1 : 0;
+    compile_ms_ += compile_ms;
+    first_visits_ms_ += trial.compile_ms / session_.capacity() + trial.launches * trial.time_ms;
+}
+
+std::optional<StopReason> Exploration::submit_next() {
+    if (options_.trials && ledger_.entries().size() >= *options_.trials) {
+        return ledger_.entries().size() >= space_.count() ? StopReason::exhausted : StopReason::trials;
+    }
+    if (stops_by_itself() && stop_rule_.trials_left() <= first_visits_pending_) {
+        return ledger_.entries().size() >= space_.count() ? StopReason::exhausted : StopReason::converged;
+    }
+    if (problem_.devices > 1 && calibrated_devices_ < problem_.devices && ledger_.leader() && !exhausted_) {
+        if (!calibration_arm_ || ledger_.arms()[*calibration_arm_].failed) {
+            calibration_arm_ = ledger_.leader();
+        }
+        submit_revisit(*calibration_arm_, calibrated_devices_++);
+        return std::nullopt;
+    }
+    if (const std::optional<std::size_t> arm = doubtful_arm()) {
+        submit_revisit(*arm, std::nullopt);
+        return std::nullopt;
+    }
+    if (const std::optional<Row> row = propose()) {
+        submit_first_visit(ledger_.entry_of(space_.config(*row)));
+        return std::nullopt;
+    }
+    if (options_.strategy == Strategy::ucb1 && ledger_.leader() && revisits_ < ledger_.arms().size()) {
+        submit_revisit(textbook_choice(), std::nullopt);
+        return std::nullopt;
+    }
+    return StopReason::exhausted;
+}
+
+std::optional<Row> Exploration::propose() {
+    if (exhausted_) {
+        return std::nullopt;
+    }
+    const Stopwatch stopwatch;
+    if (!proposer_) {
+        proposer_ = options_.strategy == Strategy::ucb
+                        ? model_proposer(space_, problem_, settings_, session_.capacity(), options_.seed)
+                    : options_.strategy == Strategy::exhaustive ? exhaustive_proposer(space_, options_.seed)
+                                                                : random_proposer(space_, options_.seed);
+    }
+    std::optional<Row> row = proposer_->propose(ledger_);
+    choosing_ms_ += stopwatch.elapsed_ms();
+    exhausted_ = !row;
+    return row;
+}
+
+double Exploration::launch_budget_ms() const {
+    const double compile_ms = compiles_ > 0 ? compile_ms_ / compiles_ / session_.capacity() : 0;
+    return std::max(settings_.probe_share * compile_ms, 2.0);
+}
+
+void Exploration::submit_first_visit(std::size_t entry) {
+    // Whoever asks for every configuration wants each one's time, and not only the winner.
+    Sampling sampling{.min_samples = options_.strategy == Strategy::exhaustive ? revisit_samples : 1,
+                      .max_samples = most_probe_samples,
+                      .budget_ms = launch_budget_ms()};
+    if (const std::optional<std::size_t> leader = ledger_.leader(); leader && scored_by_time_) {
+        sampling.cutoff_ms = 1.2 * ledger_.time_ms(*leader);
+    }
+    session_.submit(entry, {.sampling = sampling});
+    ++first_visits_pending_;
+}
+
+void Exploration::submit_revisit(std::size_t arm, std::optional<std::size_t> device) {
+    const Sampling sampling{
+        .min_samples = revisit_samples, .max_samples = 2 * most_probe_samples, .budget_ms = launch_budget_ms()};
+    session_.submit(ledger_.arms()[arm].entry, {.sampling = sampling, .fresh = true, .device = device});
+    ++revisits_;
+    revisits_ms_ += (revisit_samples + 1) * ledger_.time_ms(arm);
+}
+
+std::optional<std::size_t> Exploration::doubtful_arm() const {
+    const std::vector<std::size_t>& contenders = ledger_.contenders();
+    if (contenders.size() < 2 || options_.strategy == Strategy::ucb1 ||
+        revisits_ + 1 > most_revisits * ledger_.ended().size() ||
+        revisits_ms_ + revisit_samples * ledger_.time_ms(contenders[0]) > settings_.confirm_share * first_visits_ms_) {
+        return std::nullopt;
+    }
+    const Estimate leader = ledger_.estimate(contenders[0]);
+    std::optional<std::size_t> chosen;
+    double lowest = leader.value;
+    for (const std::size_t rival : std::span(contenders).subspan(1)) {
+        const Estimate estimate = ledger_.estimate(rival);
+        const double bound = estimate.value - doubt * std::hypot(estimate.error, leader.error);
+        // Of the two, the one that is less well known is measured.
+        const std::size_t index = estimate.error > leader.error ? rival : contenders[0];
+        const Arm& arm = ledger_.arms()[index];
+        if (bound < lowest && std::max(estimate.error, leader.error) > least_error &&
+            arm.readings.size() < most_readings && ledger_.entries()[arm.entry].pending == 0) {
+            lowest = bound;
+            chosen = index;
+        }
+    }
+    return chosen;
+}
+
+std::size_t Exploration::textbook_choice() const {
+    std::size_t chosen = *ledger_.leader();
+    const double best = ledger_.estimate(chosen).value;
+    const double pulls = ledger_.ended().size() + revisits_;
+    double highest = 0;
+    for (std::size_t index = 0; index < ledger_.arms().size(); ++index) {
+        const Arm& arm = ledger_.arms()[index];
+        if (!arm.failed) {
+            const double count = arm.readings.size() + ledger_.entries()[arm.entry].pending;
+            const double bound =
+                std::exp(best - ledger_.estimate(index).value) + std::sqrt(2 * std::log(pulls) / count);
+            chosen = bound > highest ? index : chosen;
+            highest = std::max(highest, bound);
+        }
+    }
+    return chosen;
+}
+
+bool Exploration::stops_by_itself() const {
+    return options_.strategy == Strategy::ucb && !options_.trials && !options_.budget_ms;
+}
+
+bool Exploration::out_of_time() const {
+    if (!options_.budget_ms || ledger_.ended().empty()) {
+        return false;
+    }
+    // However short the budget, the default's visit is waited for: there is no speed-up without it.
+    if (session_.baseline() && !ledger_.entries()[*session_.baseline()].ended) {
+        return false;
+    }
+    const double reserve_ms = ledger_.leader() ? std::min(expected_race_ms(session_), 0.2 * *options_.budget_ms) : 0;
+    return session_.remaining_ms() <= reserve_ms;
+}
+
+double Exploration::fraction() const {
+    const auto tried = static_cast<double>(ledger_.ended().size());
+    const double done = std::max({tried / space_.count(), options_.trials ? tried / *options_.trials : 0,
+                                  options_.budget_ms ? session_.elapsed_ms() / *options_.budget_ms : 0,
+                                  stops_by_itself() ? stop_rule_.fraction() : 0});
+    return (1 - race_fraction) * std::min(done, 1.0);
+}
+
+} // namespace gputune

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace gputune {
+
+/// Neighbouring columns of a point that share their settings.
+struct Feature {
+    std::size_t width = 1;
+    float weight = 0;         ///< What a squared difference adds to the distance, before fitting. 0 leaves it out.
+    float slope = 0;          ///< The linear effect that is expected,
+    float slope_variance = 0; ///< and how far it may be from that.
+};
+
+struct Prediction {
+    float mean = 0;
+    float deviation = 0;
+};
+
+/// A linear trend plus a Matern 3/2 process. Points lie one after another in a span, each as wide as all features.
+class GaussianProcess {
+public:
+    /// The logarithms of the weights have a normal prior of deviation `spread` round those of the features.
+    GaussianProcess(std::vector<Feature> features, float noise, float spread);
+    GaussianProcess(GaussianProcess&&) noexcept;
+    ~GaussianProcess();
+
+    /// Moves the weights, the scale and the noise towards their most probable values.
+    void fit(std::span<const float> points, std::span<const float> targets, int steps);
+    /// Points beyond the last target are pending: they narrow the deviation near them and leave the mean as it is.
+    void condition(std::span<const float> points, std::span<const float> targets);
+    [[nodiscard]] std::vector<Prediction> predict(std::span<const float> points) const;
+    /// Much cheaper than `predict`.
+    [[nodiscard]] std::vector<float> means(std::span<const float> points) const;
+    /// Each feature's weight as fitted.
+    [[nodiscard]] std::vector<float> weights() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace gputune

@@ -1,0 +1,19 @@
+#pragma once
+
+// The last part of a search. The leader's own samples are biased low, since they are why it leads, so the leaders and
+// the default are timed afresh and interleaved. Every figure of the result comes from these visits.
+
+#include "tuner/search/session.hpp"
+
+namespace gputune {
+
+/// How much of a progress bar the race gets.
+constexpr double race_fraction = 0.05;
+
+/// What to keep back from a budget. The ledger must have a leader.
+double expected_race_ms(const Session& session);
+
+/// Sets `best`, `baseline`, `speedup`, `ties`, `ranking` and `kept_earlier_winner`.
+SearchResult race(Session& session);
+
+} // namespace gputune

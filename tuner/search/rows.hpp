@@ -1,0 +1,40 @@
+#pragma once
+
+// Ways to walk a space that work alike whether it is listed or only sampled.
+
+#include "tuner/space/space.hpp"
+
+#include <unordered_map>
+
+namespace gputune {
+
+using Random = std::mt19937_64;
+
+struct RowHash {
+    std::size_t operator()(const Row& row) const;
+};
+
+template <class Mapped>
+using RowMap = std::unordered_map<Row, Mapped, RowHash>;
+
+/// Nothing for a token.
+std::optional<double> number_of(const Value& value);
+
+/// Valid rows in random order. A listed space gives each once and then ends; a sampled one may repeat itself.
+class Shuffle {
+public:
+    Shuffle(const Space& space, std::uint64_t seed) : space_(space), random_(seed) {}
+    std::optional<Row> next();
+
+private:
+    const Space& space_;
+    Random random_;
+    std::size_t drawn_ = 0;
+    std::unordered_map<std::size_t, std::size_t> moved_; ///< A Fisher-Yates shuffle that stores only its swaps.
+    std::vector<Row> batch_;
+};
+
+/// The valid rows that differ in one parameter. Where such a change breaks a constraint, a second may mend it.
+std::vector<Row> neighbours(const Space& space, const Row& row, Random& random);
+
+} // namespace gputune

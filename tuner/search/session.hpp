@@ -1,0 +1,57 @@
+#pragma once
+
+#include "tuner/search/ledger.hpp"
+#include "tuner/search/search.hpp"
+
+namespace gputune {
+
+/// A visit that has ended and is in the ledger.
+struct Outcome {
+    Trial trial;
+    std::size_t entry = 0;
+    bool first_visit = false;
+};
+
+/// The search's dealings with the evaluator and the listener, and the ledger that they fill.
+class Session {
+public:
+    Session(const Space& space, Evaluator& evaluator, const SearchProblem& problem, const SearchOptions& options,
+            const TrialListener& listener);
+
+    /// `visit.config` is set from the entry.
+    void submit(std::size_t entry, Visit visit);
+    Outcome collect();
+    /// Enters a trial of an earlier run.
+    Outcome reuse(const Trial& trial);
+    void cancel();
+    void announce(const Outcome& outcome, Phase phase, std::optional<std::size_t> leading_arm, double fraction);
+
+    [[nodiscard]] std::size_t pending() const { return pending_; }
+    [[nodiscard]] std::size_t capacity() const;
+    [[nodiscard]] double elapsed_ms() const { return evaluator_.elapsed_ms(); }
+    /// Infinite without a budget.
+    [[nodiscard]] double remaining_ms() const;
+    [[nodiscard]] Ledger& ledger() { return ledger_; }
+    [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+
+    /// The entries of the default and of the earlier winner.
+    [[nodiscard]] std::optional<std::size_t> baseline() const { return baseline_; }
+    [[nodiscard]] std::optional<std::size_t> incumbent() const { return incumbent_; }
+
+private:
+    Outcome enter(Trial trial);
+
+    Evaluator& evaluator_;
+    const SearchOptions& options_;
+    const TrialListener& listener_;
+    Ledger ledger_;
+    std::optional<std::size_t> baseline_;
+    std::optional<std::size_t> incumbent_;
+    std::size_t pending_ = 0;
+    double fraction_ = 0;
+};
+
+/// Whether the configuration passes the space's constraints, with values from its lists.
+bool in_space(const Space& space, const Config& config);
+
+} // namespace gputune

@@ -1,0 +1,41 @@
+#include "tuner/search/stopping.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gputune {
+namespace {
+
+constexpr double least_gain = 0.01;
+constexpr double least_patience = 24;
+/// A larger space gets no more patience: the model's needs grow with the parameters, not with their product.
+constexpr double largest_size = 6400;
+
+} // namespace
+
+StopRule::StopRule(double space_size, std::size_t compilers, double patience)
+    // Trials that run side by side learn nothing from each other, and cost little, so a pool gets more of them.
+    : patience_(std::max(patience * std::sqrt(std::min(space_size, largest_size)), least_patience) +
+                3 * (static_cast<double>(compilers) - 1)) {}
+
+void StopRule::add(const Trial& first_visit) {
+    effort_ += first_visit.status == Status::limits ? 0.1 : 1;
+    if (first_visit.status == Status::ok && first_visit.score < best_ * (1 - least_gain)) {
+        best_ = first_visit.score;
+        effort_at_gain_ = effort_;
+    }
+}
+
+double StopRule::allowance() const {
+    return effort_at_gain_ + (std::isfinite(best_) ? patience_ : 2 * patience_);
+}
+
+double StopRule::fraction() const {
+    return effort_ / allowance();
+}
+
+double StopRule::trials_left() const {
+    return allowance() - effort_;
+}
+
+} // namespace gputune

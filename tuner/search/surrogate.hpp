@@ -1,0 +1,54 @@
+#pragma once
+
+#include "tuner/search/encoder.hpp"
+#include "tuner/search/ledger.hpp"
+#include "tuner/search/linear_model.hpp"
+#include "tuner/search/warm_start.hpp"
+
+namespace gputune {
+
+/// What the trials so far say about those to come: how fast each might be, and what it would cost to find out.
+/// Rows are known by numbers, so that each is encoded once.
+class Surrogate {
+public:
+    using Id = std::uint32_t;
+
+    Surrogate(const Space& space, const SearchProblem& problem, const SearchSettings& settings, std::size_t compilers);
+
+    Id id_of(const Row& row);
+    [[nodiscard]] const Row& row_of(Id id) const { return *rows_[id]; }
+    [[nodiscard]] std::size_t size() const { return rows_.size(); }
+    /// Frees the rows, when they take too much memory. True if so: every Id is then void.
+    bool trim();
+
+    void update(const Ledger& ledger);
+    /// The upper confidence bound of each row, less a charge for its cost.
+    [[nodiscard]] std::vector<float> bounds(std::span<const Id> ids);
+    /// The rows that worked, the fastest first, as of the last update.
+    [[nodiscard]] const std::vector<Id>& ranking() const { return ranking_; }
+    [[nodiscard]] const WarmStart& warm_start() const { return warm_start_; }
+
+private:
+    void encode_new_rows();
+    [[nodiscard]] std::span<const float> point_of(Id id) const;
+    [[nodiscard]] std::vector<float> points_of(std::span<const Id> ids);
+    void learn_costs(const Ledger& ledger);
+
+    const SearchSettings& settings_;
+    double compilers_;
+    Encoder encoder_;
+    WarmStart warm_start_;
+    std::size_t width_;
+    GaussianProcess process_;
+    LinearModel cost_;
+
+    RowMap<Id> ids_;
+    std::vector<const Row*> rows_;
+    std::vector<float> points_;
+    std::vector<Id> entry_ids_; ///< For each of the ledger's entries.
+    std::vector<Id> ranking_;
+    std::size_t costed_ = 0;
+    std::size_t fitted_ = 0;
+};
+
+} // namespace gputune

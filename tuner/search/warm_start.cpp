@@ -1,0 +1,100 @@
+#include "tuner/search/warm_start.hpp"
+
+#include "tuner/search/rank_scores.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace gputune {
+namespace {
+
+constexpr std::size_t most_models = 3;
+constexpr std::size_t most_history_points = 160;
+/// A shorter history lends only its best row.
+constexpr std::size_t fewest_history_points = 8;
+
+/// The history's configuration in this space. A parameter that is new since then takes its value in `filler`.
+std::optional<Row> translate(const Space& space, const Config& config, Config filler) {
+    bool related = false;
+    for (Setting& setting : filler) {
+        if (const Value* value = find_setting(config, setting.name)) {
+            setting.value = *value;
+            related = true;
+        }
+    }
+    return related ? space.row_of(filler) : std::nullopt;
+}
+
+/// The mean logarithm of each row's scores; infinity if it ever failed.
+std::map<Row, double> outcomes_of(const Space& space, const History& history) {
+    const Config filler = space.config(space.first());
+    std::map<Row, double> outcomes;
+    std::map<Row, int> visits;
+    for (const Trial& trial : history) {
+        if (const std::optional<Row> row = translate(space, trial.config, filler)) {
+            const bool worked = trial.status == Status::ok && trial.score > 0;
+            outcomes[*row] += worked ? std::log(trial.score) : INFINITY;
+            ++visits[*row];
+        }
+    }
+    for (auto& [row, outcome] : outcomes) {
+        outcome /= visits[row];
+    }
+    return outcomes;
+}
+
+} // namespace
+
+WarmStart::WarmStart(const Space& space, const Encoder& encoder, const std::vector<History>& histories,
+                     const SearchSettings& settings)
+    : features_(encoder.features()) {
+    for (const History& history : histories) {
+        if (models_.size() == most_models || favourites_.size() > most_models || encoder.width() == 0) {
+            break;
+        }
+        std::vector<Row> rows;
+        std::vector<double> values;
+        for (const auto& [row, outcome] : outcomes_of(space, history)) {
+            rows.push_back(row);
+            values.push_back(outcome);
+        }
+        const RankScores scores = rank_scores(values, most_history_points);
+        const auto best = std::ranges::find_if(
+            scores.chosen, [&](std::size_t index) { return std::isfinite(values[index]) && space.valid(rows[index]); });
+        if (best == scores.chosen.end()) {
+            continue;
+        }
+        favourites_.push_back(rows[*best]);
+        if (rows.size() < fewest_history_points) {
+            continue;
+        }
+        std::vector<float> points;
+        for (const std::size_t index : scores.chosen) {
+            encoder.encode(rows[index], points);
+        }
+        GaussianProcess& model = models_.emplace_back(encoder.features(), settings.noise, settings.weight_spread);
+        model.fit(points, scores.targets, 10);
+        model.condition(points, scores.targets);
+    }
+    if (!models_.empty()) {
+        const std::vector<float> fitted = models_.front().weights();
+        for (std::size_t index = 0; index < fitted.size(); ++index) {
+            features_[index].weight = std::sqrt(features_[index].weight * fitted[index]);
+        }
+    }
+    for (std::size_t model = 0; model < models_.size(); ++model) {
+        features_.push_back({.slope = static_cast<float>(settings.history_trust / models_.size()),
+                             .slope_variance = static_cast<float>(settings.history_doubt / models_.size())});
+    }
+}
+
+std::vector<float> WarmStart::predict(std::size_t model, std::span<const float> points) const {
+    std::vector<float> means = models_[model].means(points);
+    for (float& mean : means) {
+        mean -= 1;
+    }
+    return means;
+}
+
+} // namespace gputune

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "tuner/search/encoder.hpp"
+
+namespace gputune {
+
+/// Models of related jobs. Each one's prediction becomes a feature, whose slope the new trials decide: a history that
+/// does not predict them stops counting.
+class WarmStart {
+public:
+    WarmStart(const Space& space, const Encoder& encoder, const std::vector<History>& histories,
+              const SearchSettings& settings);
+
+    /// The encoder's, with the weights that the closest history suggests, and one more for each model.
+    [[nodiscard]] const std::vector<Feature>& features() const { return features_; }
+    [[nodiscard]] std::size_t size() const { return models_.size(); }
+    /// One model's prediction for each encoded point, centred on 0.
+    [[nodiscard]] std::vector<float> predict(std::size_t model, std::span<const float> points) const;
+    /// The best valid rows of the histories, to be tried first.
+    [[nodiscard]] const std::vector<Row>& favourites() const { return favourites_; }
+
+private:
+    std::vector<Feature> features_;
+    std::vector<GaussianProcess> models_;
+    std::vector<Row> favourites_;
+};
+
+} // namespace gputune
