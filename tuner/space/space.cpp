@@ -54,8 +54,8 @@ void check_constraint_names(const Expression& constraint, const SpaceRules& rule
     for (const std::string& name : constraint.names()) {
         for (const Parameter& parameter : rules.parameters) {
             if (std::ranges::count(known, name) == 0 && std::ranges::count(parameter.values, Value{name}) != 0) {
-                constraint.fail(fmt::format("unknown name '{}'; for that value of {}, put it in quotes", name,
-                                            parameter.name));
+                constraint.fail(
+                    fmt::format("unknown name '{}'; for that value of {}, put it in quotes", name, parameter.name));
             }
         }
     }
@@ -208,16 +208,19 @@ void Space::require_not_empty() const {
     if (!empty()) {
         return;
     }
-    std::string message = fmt::format(fmt::runtime(count_is_exact() ? "none of the {:.0f} combinations passes every constraint"
-                                                       : "a search among the {:.3g} combinations found none that passes every constraint"),
-                                      product());
+    std::string message = fmt::format(
+        fmt::runtime(count_is_exact()
+                         ? "none of the {:.0f} combinations passes every constraint"
+                         : "a search among the {:.3g} combinations found none that passes every constraint"),
+        product());
     for (const Constraint& constraint : state_->constraints) {
         const Expression& expression = constraint.expression;
-        message += fmt::format("\n  {}{}`{}` ", expression.place(), expression.place().empty() ? "" : ": ",
-                               expression.text());
+        message +=
+            fmt::format("\n  {}{}`{}` ", expression.place(), expression.place().empty() ? "" : ": ", expression.text());
         try {
             const Space alone(parameters(), {expression}, state_->rules.fixed, {.rows = 1 << 20, .tests = 1 << 23});
-            message += fmt::format("rejects {}{:.0f}", alone.count_is_exact() ? "" : "about ", product() - alone.count());
+            message +=
+                fmt::format("rejects {}{:.0f}", alone.count_is_exact() ? "" : "about ", product() - alone.count());
         } catch (const InputError&) {
             message += "cannot be evaluated for some, which the others reject";
         }

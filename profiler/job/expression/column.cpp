@@ -217,7 +217,8 @@ Column apply(Operation operation, const Column& operand, const Lanes& lanes, Col
     case Operation::ceil: return rounded(std::ceil);
     case Operation::floor: return rounded(std::floor);
     case Operation::round: return rounded(std::nearbyint);
-    case Operation::sqrt: return map("{} has no square root", [](double x, bool& bad) { return bad |= x < 0, std::sqrt(x); });
+    case Operation::sqrt:
+        return map("{} has no square root", [](double x, bool& bad) { return bad |= x < 0, std::sqrt(x); });
     case Operation::exp: return total(std::exp);
     case Operation::log: return logarithm(std::log);
     case Operation::log2: return logarithm(std::log2);

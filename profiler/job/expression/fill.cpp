@@ -26,7 +26,8 @@ std::uint16_t narrow_float(double value) {
     const std::uint64_t just_under_half = (std::uint64_t{1} << (dropped - 1)) - 1;
     const std::uint64_t rounded = (significand + just_under_half + (significand >> dropped & 1U)) >> dropped;
     const std::uint64_t magnitude = (static_cast<std::uint64_t>(std::max(0, exponent - 1)) << Fraction) + rounded;
-    return static_cast<std::uint16_t>(bits >> 63U << 15U | (std::isnan(value) ? 0x7fffU : std::min(magnitude, infinity)));
+    return static_cast<std::uint16_t>(bits >> 63U << 15U |
+                                      (std::isnan(value) ? 0x7fffU : std::min(magnitude, infinity)));
 }
 
 /// `read(lane)` is a double or an int64. False if one does not fit.

@@ -38,8 +38,8 @@ Interpreter::Interpreter(const Expression& expression, const Scope& scope, const
     for (NodeId id = 0; id < states_.size(); ++id) {
         const Node& node = syntax_.nodes[id];
         NodeState& state = states_[id];
-        const bool joins = node.form == Form::binary &&
-                           (node.operation == Operation::add || node.operation == Operation::multiply);
+        const bool joins =
+            node.form == Form::binary && (node.operation == Operation::add || node.operation == Operation::multiply);
         state.is_list = node.form == Form::list || node.form == Form::range || node.form == Form::loop;
         for (const NodeId child : node.children) {
             state.uses_input |= states_[child].uses_input;

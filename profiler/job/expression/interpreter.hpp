@@ -19,7 +19,8 @@ public:
     };
 
     /// `inputs` are the names that differ from lane to lane. They hide those of the scope.
-    Interpreter(const Expression& expression, const Scope& scope, const std::vector<std::string>& inputs, Budget budget);
+    Interpreter(const Expression& expression, const Scope& scope, const std::vector<std::string>& inputs,
+                Budget budget);
 
     /// One column for each input. The result is valid until the next call.
     Column evaluate(std::span<const Column> inputs, std::size_t lanes);
@@ -43,7 +44,8 @@ private:
     struct NodeState {
         bool is_list = false;
         bool uses_input = false;
-        /// A result that is kept: for good, or until `epoch` of the loop round it moves on. A loop keeps its variable here.
+        /// A result that is kept: for good, or until `epoch` of the loop round it moves on. A loop keeps its variable
+        /// here.
         Column kept;
         std::uint64_t kept_epoch = 0;
         ColumnStorage storage;

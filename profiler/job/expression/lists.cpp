@@ -87,8 +87,8 @@ void Interpreter::each(NodeId id, const Lanes& lanes, const Sink& sink) {
         each(node.children[1], lanes, sink);
     } else {
         const bool list_first = states_[node.children[0]].is_list;
-        const Column times = whole_numbers(value(node.children[list_first ? 1 : 0], lanes), "a list's multiplier", lanes,
-                                           states_[id].spare);
+        const Column times = whole_numbers(value(node.children[list_first ? 1 : 0], lanes), "a list's multiplier",
+                                           lanes, states_[id].spare);
         if (!times.uniform()) {
             throw ExpressionFault("a list cannot be repeated in a loop this long");
         }

@@ -87,7 +87,9 @@ NodeId TreeBuilder::add(Form form, std::vector<NodeId> children, Operation opera
     if (form == Form::choose) {
         node.parts = std::max(parts_of(1), parts_of(2));
     } else if (form == Form::loop || form == Form::binary) {
-        node.parts = form == Form::loop ? parts_of(1) : operation == Operation::add ? parts_of(0) + parts_of(1) : std::max(parts_of(0), parts_of(1));
+        node.parts = form == Form::loop            ? parts_of(1)
+                     : operation == Operation::add ? parts_of(0) + parts_of(1)
+                                                   : std::max(parts_of(0), parts_of(1));
     }
     if (form == Form::index) {
         node.steps += syntax_.nodes[node.children[0]].steps; // A list is gone through twice.
@@ -229,7 +231,8 @@ void TreeBuilder::resolve(NodeId id, NodeId enclosing, std::vector<bool>& resolv
     resolved[id] = true;
     Node& node = syntax_.nodes[id];
     node.enclosing = enclosing;
-    for (NodeId outer = enclosing; node.form == Form::name && outer != no_node; outer = syntax_.nodes[outer].enclosing) {
+    for (NodeId outer = enclosing; node.form == Form::name && outer != no_node;
+         outer = syntax_.nodes[outer].enclosing) {
         if (syntax_.nodes[outer].value == node.value) {
             node.form = Form::variable;
             node.slot = outer;

@@ -14,7 +14,9 @@ public:
     NodeId name(std::string_view spelling);
     NodeId loop(std::string_view variable, NodeId items, NodeId body);
     NodeId unary(Operation operation, NodeId operand) { return add(Form::unary, {operand}, operation); }
-    NodeId binary(Operation operation, NodeId left, NodeId right) { return add(Form::binary, {left, right}, operation); }
+    NodeId binary(Operation operation, NodeId left, NodeId right) {
+        return add(Form::binary, {left, right}, operation);
+    }
     NodeId negation(NodeId operand);
     /// `symbol` is "<", "in", "not in" and so on.
     NodeId comparison(std::string_view symbol, NodeId left, NodeId right);
