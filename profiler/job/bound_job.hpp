@@ -19,6 +19,9 @@ struct BoundJob {
     std::vector<int> stream_counts; ///< Empty for `streams: auto`.
 };
 
+/// `device.sms` and the like.
+Scope device_scope(const DeviceInfo& device);
+
 /// One for each case, in order; at least one. Reads no file. Without a device, DeviceInfo{} will do.
 std::vector<BoundJob> bind_job(const Job& job, const DeviceInfo& device);
 

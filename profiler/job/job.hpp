@@ -124,6 +124,7 @@ struct Job {
     std::vector<Expression> constraints;
     Pipeline pipeline;
     std::optional<Pipeline> reference;
+    std::optional<Tolerance> tolerance; ///< For floating buffers with none of their own.
     std::optional<PrepareSpec> prepare;
     std::optional<Expression> objective; ///< Of `time`, in milliseconds.
     std::optional<Expression> flops;

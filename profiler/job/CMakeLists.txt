@@ -1,0 +1,2 @@
+add_subdirectory(expression)
+gputune_library(gputune_job gputune_expression gputune_base yaml-cpp)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "profiler/base/blob.hpp"
+
+#include <functional>
+#include <list>
+
+namespace gputune {
+
+/// Keeps data by the hash of its recipe. Where sizes follow a parameter, the least recently used goes.
+class BlobCache {
+public:
+    /// Keeps at most `spare_bytes`, beyond what the latest rounds have asked for.
+    explicit BlobCache(std::size_t spare_bytes) : spare_bytes_(spare_bytes) {}
+
+    /// A round is the making of one Variant.
+    void begin_round() { ++round_; }
+    /// `fill` is given zeroed memory, if there is no such blob yet.
+    Blob get(const Hash& recipe, std::size_t bytes, const std::function<void(std::span<std::byte>)>& fill);
+
+private:
+    struct Entry {
+        Blob blob;
+        std::size_t round = 0;
+    };
+
+    void make_room();
+
+    std::size_t spare_bytes_;
+    std::size_t round_ = 0;
+    std::list<Entry> entries_; ///< The most recently used first.
+};
+
+} // namespace gputune

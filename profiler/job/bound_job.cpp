@@ -1,0 +1,147 @@
+#include "profiler/job/bound_job.hpp"
+
+#include "profiler/base/error.hpp"
+
+#include <algorithm>
+
+namespace gputune {
+namespace {
+
+/// Constants may use each other in any order, so each pass takes those whose names are all known by then.
+Config evaluate_constants(const std::vector<NamedExpression>& constants, Scope& scope) {
+    const auto known = [&](const std::string& name) {
+        return scope.find(name) != nullptr || std::ranges::count(constants, name, &NamedExpression::name) == 0;
+    };
+    for (bool progress = true; progress;) {
+        progress = false;
+        for (const NamedExpression& constant : constants) {
+            if (!known(constant.name) && std::ranges::all_of(constant.value.names(), known)) {
+                scope.set(constant.name, constant.value.value(scope));
+                progress = true;
+            }
+        }
+    }
+    Config values;
+    for (const NamedExpression& constant : constants) {
+        if (!known(constant.name)) {
+            constant.value.fail(fmt::format("'{}' is defined in a circle of constants", constant.name));
+        }
+        values.push_back({constant.name, std::get<Value>(*scope.find(constant.name))});
+    }
+    return values;
+}
+
+bool same_value(const Value& one, const Value& other) {
+    const auto widen = [](const Value& value) {
+        const auto* integer = std::get_if<std::int64_t>(&value);
+        return integer != nullptr ? Value(static_cast<double>(*integer)) : value;
+    };
+    return one.index() == other.index() ? one == other : widen(one) == widen(other);
+}
+
+void bind_parameters(BoundJob& bound) {
+    for (const ParameterSpec& spec : bound.job->parameters) {
+        Parameter& parameter = bound.parameters.emplace_back(Parameter{spec.name});
+        for (const Expression& expression : spec.values) {
+            const std::vector<Value> values = expression.values(bound.scope);
+            parameter.values.insert(parameter.values.end(), values.begin(), values.end());
+            if (constexpr std::size_t most = 65535; parameter.values.size() > most) {
+                throw InputError("{}: {} has more values than the limit of {}", spec.place, spec.name, most);
+            }
+        }
+        if (parameter.values.empty()) {
+            throw InputError("{}: the parameter {} has no values", spec.place, spec.name);
+        }
+        const auto setting = std::ranges::find(bound.job->defaults, spec.name, &NamedExpression::name);
+        if (setting == bound.job->defaults.end()) {
+            continue;
+        }
+        const Value wanted = setting->value.value(bound.scope);
+        const auto listed =
+            std::ranges::find_if(parameter.values, [&](const Value& value) { return same_value(value, wanted); });
+        if (listed == parameter.values.end()) {
+            throw InputError("{}: the default {}={} is not among the parameter's values; add it to them",
+                             setting->value.place(), spec.name, to_string(wanted));
+        }
+        bound.default_config.push_back({spec.name, *listed});
+    }
+}
+
+void bind_streams(BoundJob& bound, const StreamsSpec& streams) {
+    constexpr std::int64_t max_streams = 1024;
+    bound.tunes_streams = streams.automatic || !streams.counts.empty();
+    for (const Expression& expression : streams.counts) {
+        for (const Value& value : expression.values(bound.scope)) {
+            const auto* count = std::get_if<std::int64_t>(&value);
+            if (count == nullptr || *count < 1 || *count > max_streams) {
+                expression.fail(fmt::format("'streams' is auto, or whole numbers from 1 to {}", max_streams));
+            }
+            bound.stream_counts.push_back(static_cast<int>(*count));
+        }
+    }
+}
+
+BoundJob bind_case(const std::shared_ptr<const Job>& job, const std::vector<NamedExpression>& changes,
+                   const DeviceInfo& device) {
+    BoundJob bound{.job = job, .name = job->name, .device_kind = device.kind, .scope = device_scope(device)};
+    std::vector<NamedExpression> constants = job->constants;
+    for (const NamedExpression& change : changes) {
+        const auto replaced = std::ranges::find(constants, change.name, &NamedExpression::name);
+        (replaced == constants.end() ? constants.emplace_back() : *replaced) = change;
+    }
+    bound.constants = evaluate_constants(constants, bound.scope);
+    Config label;
+    for (const Setting& constant : bound.constants) {
+        if (std::ranges::any_of(job->cases, [&](const std::vector<NamedExpression>& one_case) {
+                return std::ranges::count(one_case, constant.name, &NamedExpression::name) > 0;
+            })) {
+            label.push_back(constant);
+        }
+    }
+    bound.case_name = to_string(label);
+    bound.constraints = job->constraints;
+    bind_parameters(bound);
+    bind_streams(bound, job->streams.value_or(StreamsSpec{}));
+    return bound;
+}
+
+} // namespace
+
+Scope device_scope(const DeviceInfo& device) {
+    const std::pair<std::string, std::int64_t> facts[] = {
+        {"gpu", device.kind == DeviceKind::cpu ? 0 : 1},
+        {"sms", device.sms},
+        {"warp_size", device.warp_size},
+        {"max_threads", device.max_threads_per_block},
+        {"max_threads_per_sm", device.max_threads_per_sm},
+        {"registers_per_sm", device.registers_per_sm},
+        {"max_shared", device.max_shared},
+        {"shared_per_sm", device.shared_per_sm},
+        {"cache_bytes", device.cache_bytes},
+        {"memory_bytes", device.memory_bytes},
+        {"cc", device.architecture.starts_with("sm_") ? std::strtol(&device.architecture[3], nullptr, 10) : 0},
+    };
+    Scope scope;
+    for (const auto& [name, value] : facts) {
+        scope.set("device." + name, value);
+    }
+    return scope;
+}
+
+std::vector<BoundJob> bind_job(const Job& job, const DeviceInfo& device) {
+    const auto shared = std::make_shared<const Job>(job);
+    if (job.cases.empty()) {
+        return {bind_case(shared, {}, device)};
+    }
+    std::vector<BoundJob> cases;
+    for (const std::vector<NamedExpression>& changes : job.cases) {
+        BoundJob bound = bind_case(shared, changes, device);
+        // --set can make cases equal.
+        if (std::ranges::count(cases, bound.case_name, &BoundJob::case_name) == 0) {
+            cases.push_back(std::move(bound));
+        }
+    }
+    return cases;
+}
+
+} // namespace gputune

@@ -1,0 +1,207 @@
+#include "profiler/job/data_files.hpp"
+
+#include "profiler/base/error.hpp"
+#include "profiler/base/process.hpp"
+#include "profiler/base/text.hpp"
+#include "profiler/job/mapped_file.hpp"
+#include "profiler/job/pipeline_walk.hpp"
+
+#include <csignal>
+#include <set>
+
+namespace gputune {
+namespace {
+
+constexpr std::string_view prepare_log = ".output";
+
+std::string what_it_printed(std::string_view output) {
+    constexpr std::size_t most = 4000;
+    output = trim(output);
+    if (output.empty()) {
+        return "'prepare' printed nothing.";
+    }
+    return fmt::format("'prepare' printed:\n{}", output.substr(output.size() - std::min(most, output.size())));
+}
+
+} // namespace
+
+std::optional<fs::path> DataFiles::beside_job(const std::string& name) const {
+    const fs::path path = (job_.job->path.parent_path() / name).lexically_normal();
+    std::error_code absent;
+    return fs::is_regular_file(job_.job->locate(path), absent) ? std::optional(path) : std::nullopt;
+}
+
+const Hash& DataFiles::hash_of(const fs::path& path) {
+    if (!hashes_.contains(path)) {
+        hashes_.emplace(path, hash_bytes(MappedFile(path).bytes()));
+    }
+    return hashes_.at(path);
+}
+
+const DataFile& DataFiles::open(const std::string& name, const std::string& place) {
+    if (const auto found = opened_.find(name); found != opened_.end()) {
+        return found->second;
+    }
+    DataFile file{.name = name};
+    file.prepared = job_.job->prepare && fs::path(name).is_relative() && fs::is_regular_file(prepared_folder() / name);
+    if (file.prepared) {
+        file.path = prepared_folder() / name;
+    } else if (const auto path = beside_job(name)) {
+        file.path = job_.job->locate(*path);
+    } else {
+        refuse_missing(name, place);
+    }
+    const MappedFile mapped(file.path);
+    file.bytes = mapped.bytes().size();
+    try {
+        file.layout = npy_layout(mapped.bytes());
+    } catch (const InputError& error) {
+        refuse(file, place, error.what());
+    }
+    static const std::set<fs::path> not_raw = {".npy", ".npz", ".pt", ".pth", ".csv", ".txt", ".json", ".gz", ".mat"};
+    if (!file.layout && not_raw.contains(fs::path(name).extension())) {
+        refuse(file, place, "is neither in the .npy format nor raw numbers; write it with numpy.save");
+    }
+    return opened_.emplace(name, std::move(file)).first->second;
+}
+
+void DataFiles::refuse(const DataFile& file, const std::string& place, std::string_view cause) {
+    if (!file.prepared) {
+        throw InputError("{}: {} {}", place, file.name, cause);
+    }
+    throw InputError("{}: {}, which 'prepare' wrote, {}\n{}", place, file.name, cause,
+                     what_it_printed(read_file(prepared_ / prepare_log)));
+}
+
+void DataFiles::refuse_missing(const std::string& name, const std::string& place) {
+    if (!job_.job->prepare) {
+        throw InputError("{}: there is no file {} (paths are relative to the job's file)", place,
+                         (job_.job->path.parent_path() / name).lexically_normal().string());
+    }
+    const std::string output = read_file(prepared_ / prepare_log);
+    // The script may have failed for a passing reason without saying so, and must get another chance.
+    fs::remove_all(std::exchange(prepared_, {}));
+    opened_.clear();
+    throw InputError("{}: 'prepare' did not write {} in its working directory, nor is it beside the job\n{}", place,
+                     name, what_it_printed(output));
+}
+
+Hash DataFiles::recipe(const std::string& name, const std::string& place) {
+    const auto path = beside_job(name);
+    if (!path && !job_.job->prepare) {
+        refuse_missing(name, place);
+    }
+    return Hasher()
+        .add(path ? hash_of(job_.job->locate(*path)) : "")
+        .add(job_.job->prepare ? prepare_key() : "")
+        .finish();
+}
+
+std::vector<fs::path> DataFiles::prepare_inputs() const {
+    std::vector<fs::path> inputs;
+    if (!job_.job->prepare) {
+        return inputs;
+    }
+    const PrepareSpec& prepare = *job_.job->prepare;
+    for (const std::string& name : prepare.inputs) {
+        if (!beside_job(name)) {
+            throw InputError("{}: there is no file {} (paths are relative to the job's file)", prepare.place, name);
+        }
+    }
+    std::vector<std::string> words = prepare.command;
+    words.insert(words.end(), prepare.inputs.begin(), prepare.inputs.end());
+    for (const Setting& constant : job_.constants) {
+        words.push_back(to_string(constant.value));
+    }
+    for (const std::string& word : words) {
+        if (const auto path = beside_job(word.substr(word.starts_with('-') ? word.find('=') + 1 : 0))) {
+            inputs.push_back(*path);
+        }
+    }
+    return inputs;
+}
+
+/// The script runs in a folder of its own, so a word that names a file beside the job must say where that is.
+std::string DataFiles::with_whole_path(const std::string& word) const {
+    const std::size_t start = word.starts_with('-') ? word.find('=') + 1 : 0;
+    const auto path = beside_job(word.substr(start));
+    return path ? word.substr(0, start) + job_.job->locate(*path).string() : word;
+}
+
+Hash DataFiles::prepare_key() {
+    Hasher key;
+    for (const std::string& word : job_.job->prepare->command) {
+        key.add(word);
+    }
+    key.add(to_string(job_.constants));
+    for (const fs::path& input : prepare_inputs()) {
+        key.add(hash_of(job_.job->locate(input)));
+    }
+    return key.finish();
+}
+
+const fs::path& DataFiles::prepared_folder() {
+    if (prepared_.empty()) {
+        const fs::path folder = cache_directory("prepared") / prepare_key();
+        if (!fs::exists(folder / prepare_log)) {
+            run_prepare(folder);
+        }
+        prepared_ = folder;
+    }
+    return prepared_;
+}
+
+void DataFiles::run_prepare(const fs::path& folder) {
+    const Job& job = *job_.job;
+    const TemporaryDirectory draft(folder.parent_path());
+    Command command{.directory = draft.path(), .environment = {{"GPUTUNE_JOB_DIR", job.path.parent_path()}}};
+    for (const std::string& word : job.prepare->command) {
+        command.arguments.push_back(with_whole_path(word));
+    }
+    for (const Setting& constant : job_.constants) {
+        command.arguments.push_back(constant.name + "=" + with_whole_path(to_string(constant.value)));
+    }
+    const auto stamps_beside_job = [&] {
+        std::map<std::string, fs::file_time_type> stamps;
+        walk(job.pipeline, {[&](const Expression& term, Role role) {
+                 const std::string name = role == Role::file ? to_string(term.value(job_.scope)) : "";
+                 if (const auto path = name.empty() ? std::nullopt : beside_job(name)) {
+                     stamps[name] = fs::last_write_time(job.locate(*path));
+                 }
+             }});
+        return stamps;
+    };
+    auto before = stamps_beside_job();
+
+    Finished finished;
+    try {
+        finished = run_command(command);
+    } catch (const InputError& error) {
+        throw InputError("{}: 'prepare' {}", job.prepare->place, error.what());
+    }
+    const std::string output = finished.out + finished.err;
+    if (finished.status == 128 + SIGINT) {
+        throw Interrupted("interrupted while 'prepare' ran");
+    }
+    if (finished.status != 0) {
+        throw InputError("{}: '{} {}' failed with exit code {}\n{}", job.prepare->place,
+                         join(job.prepare->command, " "), to_string(job_.constants), finished.status,
+                         what_it_printed(output));
+    }
+    for (const auto& [name, stamp] : stamps_beside_job()) {
+        if (!before.contains(name) || before[name] != stamp) {
+            throw InputError("{}: 'prepare' wrote {} beside the job, where other constants would overwrite it; have "
+                             "it write in its working directory",
+                             job.prepare->place, name);
+        }
+    }
+    write_file(draft.path() / prepare_log, output);
+    // Whole or not at all. If another process got there first, its files are as good.
+    std::error_code error;
+    fs::rename(draft.path(), folder, error);
+    if (!fs::exists(folder / prepare_log)) {
+        throw SystemError("cannot keep the files of 'prepare' as {}: {}", folder.string(), error.message());
+    }
+}
+
+} // namespace gputune

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "profiler/job/bound_job.hpp"
+#include "profiler/job/npy.hpp"
+
+namespace gputune {
+
+/// A .npy or raw file that a job names.
+struct DataFile {
+    std::string name; ///< As the job spells it.
+    fs::path path;    ///< Where its bytes are.
+    std::size_t bytes = 0;
+    std::optional<ArrayLayout> layout; ///< Nothing for a raw file.
+    bool prepared = false;             ///< Written by `prepare`.
+};
+
+/// Finds a bound job's data files: among those that `prepare` writes, else beside the job.
+class DataFiles {
+public:
+    explicit DataFiles(const BoundJob& job) : job_(job) {}
+
+    /// Runs `prepare` first, unless the cache has its files. `place` is for messages.
+    const DataFile& open(const std::string& name, const std::string& place);
+    /// Of a file's contents, worked out once.
+    const Hash& hash_of(const fs::path& path);
+    /// Throws an InputError about the file, with what `prepare` printed if it wrote it.
+    [[noreturn]] void refuse(const DataFile& file, const std::string& place, std::string_view cause);
+
+    // The rest never run `prepare`.
+
+    /// Stands for the contents of the file that `open` would find.
+    Hash recipe(const std::string& name, const std::string& place);
+    /// The absolute path of a file beside the job, before Job::locate; nothing if there is no such file.
+    [[nodiscard]] std::optional<fs::path> beside_job(const std::string& name) const;
+    /// The files that `prepare` is known to read, as `beside_job` gives them.
+    [[nodiscard]] std::vector<fs::path> prepare_inputs() const;
+
+private:
+    [[nodiscard]] std::string with_whole_path(const std::string& word) const;
+    Hash prepare_key();
+    const fs::path& prepared_folder();
+    void run_prepare(const fs::path& folder);
+    [[noreturn]] void refuse_missing(const std::string& name, const std::string& place);
+
+    const BoundJob& job_;
+    fs::path prepared_;
+    std::map<std::string, DataFile> opened_;
+    std::map<fs::path, Hash> hashes_;
+};
+
+} // namespace gputune

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "profiler/job/blob_cache.hpp"
+#include "profiler/job/data_files.hpp"
+#include "profiler/job/data_type.hpp"
+
+#include <set>
+
+namespace gputune {
+
+struct DataStore {
+    DataFiles files;
+    BlobCache blobs;
+};
+
+/// The numbers of a buffer, a symbol or a value.
+struct Numbers {
+    Scalar type = Scalar::float32;
+    std::size_t count = 0; ///< Of scalars.
+    Blob blob;
+};
+
+/// Works out the data of one configuration of a pipeline.
+class DataMaker {
+public:
+    /// With no `store`, there are no blobs, and what only a file could tell is zero.
+    DataMaker(const Pipeline& pipeline, const Scope& scope, DataStore* store)
+        : pipeline_(pipeline), scope_(scope), store_(store) {}
+
+    /// The type and count alone.
+    Numbers shape(const BufferSpec& buffer);
+    Numbers initial(const BufferSpec& buffer);
+    Numbers expected(const BufferSpec& buffer);
+    /// The bytes of a scalar, a vector or an array that is passed by value.
+    std::string value(const ArgumentSpec& argument);
+
+private:
+    const DataFile& file_of(const DataSpec& data);
+    [[nodiscard]] std::vector<Value> list_of(const DataSpec& data) const;
+    /// For a file or a list.
+    std::size_t count_in(const DataSpec& data, Scalar type);
+    Scalar expected_type_in(const DataSpec& data, Scalar type);
+    Blob make(const DataSpec& data, const std::string& name, Scalar type, std::size_t count);
+    Blob from_file(const DataSpec& data, const std::string& name, Scalar type, std::size_t count, Hasher recipe);
+    Blob from_formula(const Expression& formula, Scalar type, std::size_t count, Hasher recipe);
+    Blob from_random(const DataSpec& data, const std::string& name, Scalar type, std::size_t count, Hasher recipe);
+
+    const Pipeline& pipeline_;
+    const Scope& scope_;
+    DataStore* store_;
+    std::set<const BufferSpec*> being_filled_;
+};
+
+} // namespace gputune

@@ -1,0 +1,76 @@
+#include "profiler/job/job.hpp"
+
+#include "profiler/base/text.hpp"
+#include "profiler/job/job_checks.hpp"
+#include "profiler/job/terms.hpp"
+#include "profiler/job/yaml_job.hpp"
+#if __has_include("profiler/job/t1.hpp")
+#include "profiler/job/t1.hpp"
+#endif
+
+#include <algorithm>
+
+namespace gputune {
+namespace {
+
+void apply_set(Job& job, const std::string& set) {
+    const std::size_t equals = set.find('=');
+    const std::string name(trim(set.substr(0, equals)));
+    if (equals == std::string::npos || trim(set.substr(equals + 1)).empty()) {
+        throw InputError("--set {}: write NAME=VALUE", set);
+    }
+    const JobNames names = names_in(job);
+    const YamlNode text{.kind = YamlNode::Kind::scalar,
+                        .file = std::make_shared<const std::string>("--set " + name),
+                        .scalar = std::string(trim(set.substr(equals + 1)))};
+    const Expression value = read_value(text, names);
+    const auto has_name = [&](const auto& named) { return named.name == name; };
+    if (const auto parameter = std::ranges::find_if(job.parameters, has_name); parameter != job.parameters.end()) {
+        parameter->values = {value};
+        parameter->place = text.place();
+        std::erase_if(job.defaults, has_name);
+        return;
+    }
+    std::size_t replaced = std::erase_if(job.constants, has_name);
+    job.constants.push_back({name, value});
+    for (std::vector<NamedExpression>& one_case : job.cases) {
+        if (const auto constant = std::ranges::find_if(one_case, has_name); constant != one_case.end()) {
+            constant->value = value;
+            ++replaced;
+        }
+    }
+    if (replaced == 0) {
+        throw InputError("--set {}: the job has no constant or parameter called '{}'{}", set, name,
+                         spelling_hint(name, names.all()));
+    }
+}
+
+Job read_job(const std::string& shown_path, const std::string& text) {
+#if __has_include("profiler/job/t1.hpp")
+    if (text.find("\"ConfigurationSpace\"") != std::string::npos ||
+        text.find("\"KernelSpecification\"") != std::string::npos) {
+        return read_t1_job(shown_path, text);
+    }
+#endif
+    return read_yaml_job(shown_path, text);
+}
+
+} // namespace
+
+Job load_job(const fs::path& path, const std::vector<std::string>& sets, const Locator& locate) {
+    if (path.empty() || path.extension() == ".cu" || path.extension() == ".cuh") {
+        throw InputError("'{0}' is not a job's file; gputune init KERNEL.cu writes one", path.string());
+    }
+    const fs::path whole = fs::weakly_canonical(fs::absolute(path).parent_path()) / path.filename();
+    Job job = read_job(path, read_settings(locate(whole), path));
+    job.path = whole;
+    job.locate = locate;
+    job.name = job.name.empty() ? path.stem().string() : job.name;
+    for (const std::string& set : sets) {
+        apply_set(job, set);
+    }
+    check_job(job);
+    return job;
+}
+
+} // namespace gputune

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "profiler/job/job.hpp"
+
+namespace gputune {
+
+/// Leaves `path`, `locate` and a name that the file does not give to the caller, and checks no name in an expression.
+Job read_yaml_job(const std::string& shown_path, const std::string& text);
+
+} // namespace gputune
