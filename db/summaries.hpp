@@ -1,0 +1,68 @@
+#pragma once
+
+// What reports read. Trials are streamed, because a store may hold millions.
+
+#include "db/winners.hpp"
+
+namespace gputune {
+
+struct RunRecord {
+    RowId id = 0;
+    RowId context = 0;
+    std::string started;
+    std::string stop; ///< Empty for a run that was interrupted, or is still going.
+    std::string commit;
+    std::string strategy;
+    double space = 0;
+    std::vector<Parameter> parameters;
+};
+
+RunRecord latest_run(const Store& store, RowId context);
+/// Oldest first.
+std::vector<RunRecord> all_runs(const Store& store);
+
+/// How many trials a context has of each Status.
+using StatusCounts = std::array<std::int64_t, status_names.size()>;
+StatusCounts count_trials(const Store& store, RowId context);
+
+/// One version's winner.
+struct HistoryPoint {
+    std::string ended;
+    std::string commit;
+    Config config;
+    Estimate time_ms;
+    std::optional<double> default_ms;
+};
+
+/// The latest winners of every version of this job, size and device, oldest first: one for each version and commit.
+std::vector<HistoryPoint> winner_history(const Store& store, const StoredContext& stored, std::size_t most);
+
+/// A trial whose text is only borrowed. `config` and `samples_ms` are JSON.
+struct TrialView {
+    RowId id = 0;
+    std::string_view config;
+    Status status = Status::ok;
+    std::string_view reason;
+    double time_ms = 0;
+    double score = 0;
+    std::int64_t launches = 0;
+    double compile_ms = 0;
+    std::string_view samples_ms;
+};
+
+/// How far along TrialView's members to read. Each costs time.
+enum class Reading : std::uint8_t { to_score, to_compile_time, all };
+
+using TrialVisitor = std::function<void(const TrialView&)>;
+
+/// Oldest first.
+void scan_run(const Store& store, RowId run, Reading reading, const TrialVisitor& visit);
+void scan_context(const Store& store, RowId context, Reading reading, const TrialVisitor& visit);
+
+/// Only `config`, `status`, `reason` and `steps`.
+Trial load_trial(const Store& store, RowId id);
+
+/// Everything that `read` reads is of one moment, whatever other processes write meanwhile.
+void with_snapshot(const Store& store, const std::function<void()>& read);
+
+} // namespace gputune

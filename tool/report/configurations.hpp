@@ -1,0 +1,26 @@
+#pragma once
+
+// A context's trials, gathered by configuration.
+
+#include "db/summaries.hpp"
+
+namespace gputune {
+
+/// All visits to one configuration, in few enough bytes to keep millions.
+struct ConfigSummary {
+    std::uint64_t key = 0; ///< config_key of its JSON.
+    RowId first_trial = 0;
+    RowId deciding_trial = 0; ///< The failure that stands, or else the visit of median score.
+    double time_ms = 0;
+    double score = 0;
+    std::uint32_t visits = 1;
+    std::uint16_t cause = 0; ///< The same for failures of one status whose reasons differ only in their numbers.
+    Status status = Status::ok;
+};
+
+std::uint64_t config_key(std::string_view json);
+
+/// Sorted by key, which is as good as shuffled. Wrong output at any visit stands; another failure stands if it is last.
+std::vector<ConfigSummary> summarise_configurations(const Store& store, RowId context);
+
+} // namespace gputune

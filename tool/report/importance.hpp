@@ -1,0 +1,21 @@
+#pragma once
+
+#include "profiler/base/config.hpp"
+
+namespace gputune {
+
+struct Observation {
+    const Config* config = nullptr;
+    double time_ms = 0;
+};
+
+struct Importance {
+    std::string parameter;
+    double share = 0; ///< Of the variation in log time that the parameters explain. The shares sum to 1.
+};
+
+/// Largest first, without the parameters that never varied. A search visits good values together, so one parameter's
+/// averages would take credit for another's; this fits all of their effects at once.
+std::vector<Importance> parameter_importance(const std::vector<Observation>& observations);
+
+} // namespace gputune

@@ -1,0 +1,68 @@
+#pragma once
+
+// What the store knows, worked out once for every format to render.
+
+#include "db/plans.hpp"
+#include "db/profiles.hpp"
+#include "db/summaries.hpp"
+#include "tool/report/filter.hpp"
+#include "tool/report/importance.hpp"
+
+namespace gputune {
+
+struct TriedConfig {
+    Trial trial;           ///< With the median time and score of its visits.
+    std::size_t order = 0; ///< 1 for the first configuration tried.
+    std::size_t visits = 0;
+};
+
+struct FailureGroup {
+    Trial example;
+    std::size_t configurations = 0;
+};
+
+struct SearchDetail {
+    std::size_t tried = 0; ///< Distinct configurations.
+    /// Best first, with failures last. Of a large search: the best, each that set a record, and a sample of the rest.
+    std::vector<TriedConfig> configurations;
+    std::vector<Importance> importance;
+    std::vector<FailureGroup> failures; ///< Commonest first.
+};
+
+/// The latest version of one job, at one size, on one device.
+struct Tuning {
+    StoredContext stored;
+    RunRecord run; ///< The latest.
+    StatusCounts trials{};
+    std::optional<Answer> answer;
+    std::vector<HistoryPoint> history;
+    std::optional<SearchDetail> detail;
+
+    [[nodiscard]] std::int64_t trial_count() const;
+};
+
+struct Profile {
+    ProfileRecord record;
+    std::optional<CeilingRecord> ceilings;
+};
+
+struct Report {
+    std::vector<Tuning> tunings; ///< Newest first.
+    std::vector<Profile> profiles;
+    std::vector<PlanRecord> plans;
+
+    [[nodiscard]] bool empty() const { return tunings.empty() && profiles.empty() && plans.empty(); }
+};
+
+/// Keeps the time and size of a report from growing with the store.
+struct DetailLimits {
+    std::size_t tunings = 0;        ///< How many of the newest get a SearchDetail.
+    std::size_t configurations = 0; ///< Shared between them.
+};
+
+Report gather_report(const Store& store, const ReportFilter& filter, DetailLimits limits);
+
+/// Lists about `most` configurations.
+SearchDetail gather_detail(const Store& store, RowId context, const std::optional<Answer>& answer, std::size_t most);
+
+} // namespace gputune
