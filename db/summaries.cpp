@@ -35,8 +35,8 @@ StatusCounts count_trials(const Store& store, RowId context) {
     // Both queries read an index alone.
     const std::string trials = " FROM runs r CROSS JOIN trials ON run_id = r.id WHERE context_id = ?";
     StatusCounts counts{store.connection().integer("SELECT count(*)" + trials, {context}).value()};
-    store.connection().query("SELECT status, count(*)" + trials + " AND status <> 'ok' GROUP BY r.id, status", {context},
-                             [&](const ResultRow& row) {
+    store.connection().query("SELECT status, count(*)" + trials + " AND status <> 'ok' GROUP BY r.id, status",
+                             {context}, [&](const ResultRow& row) {
                                  counts.at(static_cast<std::size_t>(status_named(row.view(0)))) += row.integer(1);
                                  counts[static_cast<std::size_t>(Status::ok)] -= row.integer(1);
                              });

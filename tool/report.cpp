@@ -1,6 +1,6 @@
 #include "profiler/base/files.hpp"
 #include "profiler/base/text.hpp"
-#include "profiler/job/expression/expression.hpp"
+#include "profiler/job/job.hpp"
 #include "tool/common_options.hpp"
 #include "tool/report/escape.hpp"
 #include "tool/report/formats.hpp"
@@ -80,7 +80,8 @@ StoredContext only_tuning(const Store& store, const ReportFilter& filter) {
     if (found.size() > 1) {
         std::vector<Context> contexts(found.size());
         std::ranges::transform(found, contexts.begin(), &StoredContext::context);
-        throw InputError("a T4 file holds one search space; choose one with --job, --device and --set:{}", listed(contexts));
+        throw InputError("a T4 file holds one search space; choose one with --job, --device and --set:{}",
+                         listed(contexts));
     }
     return found.front();
 }
@@ -92,7 +93,10 @@ public:
                 {"--job", "NAME", "The same as JOB", &job_},
                 {"--device", "DEVICE", "Only this device: cuda, cpu, replay, or part of its name", &common_.device},
                 {"--set", "NAME=VALUE", "Only where a constant has this value", &common_.sets},
-                {"--format", "FORMAT", "Default: what the output's extension says, else text", &format_,
+                {"--format",
+                 "FORMAT",
+                 "Default: what the output's extension says, else text",
+                 &format_,
                  {"text", "markdown", "json", "csv", "html", "t4"}},
                 {"-o,--output", "FILE", "Write there instead of to standard output", &output_},
                 common_.db_option(),
@@ -139,6 +143,10 @@ private:
             throw InputError("the job is given twice, as '{}' and as '--job {}'", job_file_, job_);
         }
         ReportFilter filter{job_ + job_file_, common_.device};
+        const fs::path extension = fs::path(filter.job).extension();
+        if ((extension == ".yaml" || extension == ".yml" || extension == ".json") && fs::exists(filter.job)) {
+            filter.job = load_job(filter.job).name;
+        }
         std::ranges::transform(common_.sets, std::back_inserter(filter.constants), wanted_constant);
         return filter;
     }

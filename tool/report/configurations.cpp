@@ -14,8 +14,9 @@ public:
         constexpr std::size_t most = 1000;
         shape_ = name_of(trial.status);
         if (numbers_.size() < most) {
-            std::ranges::copy_if(trial.reason.substr(0, trial.reason.find('\n')), std::back_inserter(shape_),
-                                 [](char letter) { return (letter < '0' || letter > '9') && letter != '.' && letter != '-'; });
+            std::ranges::copy_if(
+                trial.reason.substr(0, trial.reason.find('\n')), std::back_inserter(shape_),
+                [](char letter) { return (letter < '0' || letter > '9') && letter != '.' && letter != '-'; });
         }
         return numbers_.try_emplace(shape_, static_cast<std::uint16_t>(numbers_.size())).first->second;
     }
@@ -31,7 +32,8 @@ ConfigSummary merge_visits(std::span<ConfigSummary> visits) {
     const auto wrong = std::ranges::find(visits, Status::wrong, &ConfigSummary::status);
     ConfigSummary merged = wrong != visits.end() ? *wrong : visits.back();
     if (merged.status == Status::ok && visits.size() > 1) {
-        const auto failed = std::ranges::partition(visits, [](const auto& visit) { return visit.status == Status::ok; });
+        const auto failed =
+            std::ranges::partition(visits, [](const auto& visit) { return visit.status == Status::ok; });
         const auto middle = visits.begin() + (failed.begin() - visits.begin()) / 2;
         std::ranges::nth_element(visits.begin(), middle, failed.begin(), {}, &ConfigSummary::score);
         merged = *middle;

@@ -35,7 +35,8 @@ std::string markdown_text(std::string_view text) {
 void append_csv_text(std::string& line, std::string_view text) {
     const bool quoted = text.find_first_of(",;\"\r\n\t") != std::string_view::npos;
     const std::size_t start = text.find_first_not_of(" \t\r\n");
-    const bool formula = start != std::string_view::npos && std::string_view("=+-@").find(text[start]) != std::string_view::npos;
+    const bool formula =
+        start != std::string_view::npos && std::string_view("=+-@").find(text[start]) != std::string_view::npos;
     line += quoted ? "\"" : "";
     line += formula ? "'" : "";
     for (const char letter : text) {

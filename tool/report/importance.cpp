@@ -73,7 +73,8 @@ std::vector<Importance> parameter_importance(const std::vector<Observation>& obs
     double total = 0;
     for (auto& [name, factor] : factors) {
         centre(factor.effects);
-        const double squares = std::inner_product(factor.effects.begin(), factor.effects.end(), factor.effects.begin(), 0.0);
+        const double squares =
+            std::inner_product(factor.effects.begin(), factor.effects.end(), factor.effects.begin(), 0.0);
         shares.push_back({name, squares / static_cast<double>(factor.effects.size())});
         total += shares.back().share;
     }

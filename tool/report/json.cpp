@@ -166,7 +166,8 @@ std::string report_json(const Report& report) {
         return "[" + text + "]";
     };
     return "{\"schema\":1,\"tunings\":" + list(report.tunings, tuning_json) +
-           ",\n\"profiles\":" + list(report.profiles, profile_json) + ",\n\"plans\":" + list(report.plans, plan_json) + "}\n";
+           ",\n\"profiles\":" + list(report.profiles, profile_json) + ",\n\"plans\":" + list(report.plans, plan_json) +
+           "}\n";
 }
 
 } // namespace gputune

@@ -29,7 +29,8 @@ Report gather_report(const Store& store, const ReportFilter& filter, DetailLimit
             report.profiles.push_back({std::move(record), std::move(ceilings)});
         }
     }
-    std::ranges::copy_if(latest_plans(store), std::back_inserter(report.plans), [&](const PlanRecord& plan) { return filter.passes(plan);     });
+    std::ranges::copy_if(latest_plans(store), std::back_inserter(report.plans),
+                         [&](const PlanRecord& plan) { return filter.passes(plan); });
     return report;
 }
 

@@ -47,12 +47,12 @@ void append_result(std::string& text, std::string_view config, const ConfigSumma
     const std::string time = ok ? fmt::to_string(summary.time_ms) : fmt::format("\"{}\"", no_time);
     const bool scored = ok && summary.score != summary.time_ms;
     // The schema spells the compile time one way, and Kernel Tuner reads the other.
-    text += fmt::format(FMT_COMPILE(R"({{"configuration":{},"times":{{"compilation_time":{},"compilation":{},"runtimes":[{}]}},)"
-                        R"("invalidity":"{}","correctness":{},"objectives":["{}"],)"
-                        R"("measurements":[{{"name":"time","value":{},"unit":"ms"}})"),
-                        config, gathered.compile_ms, gathered.compile_ms,
-                        ok && gathered.runtimes.empty() ? time : gathered.runtimes, invalidity, ok ? 1 : 0,
-                        scored ? "score" : "time", time);
+    text += fmt::format(
+        FMT_COMPILE(R"({{"configuration":{},"times":{{"compilation_time":{},"compilation":{},"runtimes":[{}]}},)"
+                    R"("invalidity":"{}","correctness":{},"objectives":["{}"],)"
+                    R"("measurements":[{{"name":"time","value":{},"unit":"ms"}})"),
+        config, gathered.compile_ms, gathered.compile_ms, ok && gathered.runtimes.empty() ? time : gathered.runtimes,
+        invalidity, ok ? 1 : 0, scored ? "score" : "time", time);
     if (scored) {
         text += fmt::format(R"(,{{"name":"score","value":{},"unit":""}})", summary.score);
     }
@@ -71,7 +71,8 @@ void write_t4(const Store& store, const StoredContext& stored, const Sink& sink)
     std::unordered_map<std::uint64_t, Gathered> unfinished;
     std::string_view separator = "\n";
     scan_context(store, stored.id, Reading::all, [&](const TrialView& trial) {
-        const ConfigSummary& summary = *std::ranges::lower_bound(summaries, config_key(trial.config), {}, &ConfigSummary::key);
+        const ConfigSummary& summary =
+            *std::ranges::lower_bound(summaries, config_key(trial.config), {}, &ConfigSummary::key);
         Gathered& gathered = unfinished[summary.key];
         gather_visit(gathered, trial, summary);
         if (gathered.visits == summary.visits) {

@@ -47,7 +47,8 @@ public:
             }
         }
         if (!rows.empty()) {
-            block(markup_ == Markup::markdown ? markdown_table(kept_headings, kept) : padded_table(kept_headings, kept));
+            block(markup_ == Markup::markdown ? markdown_table(kept_headings, kept)
+                                              : padded_table(kept_headings, kept));
         }
     }
 
@@ -116,11 +117,10 @@ void add_overview(Document& document, const std::vector<Tuning>& tunings) {
     for (const Tuning& tuning : tunings) {
         const Context& context = tuning.stored.context;
         const Winner winner = tuning.answer ? tuning.answer->winner : Winner{};
-        rows.push_back({context.job, size_label(context), context.device.name, time_or_nothing(winner.time_ms.value),
-                        time_or_nothing(winner.default_ms),
-                        winner.speedup ? fmt::format("{:.2f}x", winner.speedup->value) : "",
-                        std::to_string(tuning.trial_count()),
-                        tuning.answer ? to_string(winner.config) : why_no_winner(tuning)});
+        rows.push_back(
+            {context.job, size_label(context), context.device.name, time_or_nothing(winner.time_ms.value),
+             time_or_nothing(winner.default_ms), winner.speedup ? fmt::format("{:.2f}x", winner.speedup->value) : "",
+             std::to_string(tuning.trial_count()), tuning.answer ? to_string(winner.config) : why_no_winner(tuning)});
     }
     std::ranges::stable_sort(rows, {}, [](const Cells& row) { return std::tie(row[0], row[2]); });
     document.table({"job", "size", "device", ">best", ">default", ">speed-up", ">trials", "configuration"}, rows);
@@ -134,8 +134,9 @@ void add_facts(Document& document, const Tuning& tuning) {
                                                format_time(winner.time_ms.low), format_time(winner.time_ms.high),
                                                to_string(winner.config)));
         if (winner.default_config) {
-            facts.emplace_back("default", fmt::format("{}  {}", winner.default_ms ? format_time(*winner.default_ms) : "fails",
-                                                      to_string(*winner.default_config)));
+            facts.emplace_back("default",
+                               fmt::format("{}  {}", winner.default_ms ? format_time(*winner.default_ms) : "fails",
+                                           to_string(*winner.default_config)));
         }
         if (winner.speedup) {
             facts.emplace_back("speed-up", fmt::format("{:.2f}x (95%: {:.2f} to {:.2f})", winner.speedup->value,
@@ -147,8 +148,9 @@ void add_facts(Document& document, const Tuning& tuning) {
     } else {
         facts.emplace_back("best", why_no_winner(tuning));
     }
-    facts.emplace_back("search", fmt::format("{} of {:.12g} configurations, in {}; last run {}", tuning.detail->tried,
-                                             tuning.run.space, count_of(tuning.trial_count(), "trial"), tuning.run.started));
+    facts.emplace_back("search",
+                       fmt::format("{} of {:.12g} configurations, in {}; last run {}", tuning.detail->tried,
+                                   tuning.run.space, count_of(tuning.trial_count(), "trial"), tuning.run.started));
     Cells shares;
     for (const Importance& importance : first_few(tuning.detail->importance, 4)) {
         shares.push_back(fmt::format("{} {:.0f}%", importance.parameter, 100 * importance.share));
@@ -165,7 +167,8 @@ void add_detail(Document& document, const Tuning& tuning) {
     std::vector<Cells> fastest;
     for (const TriedConfig& tried : first_few(tuning.detail->configurations, 5)) {
         if (tried.trial.status == Status::ok) {
-            fastest.push_back({format_time(tried.trial.time_ms), std::to_string(tried.visits), to_string(tried.trial.config)});
+            fastest.push_back(
+                {format_time(tried.trial.time_ms), std::to_string(tried.visits), to_string(tried.trial.config)});
         }
     }
     document.table({">time", ">visits", "fastest configurations"}, fastest);
@@ -212,7 +215,8 @@ void add_plans(Document& document, const std::vector<PlanRecord>& plans) {
     std::vector<Cells> rows;
     rows.reserve(plans.size());
     for (const PlanRecord& plan : plans) {
-        rows.push_back({plan.name, plan.kind, plan.devices, time_or_nothing(plan.time_ms), time_or_nothing(plan.baseline_ms)});
+        rows.push_back(
+            {plan.name, plan.kind, plan.devices, time_or_nothing(plan.time_ms), time_or_nothing(plan.baseline_ms)});
     }
     if (!rows.empty()) {
         document.heading("Plans");
