@@ -14,9 +14,9 @@ struct Factor {
     std::vector<double> effects;       ///< For each level.
 };
 
-std::map<std::string, Factor> varying_factors(const std::vector<Observation>& observations) {
+std::map<std::string, Factor> varying_factors(const std::vector<TimedConfig>& observations) {
     std::map<std::string, Factor> factors;
-    for (const Observation& observation : observations) {
+    for (const TimedConfig& observation : observations) {
         for (const Setting& setting : *observation.config) {
             Factor& factor = factors[setting.name];
             factor.level_of.push_back(factor.levels.try_emplace(setting.value, factor.levels.size()).first->second);
@@ -55,11 +55,11 @@ void centre(std::vector<double>& values) {
 
 } // namespace
 
-std::vector<Importance> parameter_importance(const std::vector<Observation>& observations) {
+std::vector<Importance> parameter_importance(const std::vector<TimedConfig>& observations) {
     std::map<std::string, Factor> factors = varying_factors(observations);
     std::vector<double> residuals;
     std::ranges::transform(observations, std::back_inserter(residuals),
-                           [](const Observation& observation) { return std::log(observation.time_ms); });
+                           [](const TimedConfig& observation) { return std::log(observation.time_ms); });
     constexpr int rounds = 25;
     for (int round = 0; round < rounds; ++round) {
         centre(residuals);

@@ -4,7 +4,7 @@
 
 namespace gputune {
 
-struct Observation {
+struct TimedConfig {
     const Config* config = nullptr;
     double time_ms = 0;
 };
@@ -16,6 +16,6 @@ struct Importance {
 
 /// Largest first, without the parameters that never varied. A search visits good values together, so one parameter's
 /// averages would take credit for another's; this fits all of their effects at once.
-std::vector<Importance> parameter_importance(const std::vector<Observation>& observations);
+std::vector<Importance> parameter_importance(const std::vector<TimedConfig>& observations);
 
 } // namespace gputune

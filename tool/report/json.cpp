@@ -87,7 +87,7 @@ Json detail_json(const SearchDetail& detail) {
     return json;
 }
 
-Json tuning_json(const Tuning& tuning) {
+Json tuning_json(const TuningSummary& tuning) {
     Json json = context_json(tuning.stored.context);
     json["kernels"] = tuning.stored.context.kernels;
     json["best"] = json["default"] = json["speedup"] = nullptr;
@@ -115,7 +115,7 @@ Json tuning_json(const Tuning& tuning) {
     return json;
 }
 
-Json profile_json(const Profile& profile) {
+Json profile_json(const ProfileSummary& profile) {
     Json json = context_json(profile.record.context);
     json["command"] = profile.record.command;
     json["date"] = profile.record.created;

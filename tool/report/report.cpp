@@ -5,7 +5,7 @@
 
 namespace gputune {
 
-std::int64_t Tuning::trial_count() const {
+std::int64_t TuningSummary::trial_count() const {
     return std::reduce(trials.begin(), trials.end());
 }
 
@@ -20,7 +20,7 @@ Report gather_report(const Store& store, const ReportFilter& filter, DetailLimit
     }
     const std::size_t detailed = std::min(limits.tunings, report.tunings.size());
     for (std::size_t index = 0; index < detailed; ++index) {
-        Tuning& tuning = report.tunings[index];
+        TuningSummary& tuning = report.tunings[index];
         tuning.detail = gather_detail(store, tuning.stored.id, tuning.answer, limits.configurations / detailed);
     }
     for (ProfileRecord& record : current_profiles(store)) {

@@ -30,7 +30,7 @@ struct SearchDetail {
 };
 
 /// The latest version of one job, at one size, on one device.
-struct Tuning {
+struct TuningSummary {
     StoredContext stored;
     RunRecord run; ///< The latest.
     StatusCounts trials{};
@@ -41,14 +41,14 @@ struct Tuning {
     [[nodiscard]] std::int64_t trial_count() const;
 };
 
-struct Profile {
+struct ProfileSummary {
     ProfileRecord record;
     std::optional<CeilingRecord> ceilings;
 };
 
 struct Report {
-    std::vector<Tuning> tunings; ///< Newest first.
-    std::vector<Profile> profiles;
+    std::vector<TuningSummary> tunings; ///< Newest first.
+    std::vector<ProfileSummary> profiles;
     std::vector<PlanRecord> plans;
 
     [[nodiscard]] bool empty() const { return tunings.empty() && profiles.empty() && plans.empty(); }

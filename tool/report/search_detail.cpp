@@ -86,7 +86,7 @@ SearchDetail gather_detail(const Store& store, RowId context, const std::optiona
         detail.configurations.push_back({std::move(trial), index + 1, summary.visits});
     }
 
-    std::vector<Observation> observations;
+    std::vector<TimedConfig> observations;
     observations.reserve(sampled.size());
     for (const std::size_t index : sampled) {
         const Trial& trial = detail.configurations[index].trial;

@@ -108,13 +108,13 @@ std::string short_commit(const std::string& commit) {
     return commit.size() > digits + 1 ? commit.substr(0, digits) + (commit.ends_with('+') ? "+" : "") : commit;
 }
 
-std::string why_no_winner(const Tuning& tuning) {
+std::string why_no_winner(const TuningSummary& tuning) {
     return tuning.run.stop.empty() ? "(not finished: run tune again)" : "(no configuration works)";
 }
 
-void add_overview(Document& document, const std::vector<Tuning>& tunings) {
+void add_overview(Document& document, const std::vector<TuningSummary>& tunings) {
     std::vector<Cells> rows;
-    for (const Tuning& tuning : tunings) {
+    for (const TuningSummary& tuning : tunings) {
         const Context& context = tuning.stored.context;
         const Winner winner = tuning.answer ? tuning.answer->winner : Winner{};
         rows.push_back(
@@ -126,7 +126,7 @@ void add_overview(Document& document, const std::vector<Tuning>& tunings) {
     document.table({"job", "size", "device", ">best", ">default", ">speed-up", ">trials", "configuration"}, rows);
 }
 
-void add_facts(Document& document, const Tuning& tuning) {
+void add_facts(Document& document, const TuningSummary& tuning) {
     std::vector<std::pair<std::string, std::string>> facts;
     if (tuning.answer) {
         const Winner& winner = tuning.answer->winner;
@@ -161,7 +161,7 @@ void add_facts(Document& document, const Tuning& tuning) {
     document.facts(facts);
 }
 
-void add_detail(Document& document, const Tuning& tuning) {
+void add_detail(Document& document, const TuningSummary& tuning) {
     document.heading(context_label(tuning.stored.context));
     add_facts(document, tuning);
     std::vector<Cells> fastest;
@@ -192,10 +192,10 @@ void add_detail(Document& document, const Tuning& tuning) {
     }
 }
 
-void add_profiles(Document& document, const std::vector<Profile>& profiles) {
+void add_profiles(Document& document, const std::vector<ProfileSummary>& profiles) {
     constexpr std::size_t kernels_each = 10;
     std::vector<Cells> rows;
-    for (const Profile& profile : profiles) {
+    for (const ProfileSummary& profile : profiles) {
         const ProfileRecord& record = profile.record;
         const bool program = !record.command.empty();
         for (const KernelRecord& kernel : first_few(record.kernels, kernels_each)) {
@@ -235,7 +235,7 @@ std::string report_text(const Report& report, Markup markup) {
         document.heading("Tuned jobs");
         add_overview(document, report.tunings);
     }
-    for (const Tuning& tuning : report.tunings) {
+    for (const TuningSummary& tuning : report.tunings) {
         if (tuning.detail) {
             add_detail(document, tuning);
         }
