@@ -61,21 +61,20 @@ std::vector<StoredContext> select_contexts(const Store& store, std::string_view 
 }
 
 /// SQLite takes the other columns of a group from the row that max() chose.
-std::vector<StoredContext> newest_contexts(const Store& store, const std::string& name, std::string_view runs,
-                                           std::string_view group, std::int64_t most) {
+std::vector<StoredContext> newest_contexts(const Store& store, const std::string& name, std::string_view group,
+                                           std::int64_t most) {
     std::vector<StoredContext> found = select_contexts(
         store,
-        fmt::format(", max(r.id) AS latest FROM contexts c CROSS JOIN runs r ON r.context_id = c.id {} "
+        fmt::format(", max(r.id) AS latest FROM contexts c CROSS JOIN runs r ON r.context_id = c.id "
                     "CROSS JOIN devices d ON d.id = c.device_id WHERE c.job = ?1 OR instr(c.kernels, ?2) "
                     "GROUP BY {} ORDER BY latest DESC LIMIT ?3",
-                    runs, group),
+                    group),
         // Kernels are stored as JSON, in which a quote or backslash is spelt differently.
         {name, std::string_view(name).substr(0, name.find_first_of("\"\\")), most});
     std::erase_if(found, [&](const StoredContext& stored) { return !name.empty() && !is_named(stored.context, name); });
     return found;
 }
 
-constexpr std::string_view each_size_and_device = "c.job, c.constants, d.name";
 constexpr std::int64_t no_limit = -1;
 
 } // namespace
@@ -145,15 +144,11 @@ RowId save_context(const Store& store, const Context& context) {
 }
 
 std::vector<StoredContext> current_contexts(const Store& store, const std::string& name) {
-    return newest_contexts(store, name, "", each_size_and_device, no_limit);
-}
-
-std::vector<StoredContext> current_won_contexts(const Store& store, const std::string& name) {
-    return newest_contexts(store, name, "CROSS JOIN winners w ON w.run_id = r.id", each_size_and_device, no_limit);
+    return newest_contexts(store, name, "c.job, c.constants, d.name", no_limit);
 }
 
 std::vector<StoredContext> recent_contexts(const Store& store, const std::string& name, std::int64_t most) {
-    return newest_contexts(store, name, "", "c.id", most);
+    return newest_contexts(store, name, "c.id", most);
 }
 
 Context load_context(const Store& store, RowId id) {

@@ -41,8 +41,6 @@ struct StoredContext {
 
 /// The most recently tuned version of each job, size and device, newest first. A `name` keeps those that it names.
 std::vector<StoredContext> current_contexts(const Store& store, const std::string& name = "");
-/// The same, among the contexts that have a winner.
-std::vector<StoredContext> current_won_contexts(const Store& store, const std::string& name);
 /// The most recently tuned contexts that `name` names, whatever their version.
 std::vector<StoredContext> recent_contexts(const Store& store, const std::string& name, std::int64_t most);
 Context load_context(const Store& store, RowId id);

@@ -62,11 +62,11 @@ std::vector<HistoryPoint> winner_history(const Store& store, const StoredContext
     return points;
 }
 
-void scan_run(const Store& store, RowId run, Reading reading, const TrialVisitor& visit) {
+void scan_run(const Store& store, RowId run, TrialColumns reading, const TrialVisitor& visit) {
     const std::string sql = fmt::format("SELECT id, config, status, reason, time_ms, score{}{} FROM trials "
                                         "WHERE run_id = ? ORDER BY id",
-                                        reading != Reading::to_score ? ", launches, compile_ms" : "",
-                                        reading == Reading::all ? ", samples_ms" : "");
+                                        reading != TrialColumns::to_score ? ", launches, compile_ms" : "",
+                                        reading == TrialColumns::all ? ", samples_ms" : "");
     store.connection().query(sql, {run}, [&](const ResultRow& row) {
         TrialView trial{row.integer(0), row.view(1), status_named(row.view(2))};
         if (trial.status == Status::ok) {
@@ -75,18 +75,18 @@ void scan_run(const Store& store, RowId run, Reading reading, const TrialVisitor
         } else {
             trial.reason = row.view(3);
         }
-        if (reading != Reading::to_score) {
+        if (reading != TrialColumns::to_score) {
             trial.launches = row.integer(6);
             trial.compile_ms = row.number(7);
         }
-        if (reading == Reading::all) {
+        if (reading == TrialColumns::all) {
             trial.samples_ms = row.view(8);
         }
         visit(trial);
     });
 }
 
-void scan_context(const Store& store, RowId context, Reading reading, const TrialVisitor& visit) {
+void scan_context(const Store& store, RowId context, TrialColumns reading, const TrialVisitor& visit) {
     store.connection().query("SELECT id FROM runs WHERE context_id = ? ORDER BY id", {context},
                              [&](const ResultRow& row) { scan_run(store, row.integer(0), reading, visit); });
 }

@@ -51,13 +51,13 @@ struct TrialView {
 };
 
 /// How far along TrialView's members to read. Each costs time.
-enum class Reading : std::uint8_t { to_score, to_compile_time, all };
+enum class TrialColumns : std::uint8_t { to_score, to_compile_time, all };
 
 using TrialVisitor = std::function<void(const TrialView&)>;
 
 /// Oldest first.
-void scan_run(const Store& store, RowId run, Reading reading, const TrialVisitor& visit);
-void scan_context(const Store& store, RowId context, Reading reading, const TrialVisitor& visit);
+void scan_run(const Store& store, RowId run, TrialColumns reading, const TrialVisitor& visit);
+void scan_context(const Store& store, RowId context, TrialColumns reading, const TrialVisitor& visit);
 
 /// Only `config`, `status`, `reason` and `steps`.
 Trial load_trial(const Store& store, RowId id);

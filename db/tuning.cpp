@@ -4,6 +4,7 @@
 #include "db/encoding.hpp"
 #include "db/winners.hpp"
 #include "profiler/base/error.hpp"
+#include "profiler/base/files.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -48,12 +49,16 @@ std::vector<Trial> load_history(const Store& store, RowId context) {
 } // namespace
 
 Run::Run(Store store, const Context& context, const RunSpec& spec) : store_(std::move(store)) {
+    Config files;
+    for (const fs::path& file : spec.files) {
+        files.push_back({fs::absolute(file).string(), hash_bytes(read_file(file))});
+    }
     store_.connection().transaction([&] {
         id_ = store_.connection().insert(
-            "INSERT INTO runs (context_id, git_commit, strategy, seed, space, parameters, constraints) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO runs (context_id, git_commit, strategy, seed, space, parameters, constraints, files) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             {save_context(store_, context), spec.commit, spec.strategy, static_cast<std::int64_t>(spec.seed),
-             std::min(spec.space, 1e300), encode(spec.parameters), encode(spec.constraints)});
+             std::min(spec.space, 1e300), encode(spec.parameters), encode(spec.constraints), encode(files)});
     });
 }
 

@@ -16,6 +16,8 @@ struct RunSpec {
     std::vector<Parameter> parameters;    ///< The space's, with the device's own.
     std::vector<std::string> constraints; ///< As the job spells them.
     double space = 0;                     ///< How many configurations are valid.
+    /// The sources and headers. libgputune calls the winner stale once one of these that it can read has changed.
+    std::vector<std::filesystem::path> files;
 };
 
 /// A measured value and its 95% confidence interval.

@@ -2,6 +2,9 @@
 
 #include "db/connection.hpp"
 #include "db/encoding.hpp"
+#include "profiler/base/files.hpp"
+
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -83,14 +86,13 @@ std::optional<Winner> stored_winner(const Store& store, const Context& context) 
     return answer ? std::optional(std::move(answer->winner)) : std::nullopt;
 }
 
-std::vector<Answer> current_answers(const Store& store, const std::string& name) {
-    std::vector<Answer> answers;
-    for (const StoredContext& stored : current_won_contexts(store, name)) {
-        if (std::optional<Answer> answer = standing_answer(store, stored)) {
-            answers.push_back(std::move(*answer));
-        }
-    }
-    return answers;
+bool sources_edited(const Store& store, RowId context) {
+    Config files;
+    store.connection().query("SELECT files FROM runs WHERE context_id = ? ORDER BY id DESC LIMIT 1", {context},
+                             [&](const ResultRow& row) { files = decode_config(row.view(0)); });
+    return std::ranges::any_of(files, [](const Setting& file) {
+        return ::access(file.name.c_str(), R_OK) == 0 && Value(hash_bytes(read_file(file.name))) != file.value;
+    });
 }
 
 Match match_of(const Context& stored, const Context& wanted) {
@@ -107,6 +109,26 @@ Match match_of(const Context& stored, const Context& wanted) {
         return Match::other_size;
     }
     return stored.fingerprint == wanted.fingerprint ? Match::exact : Match::stale;
+}
+
+std::string explain_match(Match match, const Context& stored, const Context& wanted) {
+    if (match == Match::other_size) {
+        return "was tuned at another size (" + to_string(stored.constants) + ")";
+    }
+    if (match == Match::other_device) {
+        return "was tuned on another device (" + stored.device.name + ")";
+    }
+    if (match == Match::exact) {
+        return "was tuned for just this";
+    }
+    if (stored.source != wanted.source) {
+        return "is stale: the source or a header has changed";
+    }
+    if (!same_setup(stored.device, wanted.device)) {
+        return "is stale: it was tuned with " + stored.device.compiler + ", driver " + stored.device.driver +
+               " and timer " + stored.device.timer;
+    }
+    return "is stale: the job has changed";
 }
 
 Remoteness remoteness(const Context& stored, const Context& wanted) {

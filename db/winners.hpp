@@ -24,8 +24,8 @@ using ConfigTest = std::function<bool(const Config&)>;
 /// A configuration that later gave wrong output, or failed twice, never stands.
 std::optional<Answer> standing_answer(const Store& store, const StoredContext& stored, const ConfigTest& allowed = {});
 
-/// The standing winner of the latest version of each size and device that `name` names, newest first.
-std::vector<Answer> current_answers(const Store& store, const std::string& name);
+/// Whether a source file that the context's latest run read is on this machine, and has changed since.
+bool sources_edited(const Store& store, RowId context);
 
 /// From the best to the worst. Only `exact` has been verified.
 enum class Match : std::uint8_t { exact, other_size, other_device, stale };
@@ -36,6 +36,9 @@ constexpr std::string_view name_of(Match match) {
 }
 
 Match match_of(const Context& stored, const Context& wanted);
+
+/// Why an answer with this match is not to be trusted: "was tuned at another size (N=1000)".
+std::string explain_match(Match match, const Context& stored, const Context& wanted);
 
 /// Orders stored contexts by how much they say of the wanted one: less is nearer. The same hardware counts first, then
 /// the size, then the version of the source.

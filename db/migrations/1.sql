@@ -35,7 +35,8 @@ CREATE TABLE runs (
   seed        INTEGER NOT NULL,
   space       REAL NOT NULL,
   parameters  TEXT NOT NULL,
-  constraints TEXT NOT NULL
+  constraints TEXT NOT NULL,
+  files       TEXT NOT NULL
 );
 CREATE INDEX runs_by_context ON runs (context_id);
 

@@ -54,7 +54,7 @@ std::vector<ConfigSummary> summarise_configurations(const Store& store, RowId co
     std::vector<ConfigSummary> visits;
     visits.reserve(std::reduce(counts.begin(), counts.end()));
     Causes causes;
-    scan_context(store, context, Reading::to_score, [&](const TrialView& trial) {
+    scan_context(store, context, TrialColumns::to_score, [&](const TrialView& trial) {
         visits.push_back({config_key(trial.config), trial.id, trial.id, trial.time_ms, trial.score, 1,
                           trial.status == Status::ok ? std::uint16_t{0} : causes.number_of(trial), trial.status});
     });

@@ -102,7 +102,7 @@ void write_csv(const Store& store, const ReportFilter& filter, const Sink& sink)
     }
     text += '\n';
     for (const auto& run : runs) {
-        scan_run(store, run.first, Reading::to_compile_time, [&](const TrialView& trial) {
+        scan_run(store, run.first, TrialColumns::to_compile_time, [&](const TrialView& trial) {
             append_trial(text += run.second, trial);
             columns.append(text, trial.config);
             text += '\n';

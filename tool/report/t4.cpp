@@ -70,7 +70,7 @@ void write_t4(const Store& store, const StoredContext& stored, const Sink& sink)
     const std::vector<ConfigSummary> summaries = summarise_configurations(store, stored.id);
     std::unordered_map<std::uint64_t, Gathered> unfinished;
     std::string_view separator = "\n";
-    scan_context(store, stored.id, Reading::all, [&](const TrialView& trial) {
+    scan_context(store, stored.id, TrialColumns::all, [&](const TrialView& trial) {
         const ConfigSummary& summary =
             *std::ranges::lower_bound(summaries, config_key(trial.config), {}, &ConfigSummary::key);
         Gathered& gathered = unfinished[summary.key];
