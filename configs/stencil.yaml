@@ -22,7 +22,7 @@ constraints:
   - not STAGED or 4 * (BLOCK_X * TILE_X + 2 * R + PAD) * (BLOCK_Y * TILE_Y + 2 * R) <= 48 * 1024
 block: [BLOCK_X, BLOCK_Y]
 grid: [ceil(WIDTH / (BLOCK_X * TILE_X)), ceil(HEIGHT / (BLOCK_Y * TILE_Y))]
-symbols:
+symbols: &weights
   - {name: weights, type: float, size: (2 * R + 1)**2, fill: random}
 arguments:
   - {name: width, type: int32, value: WIDTH}
@@ -32,5 +32,6 @@ arguments:
 reference:
   source: ../kernels/reference/stencil.cu
   kernel: plain_stencil
+  symbols: *weights
   block: [256]
   grid: [ceil(WIDTH * HEIGHT / 256)]

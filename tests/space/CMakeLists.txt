@@ -1,0 +1,1 @@
+gputune_tests(space LINK gputune_space)
