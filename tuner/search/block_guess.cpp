@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gputune {
+namespace gputune::searching {
 namespace {
 
 /// The same on every CUDA device.
@@ -60,4 +60,4 @@ std::vector<std::size_t> guess_block_parameters(const Space& space, const std::v
     return guesses.size() == 1 ? guesses.front() : std::vector<std::size_t>{};
 }
 
-} // namespace gputune
+} // namespace gputune::searching

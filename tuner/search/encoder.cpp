@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace gputune {
+namespace gputune::searching {
 namespace {
 
 /// A longer list of numbers gets no column for each value, and one of tokens shares columns.
@@ -184,4 +184,4 @@ void Encoder::encode(const Row& row, std::vector<float>& out) const {
     }
 }
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -4,7 +4,7 @@
 #include "tuner/search/rows.hpp"
 #include "tuner/search/settings.hpp"
 
-namespace gputune {
+namespace gputune::searching {
 
 /// Turns a row into the numbers that models see. It reads values and launch shapes, and never a parameter's name.
 class Encoder {
@@ -51,4 +51,4 @@ private:
     std::size_t magnitudes_ = 0;
 };
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gputune {
+namespace gputune::searching {
 namespace {
 
 constexpr int most_probe_samples = 8;
@@ -217,4 +217,4 @@ double Exploration::fraction() const {
     return (1 - race_fraction) * std::min(done, 1.0);
 }
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -4,7 +4,7 @@
 #include "tuner/search/session.hpp"
 #include "tuner/search/stopping.hpp"
 
-namespace gputune {
+namespace gputune::searching {
 
 /// The first part of a search. A new configuration gets few launches; those that may lead are visited again.
 class Exploration {
@@ -52,4 +52,4 @@ private:
     double choosing_ms_ = 0;
 };
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gputune {
+namespace gputune::searching {
 namespace {
 
 using Matrix = Eigen::MatrixXf;
@@ -223,4 +223,4 @@ std::vector<float> GaussianProcess::weights() const {
     return weights;
 }
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace gputune {
+namespace gputune::searching {
 
 /// Neighbouring columns of a point that share their settings.
 struct Feature {
@@ -42,4 +42,4 @@ private:
     std::unique_ptr<State> state_;
 };
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gputune {
+namespace gputune::searching {
 namespace {
 
 /// The squared standard error of an arm's mean.
@@ -45,4 +45,4 @@ Interval ratio_interval(const ArmRecord& first, const ArmRecord& second, double 
     return around(std::exp(first.mean - second.mean), margin_for({sum, degrees}));
 }
 
-} // namespace gputune
+} // namespace gputune::searching

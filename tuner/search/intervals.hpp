@@ -5,7 +5,7 @@
 #include "tuner/bandit/bandit.hpp"
 #include "tuner/search/search.hpp"
 
-namespace gputune {
+namespace gputune::searching {
 
 /// `margin` is a logarithm.
 Interval around(double value, double margin);
@@ -14,4 +14,4 @@ double margin_of(const ArmRecord& arm, double noise);
 /// Welch's, for the first arm's cost over the second's.
 Interval ratio_interval(const ArmRecord& first, const ArmRecord& second, double noise);
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gputune {
+namespace gputune::searching {
 namespace {
 
 constexpr std::size_t most_contenders = 24;
@@ -190,4 +190,4 @@ void Ledger::rank_contenders() {
     }
 }
 
-} // namespace gputune
+} // namespace gputune::searching

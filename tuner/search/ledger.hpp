@@ -5,7 +5,7 @@
 #include "profiler/device/trial.hpp"
 #include "tuner/search/rows.hpp"
 
-namespace gputune {
+namespace gputune::searching {
 
 /// One visit that worked.
 struct Reading {
@@ -92,4 +92,4 @@ private:
     double visit_noise_ = 0.01;
 };
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace gputune {
+namespace gputune::searching {
 
 LinearModel::LinearModel(std::size_t width, double slope_variance)
     : coefficients_(width + 1), covariance_((width + 1) * (width + 1)) {
@@ -36,4 +36,4 @@ double LinearModel::predict(std::span<const float> point) const {
     return std::inner_product(coefficients_.begin(), coefficients_.end() - 1, point.begin(), coefficients_.back());
 }
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-namespace gputune {
+namespace gputune::searching {
 
 /// Bayesian linear regression, one observation at a time. Unlike a Gaussian process it extrapolates, which suits the
 /// logarithms of compile times and register counts.
@@ -22,4 +22,4 @@ private:
     std::size_t observations_ = 0;
 };
 
-} // namespace gputune
+} // namespace gputune::searching

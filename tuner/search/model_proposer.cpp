@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace gputune {
+namespace gputune::searching {
 namespace {
 
 constexpr std::size_t random_rows = 96;      ///< Drawn for each step.
@@ -172,4 +172,4 @@ std::unique_ptr<Proposer> model_proposer(const Space& space, const SearchProblem
     return std::make_unique<ModelProposer>(space, problem, settings, compilers, seed);
 }
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -1,6 +1,6 @@
 #include "tuner/search/proposer.hpp"
 
-namespace gputune {
+namespace gputune::searching {
 namespace {
 
 class RandomProposer : public Proposer {
@@ -52,4 +52,4 @@ std::unique_ptr<Proposer> exhaustive_proposer(const Space& space, std::uint64_t 
     return space.listed() ? std::make_unique<OrderedProposer>(space) : random_proposer(space, seed);
 }
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -3,7 +3,7 @@
 #include "tuner/search/ledger.hpp"
 #include "tuner/search/settings.hpp"
 
-namespace gputune {
+namespace gputune::searching {
 
 /// Chooses what to try next. The ledger tells it what has ended and what is pending.
 class Proposer {
@@ -20,4 +20,4 @@ std::unique_ptr<Proposer> exhaustive_proposer(const Space& space, std::uint64_t 
 std::unique_ptr<Proposer> model_proposer(const Space& space, const SearchProblem& problem,
                                          const SearchSettings& settings, std::size_t compilers, std::uint64_t seed);
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gputune {
+namespace gputune::searching {
 namespace {
 
 constexpr std::size_t most_finalists = 6;
@@ -212,4 +212,4 @@ SearchResult race(Session& session) {
     return {};
 }
 
-} // namespace gputune
+} // namespace gputune::searching

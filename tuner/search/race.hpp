@@ -5,7 +5,7 @@
 
 #include "tuner/search/session.hpp"
 
-namespace gputune {
+namespace gputune::searching {
 
 /// How much of a progress bar the race gets.
 constexpr double race_fraction = 0.05;
@@ -16,4 +16,4 @@ double expected_race_ms(const Session& session);
 /// Sets `best`, `baseline`, `speedup`, `ties`, `ranking` and `kept_earlier_winner`.
 SearchResult race(Session& session);
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace gputune {
+namespace gputune::searching {
 
 RankScores rank_scores(const std::vector<double>& values, std::size_t most) {
     const std::size_t count = values.size();
@@ -32,4 +32,4 @@ RankScores rank_scores(const std::vector<double>& values, std::size_t most) {
     return result;
 }
 
-} // namespace gputune
+} // namespace gputune::searching

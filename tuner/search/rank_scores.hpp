@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace gputune {
+namespace gputune::searching {
 
 /// What a model is trained on.
 struct RankScores {
@@ -15,4 +15,4 @@ struct RankScores {
 /// however slow the worst are. Infinity marks a failure. Of more than `most`, it keeps the best and a spread of others.
 RankScores rank_scores(const std::vector<double>& values, std::size_t most);
 
-} // namespace gputune
+} // namespace gputune::searching

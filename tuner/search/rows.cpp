@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gputune {
+namespace gputune::searching {
 namespace {
 
 /// In a longer list, only values that are a power of two places away count as neighbours.
@@ -95,4 +95,4 @@ std::vector<Row> neighbours(const Space& space, const Row& row, Random& random) 
     return found;
 }
 
-} // namespace gputune
+} // namespace gputune::searching

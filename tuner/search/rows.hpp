@@ -6,7 +6,7 @@
 
 #include <unordered_map>
 
-namespace gputune {
+namespace gputune::searching {
 
 using Random = std::mt19937_64;
 
@@ -37,4 +37,4 @@ private:
 /// The valid rows that differ in one parameter. Where such a change breaks a constraint, a second may mend it.
 std::vector<Row> neighbours(const Space& space, const Row& row, Random& random);
 
-} // namespace gputune
+} // namespace gputune::searching

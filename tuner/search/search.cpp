@@ -12,10 +12,10 @@ SearchResult search(const Space& space, Evaluator& evaluator, const SearchProble
         throw InputError("a search needs at least one trial and a budget above zero");
     }
     space.require_not_empty();
-    Session session(space, evaluator, problem, options, listener);
-    Exploration exploration(session, space, problem, options, settings);
+    searching::Session session(space, evaluator, problem, options, listener);
+    searching::Exploration exploration(session, space, problem, options, settings);
     const StopReason stop = exploration.run();
-    SearchResult result = race(session);
+    SearchResult result = searching::race(session);
     result.stop =
         result.best || stop == StopReason::budget || stop == StopReason::trials ? stop : StopReason::nothing_works;
     result.tried = session.ledger().ended().size();

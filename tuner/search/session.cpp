@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gputune {
+namespace gputune::searching {
 
 bool in_space(const Space& space, const Config& config) {
     const std::optional<Row> row = space.row_of(config);
@@ -99,4 +99,4 @@ double Session::remaining_ms() const {
     return options_.budget_ms.value_or(INFINITY) - elapsed_ms();
 }
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -3,7 +3,7 @@
 #include "tuner/search/ledger.hpp"
 #include "tuner/search/search.hpp"
 
-namespace gputune {
+namespace gputune::searching {
 
 /// A visit that has ended and is in the ledger.
 struct Outcome {
@@ -54,4 +54,4 @@ private:
 /// Whether the configuration passes the space's constraints, with values from its lists.
 bool in_space(const Space& space, const Config& config);
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gputune {
+namespace gputune::searching {
 namespace {
 
 constexpr double least_gain = 0.01;
@@ -38,4 +38,4 @@ double StopRule::trials_left() const {
     return allowance() - effort_;
 }
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -4,7 +4,7 @@
 
 #include <limits>
 
-namespace gputune {
+namespace gputune::searching {
 
 /// Ends a search that has gone long enough without a gain. It sees only the first visit of each configuration, so a
 /// search that is resumed from its stored trials comes to the same answer at once.
@@ -27,4 +27,4 @@ private:
     double effort_at_gain_ = 0;
 };
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace gputune {
+namespace gputune::searching {
 namespace {
 
 /// These bound the time of a step however long the search runs.
@@ -142,4 +142,4 @@ std::vector<float> Surrogate::bounds(std::span<const Id> ids) {
     return bounds;
 }
 
-} // namespace gputune
+} // namespace gputune::searching

@@ -5,7 +5,7 @@
 #include "tuner/search/linear_model.hpp"
 #include "tuner/search/warm_start.hpp"
 
-namespace gputune {
+namespace gputune::searching {
 
 /// What the trials so far say about those to come: how fast each might be, and what it would cost to find out.
 /// Rows are known by numbers, so that each is encoded once.
@@ -51,4 +51,4 @@ private:
     std::size_t fitted_ = 0;
 };
 
-} // namespace gputune
+} // namespace gputune::searching

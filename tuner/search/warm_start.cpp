@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-namespace gputune {
+namespace gputune::searching {
 namespace {
 
 constexpr std::size_t most_models = 3;
@@ -97,4 +97,4 @@ std::vector<float> WarmStart::predict(std::size_t model, std::span<const float> 
     return means;
 }
 
-} // namespace gputune
+} // namespace gputune::searching

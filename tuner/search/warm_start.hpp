@@ -2,7 +2,7 @@
 
 #include "tuner/search/encoder.hpp"
 
-namespace gputune {
+namespace gputune::searching {
 
 /// Models of related jobs. Each one's prediction becomes a feature, whose slope the new trials decide: a history that
 /// does not predict them stops counting.
@@ -25,4 +25,4 @@ private:
     std::vector<Row> favourites_;
 };
 
-} // namespace gputune
+} // namespace gputune::searching
