@@ -15,7 +15,6 @@ endif()
 include(cmake/targets.cmake)
 
 find_package(Boost 1.81 REQUIRED CONFIG)
-find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt 9 REQUIRED)

@@ -1,1 +1,6 @@
-gputune_library(gputune_device gputune_base Boost::headers cereal::cereal)
+gputune_library(gputune_device gputune_base)
+if(CUDAToolkit_FOUND)
+  # cuda_occupancy.h needs no library.
+  target_include_directories(gputune_device SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(gputune_device PRIVATE GPUTUNE_HAS_CUDA)
+endif()

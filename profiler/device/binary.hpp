@@ -74,6 +74,7 @@ struct Slot {
     std::size_t offset = 0; ///< Within its struct; 0 for a parameter.
     std::size_t size = 0;
     TypeKind kind = TypeKind::other;
+    std::size_t pointee_float_size = 0; ///< 4 for a pointer to float, 8 for one to double, else 0.
 };
 
 struct CompiledKernel {
@@ -96,6 +97,7 @@ struct Binary {
     std::vector<CompiledKernel> kernels; ///< In the request's order.
     std::vector<CompiledSymbol> symbols; ///< In the request's order.
     std::string note;                    ///< Worth telling the user once, such as why nvcc was used.
+    bool cooperative = false; ///< Its code synchronises across the grid, so a GPU must hold all blocks at once.
 };
 
 struct CompileResult {

@@ -4,9 +4,11 @@
 
 #include "profiler/device/binary.hpp"
 #include "profiler/device/comparison.hpp"
+#include "profiler/device/counter_reading.hpp"
 #include "profiler/device/trial.hpp"
 #include "profiler/device/work_count.hpp"
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <stdexcept>
@@ -85,6 +87,15 @@ public:
     /// Leaves the last-level cache cold, where the device can.
     virtual void flush_cache() = 0;
 
+    /// Off at first. A GPU's most exact timer runs kernels one at a time, so work that should overlap asks for this.
+    /// Nothing may be queued when it changes.
+    virtual void allow_overlap(bool /*allowed*/) {}
+    /// Hardware counters of the one launch that `launch` queues. `restore` is called before each pass over it.
+    virtual CounterReading read_counters(const std::function<void()>& /*restore*/,
+                                         const std::function<void()>& /*launch*/) {
+        return {.missing = "this device has no hardware counters"};
+    }
+
     /// Waits for all streams. Returns a span for each launch since the last call, in the order queued.
     virtual std::vector<Span> finish() = 0;
 };
@@ -100,6 +111,8 @@ public:
 class Backend {
 public:
     virtual ~Backend() = default;
+    /// The specs of the GPUs that the driver shows.
+    virtual std::vector<std::string> list_devices() { return {}; }
     /// For "cuda:1", "cpu" and so on. Throws SystemError with the cure.
     virtual std::unique_ptr<Device> open_device(const std::string& spec) = 0;
     /// Never touches a device. `architecture` is DeviceInfo's.

@@ -5,7 +5,8 @@
 namespace gputune {
 namespace {
 
-// Every name is prefixed, since the user's macros are in force here. The kinds are TypeKind's values.
+// Every name is prefixed, since the user's macros are in force here.
+// A slot's word is its size x 16, plus the size of the float that it points to, plus its TypeKind.
 constexpr std::string_view probe_library = R"(
 #line 1 "gputune-signature-probe"
 namespace gputune_probe {
@@ -20,7 +21,14 @@ GPUTUNE_KIND(bool, 1) GPUTUNE_KIND(char, 1) GPUTUNE_KIND(signed char, 1) GPUTUNE
 GPUTUNE_KIND(short, 1) GPUTUNE_KIND(unsigned short, 1) GPUTUNE_KIND(int, 1) GPUTUNE_KIND(unsigned, 1)
 GPUTUNE_KIND(long, 1) GPUTUNE_KIND(unsigned long, 1) GPUTUNE_KIND(long long, 1) GPUTUNE_KIND(unsigned long long, 1)
 GPUTUNE_KIND(float, 2) GPUTUNE_KIND(double, 2)
-template <class gp_T> struct gp_slot { enum : gp_word { gp_value = sizeof(gp_T) * 4 + gp_kind<gp_T>::gp_value }; };
+__host__ __device__ char (&gp_pointee(const volatile float*))[2];
+__host__ __device__ char (&gp_pointee(const volatile double*))[3];
+__host__ __device__ char (&gp_pointee(const volatile void*))[1];
+template <class gp_T> __host__ __device__ gp_T& gp_instance();
+template <class gp_T, int gp_k = gp_kind<gp_T>::gp_value> struct gp_slot { enum { gp_value = sizeof(gp_T) * 16 + gp_k }; };
+template <class gp_T> struct gp_slot<gp_T, 3> {
+    enum { gp_value = 8 * 16 + 3 + 4 * (sizeof(gp_pointee((gp_T)gp_instance<gp_T>())) - 1) };
+};
 template <int gp_n, class gp_T, class... gp_Rest> struct gp_nth : gp_nth<gp_n - 1, gp_Rest...> {};
 template <class gp_T, class... gp_Rest> struct gp_nth<0, gp_T, gp_Rest...> { typedef gp_T gp_type; };
 template <class gp_F> struct gp_kernel;
@@ -29,12 +37,11 @@ template <class... gp_P> struct gp_kernel<void (*)(gp_P...)> {
     gp_word gp_words[sizeof...(gp_P) + 1] = {sizeof...(gp_P), gp_slot<gp_P>::gp_value...};
 };
 template <class... gp_P> __host__ __device__ gp_kernel<void (*)(gp_P...)> gp_describe(void (*)(gp_P...));
-template <class gp_T> __host__ __device__ gp_T& gp_instance();
 }
 )";
 
 Slot slot_from(std::uint64_t word, std::uint64_t offset) {
-    return {offset, word / 4, static_cast<TypeKind>(word % 4)};
+    return {offset, word / 16, static_cast<TypeKind>(word % 4), word & 0b1100U};
 }
 
 } // namespace

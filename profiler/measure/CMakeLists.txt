@@ -1,1 +1,1 @@
-gputune_library(gputune_measure gputune_device)
+gputune_library(gputune_measure gputune_protocol)

@@ -1,0 +1,215 @@
+#include "profiler/client/job_evaluator.hpp"
+
+#include "profiler/base/interrupt.hpp"
+#include "profiler/device/launch_checks.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gputune {
+namespace {
+
+/// A GPU can measure one visit while every compiler works on another. The CPU device cannot.
+std::size_t slots_of(const Station& station) {
+    return station.compilers() + (station.info().kind == DeviceKind::cpu ? 0 : 1);
+}
+
+void record_fault(Trial& trial, const Fault& fault) {
+    trial.status = fault.status;
+    trial.reason = fault.reason;
+    trial.launches = fault.launches;
+}
+
+void record_times(Trial& trial, Measurement measurement) {
+    trial.launches = measurement.launches;
+    trial.time_ms = median(measurement.samples_ms);
+    trial.samples_ms = std::move(measurement.samples_ms);
+    for (std::size_t step = 0; step < measurement.step_ms.size(); ++step) {
+        trial.steps.at(step).time_ms = measurement.step_ms[step];
+    }
+    if (!std::isfinite(trial.time_ms) || trial.time_ms <= 0) {
+        record_fault(trial, {Status::crash, fmt::format("the timer gave {} ms, which is no measurement", trial.time_ms),
+                             false, trial.launches});
+        trial.time_ms = 0;
+        trial.samples_ms.clear();
+    }
+}
+
+} // namespace
+
+JobEvaluator::JobEvaluator(Examiner& examiner, const std::vector<Station*>& stations, const std::vector<Trial>& earlier)
+    : examiner_(examiner) {
+    for (const Trial& trial : earlier) {
+        remember(trial);
+    }
+    for (Station* station : stations) {
+        lanes_.emplace_back(*station);
+    }
+    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+        for (std::size_t slot = 0; slot < slots_of(*stations[lane]); ++slot) {
+            threads_.emplace_back([this, lane](const std::stop_token& closing) { work(lane, closing); });
+        }
+    }
+}
+
+JobEvaluator::~JobEvaluator() {
+    JobEvaluator::cancel();
+    // All at once, since one may be waiting for a device that another holds.
+    for (std::jthread& thread : threads_) {
+        thread.request_stop();
+    }
+}
+
+std::size_t JobEvaluator::capacity() const {
+    const std::scoped_lock lock(mutex_);
+    std::size_t slots = 0;
+    for (const Lane& lane : lanes_) {
+        slots += lane.lost ? 0 : slots_of(lane.station);
+    }
+    return std::max<std::size_t>(slots, 1);
+}
+
+void JobEvaluator::submit(Visit visit) {
+    const std::scoped_lock lock(mutex_);
+    waiting_.push_back(std::move(visit));
+    submitted_.notify_all();
+}
+
+Trial JobEvaluator::next() {
+    std::unique_lock lock(mutex_);
+    // A signal handler cannot notify a condition variable.
+    while (!ended_.wait_for(lock, std::chrono::milliseconds(20), [&] { return !results_.empty(); })) {
+        check_interrupt();
+    }
+    auto result = std::move(results_.front());
+    results_.pop_front();
+    if (const auto* error = std::get_if<std::exception_ptr>(&result)) {
+        std::rethrow_exception(*error);
+    }
+    return std::get<Trial>(std::move(result));
+}
+
+void JobEvaluator::cancel() {
+    const std::scoped_lock lock(mutex_);
+    std::exchange(cancel_, {}).request_stop();
+    waiting_.clear();
+    results_.clear();
+}
+
+std::deque<Visit>::iterator JobEvaluator::first_visit_for(std::size_t lane) {
+    // What was meant for a lost device goes to the first that is left, so that a race still runs on just one.
+    const auto heir = static_cast<std::size_t>(std::ranges::find(lanes_, false, &Lane::lost) - lanes_.begin());
+    return std::ranges::find_if(waiting_, [&](const Visit& visit) {
+        return !lanes_[lane].lost && (!visit.device || lane == (lanes_.at(*visit.device).lost ? heir : *visit.device));
+    });
+}
+
+void JobEvaluator::work(std::size_t lane, const std::stop_token& closing) {
+    std::unique_lock lock(mutex_);
+    while (submitted_.wait(lock, closing, [&] { return first_visit_for(lane) != waiting_.end(); })) {
+        const auto taken = first_visit_for(lane);
+        const Visit visit = std::move(*taken);
+        waiting_.erase(taken);
+        const std::stop_token cancelled = cancel_.get_token();
+        lock.unlock();
+        std::variant<Trial, std::exception_ptr> result;
+        bool lost = false;
+        try {
+            result = run(visit, lane, cancelled, closing);
+        } catch (const StationLost&) {
+            lost = true;
+            result = std::current_exception();
+        } catch (...) {
+            result = std::current_exception();
+        }
+        lock.lock();
+        lanes_[lane].lost = lanes_[lane].lost || lost;
+        if (cancelled.stop_requested()) {
+            continue;
+        }
+        if (lost && !std::ranges::all_of(lanes_, &Lane::lost)) {
+            waiting_.push_front(visit);
+            submitted_.notify_all();
+        } else {
+            results_.push_back(std::move(result));
+            ended_.notify_one();
+        }
+    }
+}
+
+void JobEvaluator::remember(const Trial& trial) {
+    if (trial.identity.empty()) {
+        return;
+    }
+    const std::scoped_lock lock(mutex_);
+    by_identity_.insert_or_assign(trial.identity, trial);
+    if (trial.status == Status::ok) {
+        verified_.insert(trial.identity);
+    } else {
+        verified_.erase(trial.identity);
+    }
+}
+
+std::optional<Trial> JobEvaluator::twin_of(const Trial& trial) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = by_identity_.find(trial.identity);
+    if (found == by_identity_.end() || found->second.config == trial.config) {
+        return std::nullopt;
+    }
+    Trial twin = found->second;
+    twin.config = trial.config;
+    twin.compile_ms = trial.compile_ms;
+    twin.launches = 0;
+    twin.reused = true;
+    return twin;
+}
+
+Trial JobEvaluator::run(const Visit& visit, std::size_t lane, const std::stop_token& cancelled,
+                        const std::stop_token& closing) {
+    Station& station = lanes_[lane].station;
+    Trial trial{.config = visit.config, .device = lane};
+    auto prepared = examiner_.prepare(station, visit.config, &trial.compile_ms, cancelled);
+    if (const auto* fault = std::get_if<Fault>(&prepared)) {
+        record_fault(trial, *fault);
+        return trial;
+    }
+    auto& request = std::get<MeasureRequest>(prepared);
+    trial.steps = describe_steps(request.variant, station.info());
+    trial.identity = Hasher()
+                         .add(identity_of(request.variant))
+                         .add(request.reference ? identity_of(*request.reference) : "")
+                         .finish();
+
+    // Stopping a launch would cost the device's worker, so a cancelled visit that has got its turn runs to its end.
+    const std::scoped_lock turn(lanes_[lane].turn);
+    if (cancelled.stop_requested()) {
+        return trial;
+    }
+    if (auto twin = visit.fresh || visit.verify_again ? std::nullopt : twin_of(trial)) {
+        trial = std::move(*twin);
+    } else {
+        request.sampling = visit.sampling;
+        {
+            const std::scoped_lock lock(mutex_);
+            request.verify = visit.verify_again || !verified_.contains(trial.identity);
+        }
+        const std::string reference_name = request.reference_name;
+        Reply reply = station.run(std::move(request), closing);
+        if (const auto* fault = std::get_if<Fault>(&reply)) {
+            if (fault->of_reference && !reference_name.empty()) {
+                throw NegativeAnswer("{} cannot be the truth ({}): {}", reference_name, name_of(fault->status),
+                                     fault->reason);
+            }
+            record_fault(trial, *fault);
+        } else {
+            record_times(trial, std::get<Measurement>(std::move(reply)));
+        }
+        remember(trial);
+    }
+    if (trial.status == Status::ok) {
+        trial.score = examiner_.resolver().score(trial.config, trial.time_ms);
+    }
+    return trial;
+}
+
+} // namespace gputune

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "profiler/base/statistics.hpp"
+#include "profiler/client/examiner.hpp"
+#include "profiler/device/evaluator.hpp"
+
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <thread>
+
+namespace gputune {
+
+/// Runs a job's trials on identical devices. Each pending visit has a thread, which waits for a compiler and then for
+/// the device, so that compiling goes on while the device measures. The examiner and stations must outlive it.
+class JobEvaluator : public Evaluator {
+public:
+    /// `earlier` are stored trials of this very job. They count as verified, and stand in for others of their identity.
+    JobEvaluator(Examiner& examiner, const std::vector<Station*>& stations, const std::vector<Trial>& earlier = {});
+    ~JobEvaluator() override;
+
+    [[nodiscard]] std::size_t capacity() const override;
+    void submit(Visit visit) override;
+    Trial next() override;
+    void cancel() override;
+    [[nodiscard]] double elapsed_ms() const override { return clock_.elapsed_ms(); }
+
+private:
+    struct Lane {
+        explicit Lane(Station& used) : station(used) {}
+        Station& station;
+        std::mutex turn; ///< At the device.
+        bool lost = false;
+    };
+
+    void work(std::size_t lane, const std::stop_token& closing);
+    Trial run(const Visit& visit, std::size_t lane, const std::stop_token& cancelled, const std::stop_token& closing);
+    [[nodiscard]] std::optional<Trial> twin_of(const Trial& trial) const;
+    void remember(const Trial& trial);
+    [[nodiscard]] std::deque<Visit>::iterator first_visit_for(std::size_t lane);
+
+    Examiner& examiner_;
+    Stopwatch clock_;
+    std::deque<Lane> lanes_;
+
+    mutable std::mutex mutex_;
+    std::condition_variable_any submitted_;
+    std::condition_variable ended_;
+    std::deque<Visit> waiting_;
+    std::deque<std::variant<Trial, std::exception_ptr>> results_;
+    std::stop_source cancel_;
+    std::map<Hash, Trial> by_identity_;
+    std::set<Hash> verified_;
+
+    std::vector<std::jthread> threads_;
+};
+
+} // namespace gputune

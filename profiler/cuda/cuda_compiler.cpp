@@ -1,0 +1,109 @@
+#include "profiler/cuda/cuda_compiler.hpp"
+
+#include "profiler/base/error.hpp"
+#include "profiler/base/text.hpp"
+#include "profiler/cuda/cubin.hpp"
+#include "profiler/cuda/nvcc.hpp"
+#include "profiler/cuda/nvrtc.hpp"
+#include "profiler/device/signature_probe.hpp"
+
+#include <algorithm>
+
+namespace gputune {
+namespace {
+
+std::string_view first_error_of(std::string_view log) {
+    for (const std::string_view line : split_lines(log)) {
+        if (line.find("error") != std::string_view::npos) {
+            return line;
+        }
+    }
+    return {};
+}
+
+/// Errors by which a configuration says that it is not valid. nvcc would take a second to say the same.
+bool would_fail_anywhere(std::string_view log) {
+    const std::string_view error = first_error_of(log);
+    return error.starts_with("ptxas") || error.find("static assertion") != std::string_view::npos;
+}
+
+class CudaCompiler : public Compiler {
+public:
+    explicit CudaCompiler(std::string architecture) : architecture_(std::move(architecture)) {}
+
+    CompileResult compile(const CompileRequest& request) override {
+        const SourceTree tree(request.sources);
+        std::string note;
+        Translation translation;
+        try {
+            translation = translate(request, tree, note);
+        } catch (const InputError& refusal) {
+            return {.log = refusal.what()};
+        }
+        if (translation.cubin.empty()) {
+            return {.log = tree.with_user_names(translation.log)};
+        }
+
+        const Cubin cubin(translation.cubin);
+        Binary binary{.code = translation.cubin,
+                      .hash = hash_bytes(translation.cubin),
+                      .kernels = read_signatures(request, cubin.words_of_variable(signature_symbol)),
+                      .note = tree.with_user_names(note),
+                      .cooperative = translation.needs_cooperative_launch};
+        auto lowered = translation.lowered_names.begin();
+        for (CompiledKernel& kernel : binary.kernels) {
+            kernel.lowered_name = *lowered++;
+            kernel.resources = cubin.resources_of(kernel.lowered_name, translation.log);
+        }
+        for (const std::string& name : request.symbols) {
+            const auto size = cubin.size_of_variable(*lowered);
+            if (!size) {
+                return {.log = fmt::format("'{}' under `symbols` is not a __constant__ or __device__ variable", name)};
+            }
+            binary.symbols.push_back({name, *lowered++, *size});
+        }
+        return {.binary = std::move(binary)};
+    }
+
+private:
+    Translation translate(CompileRequest request, const SourceTree& tree, std::string& note) const {
+        // An option such as -arch=sm_90a names the target more exactly than the device does.
+        std::string architecture = architecture_;
+        std::erase_if(request.options, [&](const std::string& option) {
+            const bool names_target = option.starts_with("-arch=sm_") || option.starts_with("--gpu-architecture=sm_");
+            const std::string named = option.substr(option.find('=') + 1);
+            architecture = names_target && named.starts_with(architecture_) ? named : architecture;
+            return names_target;
+        });
+        const TranslationUnit unit(request, tree);
+        if (request.compiler == CompilerChoice::nvcc) {
+            return translate_with_nvcc(unit, architecture);
+        }
+        Translation first = translate_with_nvrtc(unit, architecture);
+        if (!first.cubin.empty() || request.compiler == CompilerChoice::nvrtc || would_fail_anywhere(first.log)) {
+            return first;
+        }
+        static const bool has_nvcc = nvcc_version().has_value();
+        if (!has_nvcc) {
+            first.log += "\nerror: NVRTC takes no host code or host headers, and nvcc, which does, was not found";
+            return first;
+        }
+        note = fmt::format("Compiled with nvcc, since NVRTC cannot take this file: {}", first_error_of(first.log));
+        return translate_with_nvcc(unit, architecture);
+    }
+
+    std::string architecture_;
+};
+
+} // namespace
+
+std::unique_ptr<Compiler> make_cuda_compiler(const std::string& architecture) {
+    return std::make_unique<CudaCompiler>(architecture);
+}
+
+std::string cuda_compiler_versions() {
+    const auto nvcc = nvcc_version();
+    return "nvrtc " + nvrtc_version() + (nvcc ? ", nvcc " + *nvcc : "");
+}
+
+} // namespace gputune

@@ -1,0 +1,195 @@
+#include "profiler/cuda/cuda_device.hpp"
+
+#include "profiler/base/error.hpp"
+#include "profiler/base/text.hpp"
+#include "profiler/cuda/counters/counters.hpp"
+#include "profiler/cuda/cuda_compiler.hpp"
+#include "profiler/cuda/cuda_module.hpp"
+#include "profiler/cuda/gpu_info.hpp"
+#include "profiler/cuda/support.hpp"
+#include "profiler/cuda/timer.hpp"
+
+#include <future>
+
+namespace gputune {
+namespace {
+
+/// A multiple of 256, so that a buffer keeps the alignment that cudaMalloc promises.
+constexpr std::size_t guard_band_bytes = std::size_t{64} * 1024;
+
+/// The primary context, with what lives in it. Making it takes a good part of a second.
+class Context {
+public:
+    Context(CUdevice device, const DeviceInfo& info) : context_(retain(device), ReleaseContext{device}) {
+        make_current();
+        support_.emplace(info, stream(0));
+    }
+
+    void make_current() const { GPUTUNE_CU(cuCtxSetCurrent, context_.get()); }
+    SupportKernels& support() { return *support_; }
+    CUstream stream(int index) {
+        while (streams_.size() <= static_cast<std::size_t>(index)) {
+            CUstream created = nullptr;
+            GPUTUNE_CU_KERNEL(cuStreamCreate, &created, CU_STREAM_NON_BLOCKING);
+            streams_.emplace_back(created);
+        }
+        return streams_[index].get();
+    }
+
+private:
+    struct ReleaseContext {
+        CUdevice device;
+        void operator()(CUcontext /*context*/) const { driver().cuDevicePrimaryCtxRelease(device); }
+    };
+
+    static CUcontext retain(CUdevice device) {
+        CUcontext context = nullptr;
+        GPUTUNE_CU(cuDevicePrimaryCtxRetain, &context, device);
+        return context;
+    }
+
+    std::unique_ptr<CUctx_st, ReleaseContext> context_;
+    std::vector<Owned<CUstream>> streams_;
+    std::optional<SupportKernels> support_;
+};
+
+class CudaDevice : public Device, LaunchQueue {
+public:
+    explicit CudaDevice(int ordinal) {
+        std::future<std::string> compilers = std::async(std::launch::async, cuda_compiler_versions);
+        if (const int count = count_gpus(); ordinal >= count) {
+            throw SystemError("there is no cuda:{}: the driver shows {} (see `gputune devices`)", ordinal,
+                              count_of(count, "GPU"));
+        }
+        CUdevice device = 0;
+        GPUTUNE_CU(cuDeviceGet, &device, ordinal);
+        info_ = describe_gpu(device, ordinal);
+        choose_timer();
+        // The parent can start compiling as soon as it knows the device, so it does not wait for the context.
+        starting_ =
+            std::async(std::launch::async, [device, info = info_] { return std::make_unique<Context>(device, info); });
+        info_.compiler = compilers.get();
+    }
+
+    [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+
+    std::unique_ptr<Module> load(const Binary& binary) override {
+        context();
+        return load_cuda_module(binary, *this);
+    }
+
+    Memory allocate(std::size_t bytes, const std::string& name) override {
+        context();
+        const std::shared_ptr<std::byte> whole = allocate_on_gpu(bytes + 2 * guard_band_bytes, name);
+        return {{whole, whole.get() + guard_band_bytes}, bytes, guard_band_bytes, guard_band_bytes};
+    }
+
+    [[nodiscard]] std::size_t free_bytes() const override {
+        context();
+        std::size_t free = 0;
+        std::size_t total = 0;
+        GPUTUNE_CU_KERNEL(cuMemGetInfo, &free, &total);
+        return free;
+    }
+
+    std::shared_ptr<void> pin(std::span<std::byte> host) override {
+        context();
+        GPUTUNE_CU_KERNEL(cuMemHostRegister, host.data(), host.size(), 0);
+        return {host.data(), [](void* start) { driver().cuMemHostUnregister(start); }};
+    }
+
+    void copy(std::byte* to, const std::byte* from, std::size_t bytes, int index) override {
+        if (bytes > 0) {
+            GPUTUNE_CU_KERNEL(cuMemcpyAsync, device_pointer(to), device_pointer(from), bytes, stream(index));
+        }
+    }
+
+    void fill(std::byte* to, std::uint8_t value, std::size_t bytes) override {
+        if (bytes > 0) {
+            GPUTUNE_CU_KERNEL(cuMemsetD8Async, device_pointer(to), value, bytes, stream(0));
+        }
+    }
+
+    std::vector<Difference> compare(std::span<const Comparison> comparisons) override {
+        return context().support().compare(comparisons);
+    }
+
+    void flush_cache() override {
+        if (cold_cache_) {
+            context().support().flush_cache();
+        }
+    }
+
+    void allow_overlap(bool allowed) override {
+        if (cupti_ && allowed != overlapping_) {
+            cupti_->pause(allowed);
+        }
+        overlapping_ = allowed;
+    }
+
+    CounterReading read_counters(const std::function<void()>& restore, const std::function<void()>& launch) override {
+        // CUPTI cannot trace and profile at once, and a time taken under the profiler means nothing.
+        const bool was_overlapping = overlapping_;
+        allow_overlap(true);
+        timing_ = false;
+        CounterReading reading = gputune::read_counters(restore, launch);
+        timing_ = true;
+        allow_overlap(was_overlapping);
+        return reading;
+    }
+
+    std::vector<Span> finish() override {
+        context();
+        GPUTUNE_CU_KERNEL(cuCtxSynchronize);
+        return timer().collect();
+    }
+
+private:
+    void choose_timer() {
+        const std::string chosen = environment_variable("GPUTUNE_TIMER").value_or("cupti");
+        if (chosen != "cupti" && chosen != "cupti-concurrent" && chosen != "events") {
+            throw InputError("GPUTUNE_TIMER is '{}', and must be cupti, cupti-concurrent or events", chosen);
+        }
+        info_.timer = chosen;
+        try {
+            cupti_ = chosen == "events" ? nullptr : make_cupti_timer(chosen == "cupti-concurrent");
+        } catch (const SystemError& error) {
+            info_.timer = "events";
+            info_.notes.push_back(fmt::format(
+                "Times come from CUDA events, which add a few microseconds, since CUPTI is missing or taken: {}.",
+                error.what()));
+        }
+        info_.timer += cold_cache_ ? "" : ", warm cache";
+    }
+
+    Context& context() const {
+        if (!context_) {
+            context_ = starting_.get();
+            context_->make_current();
+        }
+        return *context_;
+    }
+
+    Timer& timer() { return cupti_ && !overlapping_ ? *cupti_ : *events_; }
+    CUstream stream(int index) override { return context().stream(index); }
+    void time(CUstream on, const std::function<void()>& launch) override {
+        timing_ ? timer().time(on, launch) : launch();
+    }
+
+    DeviceInfo info_;
+    bool cold_cache_ = !environment_variable("GPUTUNE_WARM_CACHE");
+    bool overlapping_ = false;
+    bool timing_ = true;
+    mutable std::future<std::unique_ptr<Context>> starting_;
+    mutable std::unique_ptr<Context> context_;
+    std::unique_ptr<Timer> cupti_;
+    std::unique_ptr<Timer> events_ = make_event_timer();
+};
+
+} // namespace
+
+std::unique_ptr<Device> open_cuda_device(int ordinal) {
+    return std::make_unique<CudaDevice>(ordinal);
+}
+
+} // namespace gputune

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "profiler/device/device.hpp"
+
+namespace gputune {
+
+/// Throws SystemError with the cure.
+std::unique_ptr<Device> open_cuda_device(int ordinal);
+
+} // namespace gputune

@@ -1,0 +1,86 @@
+#include "profiler/cuda/cuda_module.hpp"
+
+#include "profiler/cuda/ptx_counting.hpp"
+
+namespace gputune {
+namespace {
+
+class CudaModule : public Module {
+public:
+    CudaModule(const Binary& binary, LaunchQueue& queue)
+        : queue_(queue), module_(load_module(binary.code.data())), cooperative_(binary.cooperative) {
+        for (const CompiledKernel& kernel : binary.kernels) {
+            kernels_.push_back({function_of(module_.get(), kernel.lowered_name)});
+        }
+        for (const CompiledSymbol& symbol : binary.symbols) {
+            symbols_.push_back(address_of(symbol.lowered_name.c_str()));
+        }
+    }
+
+    std::byte* symbol(std::size_t index) override { return reinterpret_cast<std::byte*>(symbols_.at(index)); }
+
+    void launch(const KernelCall& call) override {
+        Kernel& kernel = kernels_.at(call.kernel);
+        // The 48 KiB that need no opting in include the static part, so it is simplest always to opt in.
+        if (call.shared > kernel.shared_allowed) {
+            GPUTUNE_CU_KERNEL(cuFuncSetAttribute, kernel.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                              static_cast<int>(call.shared));
+            kernel.shared_allowed = call.shared;
+        }
+        std::vector<void*> arguments;
+        arguments.reserve(call.arguments.size());
+        for (const std::string& bytes : call.arguments) {
+            arguments.push_back(const_cast<char*>(bytes.data()));
+        }
+        CUstream stream = queue_.stream(call.stream);
+        const auto launch_with = [&](auto function, auto... extra) {
+            return function(kernel.function, call.grid[0], call.grid[1], call.grid[2], call.block[0], call.block[1],
+                            call.block[2], call.shared, stream, arguments.data(), extra...);
+        };
+        queue_.time(stream, [&] {
+            const CUresult result = cooperative_ ? launch_with(driver().cuLaunchCooperativeKernel)
+                                                 : launch_with(driver().cuLaunchKernel, nullptr);
+            if (result == CUDA_ERROR_INVALID_VALUE) {
+                throw KernelFailure(Status::limits,
+                                    "the driver refuses this grid, block and shared memory for this kernel");
+            }
+            check_kernel(result, "cuLaunchKernel");
+        });
+    }
+
+    WorkCount take_counts() override {
+        const CUdeviceptr counts = address_of(counts_symbol);
+        CUstream stream = queue_.stream(0);
+        WorkCount total;
+        GPUTUNE_CU_KERNEL(cuMemcpyAsync, device_pointer(&total), counts, sizeof total, stream);
+        GPUTUNE_CU_KERNEL(cuMemsetD8Async, counts, 0, sizeof total, stream);
+        GPUTUNE_CU_KERNEL(cuStreamSynchronize, stream);
+        return total;
+    }
+
+private:
+    struct Kernel {
+        CUfunction function;
+        std::int64_t shared_allowed = 0;
+    };
+
+    CUdeviceptr address_of(const char* name) const {
+        CUdeviceptr address = 0;
+        GPUTUNE_CU_KERNEL(cuModuleGetGlobal, &address, nullptr, module_.get(), name);
+        return address;
+    }
+
+    LaunchQueue& queue_;
+    Owned<CUmodule> module_;
+    bool cooperative_;
+    std::vector<Kernel> kernels_;
+    std::vector<CUdeviceptr> symbols_;
+};
+
+} // namespace
+
+std::unique_ptr<Module> load_cuda_module(const Binary& binary, LaunchQueue& queue) {
+    return std::make_unique<CudaModule>(binary, queue);
+}
+
+} // namespace gputune

@@ -1,0 +1,129 @@
+#include "profiler/base/error.hpp"
+#include "profiler/cuda/support.hpp"
+#include "profiler/cuda/timer.hpp"
+
+#include <cupti.h>
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+namespace gputune {
+namespace {
+
+struct ActivityApi {
+    Library library;
+    GPUTUNE_IMPORT(cuptiGetResultString);
+    GPUTUNE_IMPORT(cuptiSubscribe);
+    GPUTUNE_IMPORT(cuptiActivityRegisterCallbacks);
+    GPUTUNE_IMPORT(cuptiActivityEnable);
+    GPUTUNE_IMPORT(cuptiActivityDisable);
+    GPUTUNE_IMPORT(cuptiActivityFlushAll);
+    GPUTUNE_IMPORT(cuptiActivityGetNextRecord);
+};
+
+/// What CUPTI's callbacks, which have no argument for it and may come on CUPTI's thread, share with the timer.
+struct Mailbox {
+    ActivityApi api{Library::from_toolkit("cupti")};
+    std::mutex mutex;
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> kernels_ns;
+};
+
+Mailbox& mailbox() {
+    static Mailbox instance;
+    return instance;
+}
+
+void check_cupti(CUptiResult result, std::string_view call) {
+    if (result != CUPTI_SUCCESS) {
+        const char* name = "an unknown error";
+        mailbox().api.cuptiGetResultString(result, &name);
+        throw SystemError("{} failed with {}", call, name);
+    }
+}
+
+void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
+    // CUPTI zeroes each buffer, and takes a new one after every flush, so a large one would cost more than it saves.
+    constexpr std::size_t bytes = std::size_t{64} * 1024;
+    *buffer = new std::uint8_t[bytes];
+    *size = bytes;
+    *most_records = 0;
+}
+
+void CUPTIAPI read_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer, std::size_t /*size*/,
+                          std::size_t used) {
+    const std::unique_ptr<std::uint8_t[]> owner(buffer);
+    const std::scoped_lock lock(mailbox().mutex);
+    CUpti_Activity* record = nullptr;
+    while (mailbox().api.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS) {
+        if (record->kind != CUPTI_ACTIVITY_KIND_KERNEL && record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+            continue;
+        }
+        // Later versions of the record keep these fields where they are.
+        const auto* kernel = reinterpret_cast<const CUpti_ActivityKernel9*>(record);
+        if (kernel->name == nullptr || !std::string_view(kernel->name).starts_with(support_kernel_prefix)) {
+            mailbox().kernels_ns.emplace_back(std::uint64_t{kernel->start}, std::uint64_t{kernel->end});
+        }
+    }
+}
+
+class CuptiTimer : public Timer {
+public:
+    explicit CuptiTimer(CUpti_ActivityKind kind) : kind_(kind) {
+        // Subscribing is what claims CUPTI, and fails under another profiler. It lasts as long as the process.
+        CUpti_SubscriberHandle subscriber = nullptr;
+        const CUpti_CallbackFunc ignore = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
+        check_cupti(api_.cuptiSubscribe(&subscriber, ignore, nullptr), "cuptiSubscribe");
+        check_cupti(api_.cuptiActivityRegisterCallbacks(lend_buffer, read_buffer), "cuptiActivityRegisterCallbacks");
+        check_cupti(api_.cuptiActivityEnable(kind_), "cuptiActivityEnable");
+    }
+
+    void time(CUstream /*stream*/, const std::function<void()>& launch) override {
+        launch();
+        ++queued_;
+    }
+
+    std::vector<Span> collect() override {
+        const std::size_t queued = std::exchange(queued_, 0);
+        if (queued == 0) {
+            return {};
+        }
+        check_cupti(api_.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "cuptiActivityFlushAll");
+        const std::scoped_lock lock(mailbox().mutex);
+        auto kernels = std::exchange(mailbox().kernels_ns, {});
+        // Records come in no order, but the kernels ran in turn.
+        std::ranges::sort(kernels);
+        if (kernels.size() != queued || kernels.front().first == 0) {
+            throw SystemError("CUPTI timed {} of {} launches: set GPUTUNE_TIMER=events to time with CUDA events",
+                              std::ranges::count_if(kernels, [](const auto& kernel) { return kernel.first != 0; }),
+                              queued);
+        }
+        const auto to_ms = [origin = kernels.front().first](std::uint64_t ns) {
+            return static_cast<double>(ns - origin) / 1e6;
+        };
+        std::vector<Span> spans;
+        spans.reserve(queued);
+        for (const auto& [start, end] : kernels) {
+            spans.push_back({to_ms(start), to_ms(std::max(start, end))});
+        }
+        return spans;
+    }
+
+    void pause(bool paused) override {
+        check_cupti(paused ? api_.cuptiActivityDisable(kind_) : api_.cuptiActivityEnable(kind_), "cuptiActivityEnable");
+    }
+
+private:
+    const ActivityApi& api_ = mailbox().api;
+    CUpti_ActivityKind kind_;
+    std::size_t queued_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Timer> make_cupti_timer(bool concurrent) {
+    return std::make_unique<CuptiTimer>(concurrent ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
+                                                   : CUPTI_ACTIVITY_KIND_KERNEL);
+}
+
+} // namespace gputune

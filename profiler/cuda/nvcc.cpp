@@ -1,0 +1,98 @@
+#include "profiler/cuda/nvcc.hpp"
+
+#include "profiler/base/error.hpp"
+#include "profiler/base/process.hpp"
+#include "profiler/base/text.hpp"
+#include "profiler/cuda/runtime/library.hpp"
+
+namespace gputune {
+namespace {
+
+constexpr std::string_view marker = "gputune_address_";
+
+const std::optional<fs::path>& nvcc_program() {
+    static const std::optional<fs::path> program = find_in_toolkit("bin/nvcc");
+    return program;
+}
+
+/// nvcc has no name expressions. A variable that holds an address instantiates a template, and shows its mangled name.
+std::string address_markers(const CompileRequest& request) {
+    std::string text;
+    std::size_t index = 0;
+    const auto add = [&](const std::string& address) {
+        text += fmt::format("extern \"C\" {{ __device__ const void* {}{} = (const void*)({}); }}\n", marker, index++,
+                            address);
+    };
+    for (const KernelRequest& kernel : request.kernels) {
+        add(kernel.name);
+    }
+    for (const std::string& symbol : request.symbols) {
+        add("&" + symbol);
+    }
+    return text;
+}
+
+/// Reads the names, and returns the PTX without the markers: ptxas compiles a kernel differently if its address is
+/// taken.
+std::string take_markers(std::string_view ptx, std::vector<std::string>& names) {
+    std::string rest;
+    for (const std::string_view line : split_lines(ptx)) {
+        const std::size_t at = line.find(marker);
+        if (at == std::string_view::npos) {
+            rest.append(line).push_back('\n');
+            continue;
+        }
+        // "... = name;" or "... = generic(name);"
+        const std::string_view value = line.substr(0, line.find_first_of(");", at));
+        names.at(std::stoul(std::string(line.substr(at + marker.size())))) = value.substr(value.find_last_of(" (") + 1);
+    }
+    return rest;
+}
+
+} // namespace
+
+std::optional<std::string> nvcc_version() {
+    if (!nvcc_program()) {
+        return std::nullopt;
+    }
+    const std::string said = run_command({.arguments = {*nvcc_program(), "--version"}}).out;
+    const std::size_t start = said.find(", V");
+    return start == std::string::npos ? "unknown" : said.substr(start + 3, said.find('\n', start) - start - 3);
+}
+
+Translation translate_with_nvcc(const TranslationUnit& unit, const std::string& architecture) {
+    if (!nvcc_program()) {
+        throw SystemError("cannot find nvcc: install the CUDA toolkit, or set CUDA_HOME to its folder");
+    }
+    const CompileRequest& request = unit.request;
+    const TemporaryDirectory folder;
+    Translation translation;
+    const auto run_nvcc = [&](std::initializer_list<std::string> stage) {
+        // Without a seed, names in unnamed namespaces depend on the folder, and no two builds would be identical.
+        Command command{.arguments = {*nvcc_program(), "-arch=" + architecture, "--frandom-seed=1"},
+                        .directory = folder.path(),
+                        .environment = {{"TMPDIR", "."}}};
+        command.arguments.insert(command.arguments.end(), stage);
+        for (const auto* more : {&unit.tree.include_options(), &request.options}) {
+            command.arguments.insert(command.arguments.end(), more->begin(), more->end());
+        }
+        const Finished finished = run_command(command);
+        translation.log += finished.out + finished.err;
+        return finished.status == 0;
+    };
+
+    write_file(folder.path() / "gputune-unit.cu", unit.head + unit.body + address_markers(request));
+    if (!run_nvcc({"-ptx", "gputune-unit.cu", "-o", "unit.ptx"})) {
+        return translation;
+    }
+    translation.lowered_names.resize(request.kernels.size() + request.symbols.size());
+    const std::string ptx = take_markers(read_file(folder.path() / "unit.ptx"), translation.lowered_names);
+    translation.needs_cooperative_launch = synchronises_across_grid(ptx);
+    write_file(folder.path() / "unit.ptx", instrument_ptx(ptx, request.instrumentation));
+    if (run_nvcc({"-cubin", "-Xptxas=-v", "unit.ptx", "-o", "unit.cubin"})) {
+        translation.cubin = read_file(folder.path() / "unit.cubin");
+    }
+    return translation;
+}
+
+} // namespace gputune

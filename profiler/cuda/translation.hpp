@@ -1,0 +1,37 @@
+#pragma once
+
+// What NVRTC and nvcc have in common: the text that they are given, and what is wanted back.
+
+#include "profiler/device/source_tree.hpp"
+
+namespace gputune {
+
+/// The user's file, wrapped in its macros and the signature probe.
+struct TranslationUnit {
+    TranslationUnit(const CompileRequest& compile_request, const SourceTree& source_tree);
+
+    const CompileRequest& request;
+    const SourceTree& tree;
+    /// The fixed macros, and the library headers that the file starts with. It is the same for every configuration, so
+    /// it can be precompiled, and a parameter called T or BLOCK_THREADS cannot break those headers.
+    std::string head;
+    std::string body;
+    bool head_is_slow_to_parse = false;
+};
+
+struct Translation {
+    std::string cubin; ///< Empty when the source did not compile.
+    std::string log;
+    std::vector<std::string> lowered_names; ///< The kernels', then the symbols'.
+    bool needs_cooperative_launch = false;
+};
+
+/// The PTX for an instrumented build. Throws InputError for a kernel that cannot be instrumented.
+std::string instrument_ptx(std::string_view ptx, Instrumentation instrumentation);
+
+/// Grid-wide synchronisation finds its workspace through these registers, which only a cooperative launch sets.
+inline bool synchronises_across_grid(std::string_view ptx) {
+    return ptx.find("%envreg") != std::string_view::npos;
+}
+
+} // namespace gputune

@@ -1,0 +1,159 @@
+#include "profiler/measure/bench.hpp"
+
+#include "profiler/base/statistics.hpp"
+#include "profiler/device/launch_checks.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace gputune {
+namespace {
+
+/// The times of each step, launch after launch.
+class StepTimes {
+public:
+    explicit StepTimes(std::size_t steps) : times_(steps) {}
+
+    /// Returns the total of each launch. The gaps between steps depend on the host, and are left out.
+    std::vector<double> add(const std::vector<Span>& spans) {
+        std::vector<double> totals(spans.size() / times_.size());
+        for (std::size_t index = 0; index < spans.size(); ++index) {
+            const double ms = spans[index].end_ms - spans[index].start_ms;
+            times_[index % times_.size()].push_back(ms);
+            totals.at(index / times_.size()) += ms;
+        }
+        return totals;
+    }
+
+    [[nodiscard]] std::vector<double> medians_of_last(std::size_t count) const {
+        std::vector<double> medians;
+        medians.reserve(times_.size());
+        for (const std::vector<double>& times : times_) {
+            medians.push_back(
+                median({times.end() - static_cast<std::ptrdiff_t>(std::min(count, times.size())), times.end()}));
+        }
+        return medians;
+    }
+
+private:
+    std::vector<std::vector<double>> times_;
+};
+
+double duration_of(const std::vector<Span>& spans) {
+    return spans.empty() ? 0 : spans.back().end_ms - spans.front().start_ms;
+}
+
+} // namespace
+
+std::vector<Span> Bench::prepare(Staged& staged, const MeasureRequest& request) {
+    const Variant& variant = request.variant;
+    const Hash identity = identity_of(variant);
+    std::vector<Span> spans;
+    if (request.verify) {
+        const Truths truths = request.reference
+                                  ? verifier_.truths_for(variant, *request.reference, request.reference_name)
+                                  : verifier_.truths_for(variant, variant, "its first run");
+        spans = verifier_.verify(staged, truths);
+    } else if (request.return_outputs || !read_only_.contains(identity)) {
+        spans = verifier_.run_guarded(staged, reference_poison);
+    } else {
+        staged.restore();
+    }
+    if (!spans.empty()) {
+        read_only_[identity] = verifier_.unchanged();
+    }
+    for (std::size_t index = 0; index < variant.buffers.size(); ++index) {
+        if (read_only_[identity].at(index)) {
+            staged.mark_read_only(index);
+        }
+    }
+    return spans;
+}
+
+std::vector<Blob> Bench::download(const Staged& staged) {
+    std::vector<Blob> outputs;
+    for (std::size_t index = 0; index < staged.variant().buffers.size(); ++index) {
+        const Memory& memory = staged.memory(index);
+        // Two runs of one variant need not give the same bits, so no recipe can name these contents.
+        std::random_device entropy;
+        const Blob& output =
+            outputs.emplace_back(hash_bytes(fmt::format("{} {} {}", entropy(), entropy(), entropy())), memory.size);
+        device_.copy(output.bytes().data(), memory.data.get(), memory.size, 0);
+    }
+    device_.finish();
+    return outputs;
+}
+
+Measurement Bench::answer(const MeasureRequest& request) {
+    const std::size_t steps = request.variant.launches.size();
+    Staged staged(workspace_, request.variant);
+    std::vector<Span> spare = prepare(staged, request);
+    Measurement measurement;
+    if (request.return_outputs) {
+        measurement.outputs = download(staged);
+    }
+    // The verified launch also paid for loading the code. In a long kernel that is nothing, and it serves as a sample.
+    constexpr double long_launch_ms = 2;
+    if (duration_of(spare) < long_launch_ms) {
+        spare.clear();
+    }
+
+    StepTimes times(steps);
+    const auto launch_batch = [&](int count) {
+        std::vector<double> totals = times.add(std::exchange(spare, {}));
+        if (const int left = count - static_cast<int>(totals.size()); left > 0) {
+            const std::vector<double> more = times.add(watch_.run(device_, steps, left, [&] {
+                for (int launch = 0; launch < left; ++launch) {
+                    staged.restore();
+                    device_.flush_cache();
+                    staged.launch();
+                }
+            }));
+            totals.insert(totals.end(), more.begin(), more.end());
+        }
+        return totals;
+    };
+    if (request.sampling.max_samples > 0) {
+        measurement.samples_ms = take_samples(request.sampling, launch_batch);
+        measurement.step_ms = times.medians_of_last(measurement.samples_ms.size());
+    }
+    measurement.launches = watch_.state().launches;
+    return measurement;
+}
+
+CountRequest::Answer Bench::answer(const CountRequest& request) {
+    // A counting build is this many times slower, at worst.
+    constexpr std::size_t slowdown = 30;
+    Staged staged(workspace_, request.variant);
+    staged.restore();
+    CountRequest::Answer counts;
+    for (std::size_t step = 0; step < request.variant.launches.size(); ++step) {
+        watch_.run(device_, slowdown, 1, [&] { staged.launch(step, step + 1); });
+        counts.push_back(staged.module(step).take_counts());
+    }
+    return counts;
+}
+
+CountersRequest::Answer Bench::answer(const CountersRequest& request) {
+    // Some passes patch every instruction of the kernel.
+    constexpr std::size_t slowdown = 100;
+    Staged staged(workspace_, request.variant);
+    CountersRequest::Answer readings;
+    for (std::size_t step = 0; step < request.variant.launches.size(); ++step) {
+        const auto restore = [&] {
+            staged.restore();
+            device_.flush_cache();
+            staged.launch(0, step);
+        };
+        watch_.run(device_, slowdown, 1,
+                   [&] { readings.push_back(device_.read_counters(restore, [&] { staged.launch(step, step + 1); })); });
+    }
+    return readings;
+}
+
+void Bench::forget_all() {
+    verifier_.forget_all();
+    workspace_.forget_all();
+}
+
+} // namespace gputune

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "profiler/measure/verifier.hpp"
+
+namespace gputune {
+
+/// Answers the requests that run kernels, on any device. A fault of the kernel's is thrown as a KernelFailure.
+class Bench {
+public:
+    Bench(Device& device, Watch& watch)
+        : device_(device), watch_(watch), workspace_(device), verifier_(workspace_, watch) {}
+
+    Measurement answer(const MeasureRequest& request);
+    CountRequest::Answer answer(const CountRequest& request);
+    CountersRequest::Answer answer(const CountersRequest& request);
+    /// After a kernel that went wrong, which may have written anywhere.
+    void forget_all();
+
+private:
+    /// Verifies the variant if asked, and learns which buffers need restoring. Returns the spans of a run, if it took
+    /// one.
+    std::vector<Span> prepare(Staged& staged, const MeasureRequest& request);
+    std::vector<Blob> download(const Staged& staged);
+
+    Device& device_;
+    Watch& watch_;
+    Workspace workspace_;
+    Verifier verifier_;
+    std::map<Hash, std::vector<bool>> read_only_; ///< By the variants' identities.
+};
+
+} // namespace gputune

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "profiler/measure/workspace.hpp"
+
+namespace gputune {
+
+/// A compiled variant with its code and buffers on the device. The variant must outlive it.
+class Staged {
+public:
+    /// Variants share the memory of buffers with the same name and size, unless they have different `owner`s.
+    Staged(Workspace& workspace, const Variant& variant, const std::string& owner = "");
+
+    [[nodiscard]] const Variant& variant() const { return variant_; }
+    [[nodiscard]] const Memory& memory(std::size_t buffer) const { return buffers_.at(buffer)->memory; }
+    /// The device's untouched copy of a buffer's `fill`; null without one.
+    [[nodiscard]] const std::shared_ptr<Allocation>& initial(std::size_t buffer) const { return initials_.at(buffer); }
+
+    /// Queues what undoes earlier launches: every symbol, and each filled buffer that is not known to be intact.
+    void restore();
+    /// Fills each buffer that has no `fill`, and every guard band.
+    void poison(std::uint8_t value);
+    /// Queues the steps [first, last).
+    void launch(std::size_t first, std::size_t last);
+    void launch() { launch(0, calls_.size()); }
+    /// Says that launches leave this buffer as they found it, so that it needs no restoring.
+    void mark_read_only(std::size_t buffer);
+
+    /// For a caller that launches a step in its own way, as in slices.
+    [[nodiscard]] const KernelCall& call(std::size_t step) const { return calls_.at(step); }
+    [[nodiscard]] Module& module(std::size_t step) const { return *modules_.at(variant_.launches.at(step).program); }
+    /// Says that buffers have been written other than through `launch`.
+    void mark_changed();
+
+private:
+    struct SymbolData {
+        std::byte* address;
+        std::shared_ptr<Allocation> contents;
+    };
+
+    Device& device_;
+    const Variant& variant_;
+    std::vector<std::shared_ptr<Module>> modules_;
+    std::vector<std::shared_ptr<Allocation>> buffers_;
+    std::vector<std::shared_ptr<Allocation>> initials_;
+    std::vector<bool> read_only_;
+    std::vector<SymbolData> symbols_;
+    std::vector<KernelCall> calls_;
+};
+
+/// One step of a compiled variant, with its buffers at these addresses.
+KernelCall make_call(const Variant& variant, std::size_t step, const std::vector<std::byte*>& addresses);
+
+constexpr std::uint8_t guard_byte = 0xa5;
+
+} // namespace gputune

@@ -1,0 +1,82 @@
+#include "profiler/measure/workspace.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gputune {
+
+std::shared_ptr<Allocation> Workspace::upload(const Blob& blob) {
+    std::shared_ptr<Allocation> copy = allocate("upload " + blob.id(), blob.size(), "gputune's copy of an input");
+    if (copy->holds.empty()) {
+        device_.copy(copy->memory.data.get(), blob.bytes().data(), blob.size(), 0);
+        copy->holds = blob.id();
+    }
+    return copy;
+}
+
+std::shared_ptr<Allocation> Workspace::allocate(const std::string& key, std::size_t bytes, const std::string& name) {
+    const std::string sized_key = fmt::format("{} {}", bytes, key);
+    if (!allocations_.contains(sized_key)) {
+        constexpr std::size_t share_left_idle = 4;
+        shrink_idle_memory_to(static_cast<std::size_t>(device_.info().memory_bytes) / share_left_idle);
+        Memory memory;
+        try {
+            memory = device_.allocate(bytes, name);
+        } catch (const KernelFailure&) {
+            shrink_idle_memory_to(0);
+            memory = device_.allocate(bytes, name);
+        }
+        allocations_[sized_key].value = std::make_shared<Allocation>(Allocation{std::move(memory)});
+    }
+    Kept<Allocation>& kept = allocations_[sized_key];
+    kept.last_used = ++clock_;
+    return kept.value;
+}
+
+std::shared_ptr<Module> Workspace::load(const Binary& binary) {
+    // Configurations with the same code may still name different kernels of it.
+    Hasher hasher;
+    hasher.add(binary.hash);
+    for (const CompiledKernel& kernel : binary.kernels) {
+        hasher.add(kernel.lowered_name);
+    }
+    for (const CompiledSymbol& symbol : binary.symbols) {
+        hasher.add(symbol.lowered_name);
+    }
+    const Hash key = hasher.finish();
+    if (!modules_.contains(key)) {
+        constexpr std::size_t most_modules = 64;
+        if (modules_.size() >= most_modules) {
+            modules_.erase(
+                std::ranges::min_element(modules_, {}, [](const auto& entry) { return entry.second.last_used; }));
+        }
+        modules_.emplace(key, Kept<Module>{device_.load(binary)});
+    }
+    Kept<Module>& kept = modules_[key];
+    kept.last_used = ++clock_;
+    return kept.value;
+}
+
+void Workspace::forget_all() {
+    allocations_.clear();
+    modules_.clear();
+}
+
+void Workspace::shrink_idle_memory_to(std::size_t bytes) {
+    std::map<std::uint64_t, std::string, std::greater<>> idle;
+    for (const auto& [key, kept] : allocations_) {
+        if (kept.value.use_count() == 1) {
+            idle.emplace(kept.last_used, key);
+        }
+    }
+    std::size_t total = 0;
+    for (const auto& [last_used, key] : idle) {
+        total += allocations_[key].value->memory.size;
+        if (total > bytes) {
+            allocations_.erase(key);
+        }
+    }
+}
+
+} // namespace gputune

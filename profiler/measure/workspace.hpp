@@ -1,0 +1,48 @@
+#pragma once
+
+#include "profiler/device/device.hpp"
+#include "profiler/device/variant.hpp"
+
+#include <map>
+
+namespace gputune {
+
+/// A buffer on the device.
+struct Allocation {
+    Memory memory;
+    Hash holds;         ///< The id of the blob that it is known to equal, if any.
+    Difference summary; ///< For an upload that is somebody's truth; see `summarised`.
+    std::optional<Scalar> summarised;
+};
+
+/// What a worker keeps on its device from one request to the next, so that a trial seldom allocates, uploads or loads.
+/// Whatever nobody holds is dropped, the longest unused first, when there is too much of it.
+class Workspace {
+public:
+    explicit Workspace(Device& device) : device_(device) {}
+
+    [[nodiscard]] Device& device() const { return device_; }
+    /// A copy of host data, which no kernel is given.
+    std::shared_ptr<Allocation> upload(const Blob& blob);
+    /// Memory that is the same for the same key and size, for as long as it is kept. `holds` is empty if it is new.
+    std::shared_ptr<Allocation> allocate(const std::string& key, std::size_t bytes, const std::string& name);
+    std::shared_ptr<Module> load(const Binary& binary);
+    /// After a kernel that may have written anywhere.
+    void forget_all();
+
+private:
+    template <class T>
+    struct Kept {
+        std::shared_ptr<T> value;
+        std::uint64_t last_used = 0;
+    };
+
+    void shrink_idle_memory_to(std::size_t bytes);
+
+    Device& device_;
+    std::map<std::string, Kept<Allocation>> allocations_;
+    std::map<Hash, Kept<Module>> modules_;
+    std::uint64_t clock_ = 0;
+};
+
+} // namespace gputune

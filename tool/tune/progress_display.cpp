@@ -1,0 +1,100 @@
+#include "tool/tune/progress_display.hpp"
+
+#include "profiler/base/text.hpp"
+#include "tool/output/terminal.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace gputune {
+namespace {
+
+std::size_t terminal_columns() {
+    winsize size{};
+    return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+} // namespace
+
+std::string brief_config(const Config& config, const Space& space) {
+    Config varied = config;
+    std::erase_if(varied, [&](const Setting& setting) {
+        const auto parameter = std::ranges::find(space.parameters(), setting.name, &Parameter::name);
+        return parameter != space.parameters().end() && parameter->values == std::vector{setting.value};
+    });
+    return config.empty() ? "(no parameters)" : to_string(varied.empty() ? config : varied);
+}
+
+std::string count_text(const Space& space) {
+    if (!space.count_is_exact()) {
+        return fmt::format("about {:.2g}", space.count());
+    }
+    std::string digits = fmt::format("{:.0f}", space.count());
+    for (std::size_t end = digits.size(); end > 3; end -= 3) {
+        digits.insert(end - 3, ",");
+    }
+    return digits;
+}
+
+ProgressDisplay::ProgressDisplay(const std::string& title, const Space& space)
+    : space_(space), terminal_(is_terminal(stderr)) {
+    say(fmt::format("Tuning {}: {} valid configuration{}", title, count_text(space), space.count() == 1 ? "" : "s"));
+}
+
+ProgressDisplay::~ProgressDisplay() {
+    if (terminal_) {
+        std::fputs("\r\033[K", stderr);
+    }
+}
+
+void ProgressDisplay::show(const Trial& trial, const Progress& progress) {
+    if (progress.phase == Phase::reuse) {
+        reused_ = progress.tried;
+        return;
+    }
+    if (const std::size_t reused = std::exchange(reused_, 0); reused > 0) {
+        say(fmt::format("Reusing {} from the store", count_of(reused, "configuration")));
+    }
+    if (terminal_) {
+        draw_bar(progress);
+        return;
+    }
+    if (progress.phase == Phase::race && !std::exchange(racing_, true)) {
+        say("Racing the leaders");
+    }
+    if (trial.status != Status::ok) {
+        const std::string_view reason = std::string_view(trial.reason).substr(0, trial.reason.find('\n'));
+        say(fmt::format("{:5}  {:>9}  {}: {}", progress.tried, name_of(trial.status),
+                        brief_config(trial.config, space_), reason));
+    } else if (progress.phase != Phase::race) {
+        say(fmt::format("{:5}  {:>9}  {}{}", progress.tried, format_time(trial.time_ms),
+                        brief_config(trial.config, space_), progress.leader == trial.config ? "  (best so far)" : ""));
+    }
+}
+
+void ProgressDisplay::draw_bar(const Progress& progress) {
+    constexpr double redraw_ms = 50;
+    constexpr std::size_t bar_width = 20;
+    if (since_drawn_ && since_drawn_->elapsed_ms() < redraw_ms) {
+        return;
+    }
+    since_drawn_.emplace();
+    const auto filled = static_cast<std::size_t>(std::clamp(progress.fraction, 0.0, 1.0) * bar_width);
+    std::string text =
+        fmt::format("{} {}, {}", progress.tried, progress.phase == Phase::race ? "tried, racing" : "tried",
+                    format_time(progress.elapsed_ms));
+    if (progress.leader) {
+        text +=
+            fmt::format(", best {}: {}", format_time(progress.leader_time_ms), brief_config(*progress.leader, space_));
+    }
+    // A line that wrapped could not be drawn over.
+    text.resize(std::min(text.size(), std::max(terminal_columns(), bar_width + 4) - bar_width - 4));
+    fmt::print(stderr, "\r[{}{}] {}\033[K", styled(std::string(filled, '#'), Style::green, stderr),
+               std::string(bar_width - filled, '.'), text);
+}
+
+} // namespace gputune

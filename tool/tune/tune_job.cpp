@@ -1,0 +1,96 @@
+#include "tool/tune/tune_job.hpp"
+
+#include "profiler/client/job_evaluator.hpp"
+#include "profiler/replay/replay.hpp"
+#include "tool/session/subject.hpp"
+#include "tool/tune/findings.hpp"
+
+#include <future>
+
+namespace gputune {
+namespace {
+
+SearchProblem problem_of(const Subject& subject, const Store& store, std::size_t devices) {
+    const auto shape_of = [&subject](const Config& config) -> std::optional<LaunchShape> {
+        try {
+            const std::vector<Launch> launches = subject.resolver.resolve_without_data(config).launches;
+            return launches.empty() ? std::nullopt : std::optional(LaunchShape{launches[0].grid, launches[0].block});
+        } catch (const InputError&) {
+            return std::nullopt;
+        }
+    };
+    return {.earlier = reusable_trials(store, subject.context),
+            .shape_of = shape_of,
+            .warp_size = subject.context.device.warp_size,
+            .multiprocessors = subject.context.device.sms,
+            .devices = devices};
+}
+
+Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, const TuneSession& session,
+                 const SearchOptions& options, const std::string& commit) {
+    const Subject subject(job, stations.front()->info());
+    Tuning tuning{subject.title(), subject.context, subject.space, subject.default_config};
+    RunSpec spec{.commit = commit};
+    for (const Expression& constraint : job.constraints) {
+        spec.constraints.push_back(constraint.text());
+    }
+    Examiner examiner(subject.resolver, subject.defaults());
+    {
+        // The data is made while the first configurations compile. What goes wrong here, their visits meet again.
+        const auto data = std::async(std::launch::async,
+                                     [&] { return subject.resolver.resolve(subject.default_config).buffers.size(); });
+        SearchProblem problem = problem_of(subject, session.store, stations.size());
+        const double started_ms = session.clock.elapsed_ms();
+        JobEvaluator evaluator(examiner, stations, problem.earlier);
+        run_search(tuning, session.store, evaluator, std::move(problem), options, spec, started_ms);
+    }
+    tuning.truth = examiner.truth();
+    tuning.notes = findings_of(tuning, examiner);
+    if (subject.default_replaced) {
+        tuning.notes.emplace_back(
+            "The job's `default` breaks a constraint here, so the first valid configuration stood in for it.");
+    }
+    return tuning;
+}
+
+} // namespace
+
+JobTuning tune_job(const Job& job, const std::vector<Station*>& stations, const TuneSession& session) {
+    const DeviceInfo& device = stations.front()->info();
+    const std::vector<BoundJob> cases = bind_job(job, device);
+    const std::string commit = git_commit_of(job.path);
+    SearchOptions options = session.options;
+    if (options.budget_ms) {
+        *options.budget_ms /= static_cast<double>(cases.size());
+    }
+    JobTuning tuned;
+    // Each case finds the earlier ones in the store, and starts warm from them.
+    for (const BoundJob& one : cases) {
+        session.finished(tuned.cases.emplace_back(tune_case(one, stations, session, options, commit)));
+    }
+    if (cases.size() > 1) {
+        tuned.overall = find_overall(tuned.cases, [&](std::size_t index, const std::function<void(Evaluator&)>& use) {
+            const Subject subject(cases[index], device);
+            Examiner examiner(subject.resolver, subject.defaults());
+            JobEvaluator evaluator(examiner, stations);
+            use(evaluator);
+        });
+    }
+    return tuned;
+}
+
+Tuning tune_recording(const fs::path& path, const TuneSession& session) {
+    const Recording recording = read_recording(path);
+    const Context context{.job = recording.kernel,
+                          .fingerprint = recording.fingerprint,
+                          .kernels = {recording.kernel},
+                          .device = recording.device};
+    Tuning tuning{recording.kernel, context, Space(recording.configs())};
+    Replay replay(recording);
+    run_search(tuning, session.store, replay, {.earlier = reusable_trials(session.store, context)}, session.options, {},
+               0);
+    session.finished(tuning);
+    return tuning;
+}
+
+} // namespace gputune

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "db/tuning.hpp"
+#include "tuner/search/search.hpp"
+#include "tuner/space/space.hpp"
+
+namespace gputune {
+
+/// One search and all that came of it, for the output.
+struct Tuning {
+    struct Entry {
+        Trial trial;
+        Phase phase;
+        std::optional<Config> leader;
+        double elapsed_ms; ///< Since the command started, or on a recording's clock.
+    };
+
+    std::string title;
+    Context context;
+    Space space;
+    std::optional<Config> default_config;
+    std::vector<Entry> entries;
+    SearchResult result;
+    std::string truth; ///< What results were checked against; empty for a replay.
+    std::vector<std::string> notes;
+    /// What limits the default and the winner, a line each, and the same for --json.
+    std::vector<std::string> verdicts;
+    std::vector<std::pair<std::string, std::string>> verdict_names;
+};
+
+/// Searches with what the store knows, stores each trial before it is shown, and stores the winner.
+/// `started_ms` is how long the command had run before the evaluator.
+void run_search(Tuning& tuning, const Store& store, Evaluator& evaluator, SearchProblem problem,
+                const SearchOptions& options, RunSpec spec, double started_ms);
+
+/// The last word on each configuration.
+std::vector<const Trial*> latest_trials(const Tuning& tuning);
+
+} // namespace gputune
