@@ -1,0 +1,35 @@
+#pragma once
+
+#include "profiler/device/counter_reading.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+struct CUpti_Profiler_Host_Object;
+
+namespace gputune {
+
+/// Which of our metrics a chip has, and how they are spread over passes. Needs CUPTI but no GPU.
+/// Throws SystemError with the cure.
+class MetricPlan {
+public:
+    /// `chip` is the die's name: "GH100". `availability` is what a context says that it may count, or empty.
+    MetricPlan(const std::string& chip, std::vector<std::uint8_t> availability);
+
+    [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+    [[nodiscard]] std::vector<const char*> name_pointers() const;
+    [[nodiscard]] const std::vector<std::uint8_t>& image() const { return image_; }
+    [[nodiscard]] std::size_t passes() const;
+    /// The values of the first range in a counter data image.
+    [[nodiscard]] CounterReading evaluate(std::span<const std::uint8_t> data) const;
+
+private:
+    std::vector<std::uint8_t> availability_;
+    std::shared_ptr<CUpti_Profiler_Host_Object> host_;
+    std::vector<std::string> names_;
+    std::vector<std::uint8_t> image_;
+};
+
+} // namespace gputune

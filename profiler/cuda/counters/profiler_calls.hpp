@@ -1,0 +1,30 @@
+#pragma once
+
+#include "profiler/cuda/counters/nvidia_calls.hpp"
+
+#include <cupti_profiler_host.h>
+#include <cupti_profiler_target.h>
+#include <cupti_range_profiler.h>
+#include <cupti_target.h>
+
+#include <string>
+
+namespace gputune {
+
+/// CUPTI loads the libraries of its profiler by bare name, and so misses them outside the loader's path.
+void load_profiler_libraries();
+
+/// Why a call's failure leaves us without counters, and how to get them.
+std::string counter_refusal(CUptiResult result, const char* call);
+/// Throws that as a SystemError.
+void check_profiler_call(CUptiResult result, const char* call);
+
+} // namespace gputune
+
+/// Calls one of CUPTI's profiler functions, each of which takes a struct, and gives back the struct with its outputs.
+#define PROFILER_CALL(function, Parameters, ...)                                                                       \
+    [&] {                                                                                                              \
+        Parameters parameters{.structSize = Parameters##_STRUCT_SIZE, __VA_ARGS__};                                    \
+        ::gputune::check_profiler_call(CUPTI_FUNCTION(function)(&parameters), #function);                              \
+        return parameters;                                                                                             \
+    }()

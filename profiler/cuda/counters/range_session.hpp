@@ -1,0 +1,35 @@
+#pragma once
+
+#include "profiler/cuda/counters/metric_plan.hpp"
+
+struct CUctx_st;
+struct CUpti_RangeProfiler_Object;
+
+namespace gputune {
+
+enum class ReplayBy : std::uint8_t {
+    caller, ///< Each pass is a `start`, the same launch on the same data, and a `stop`.
+    cupti,  ///< One launch runs every pass, between which CUPTI restores the device's memory.
+};
+
+/// CUPTI's range profiler in the current context, for one kernel. Throws SystemError with the cure.
+class RangeSession {
+public:
+    explicit RangeSession(ReplayBy replay);
+    RangeSession(const RangeSession&) = delete;
+    RangeSession& operator=(const RangeSession&) = delete;
+    ~RangeSession();
+
+    void start();
+    /// Whether that was the last pass.
+    bool stop();
+    CounterReading result();
+
+private:
+    const MetricPlan* plan_ = nullptr;
+    std::vector<std::uint8_t> data_;
+    std::shared_ptr<CUpti_RangeProfiler_Object> profiler_;
+    bool started_ = false;
+};
+
+} // namespace gputune
