@@ -13,12 +13,15 @@ namespace {
 constexpr double cold_slowdown = 5;
 /// The same for a launch that outlasts the budget, and so the card's waking.
 constexpr double long_slowdown = 1.25;
-/// Times that never settle are taken as they are after this many batches.
+/// Times that do not settle are taken as they are after this many batches.
 constexpr int most_batches = 3;
 
 /// How many of the times come before they settle: the first, and those after it that lie outside the scatter of the
 /// later half.
 std::size_t warm_up_length(const std::vector<double>& times) {
+    if (times.size() < 4) {
+        return 1;
+    }
     const std::size_t half = (times.size() + 1) / 2;
     std::vector<double> late(times.begin() + static_cast<std::ptrdiff_t>(half), times.end());
     const double steady = median(late);
@@ -57,7 +60,10 @@ std::vector<double> take_samples(const Sampling& sampling, const LaunchBatch& la
         times.insert(times.end(), more.begin(), more.end());
         warm_up = warm_up_length(times);
     }
-    times.erase(times.begin(), times.begin() + static_cast<std::ptrdiff_t>(warm_up));
+    const auto most = static_cast<std::size_t>(std::max({sampling.min_samples, sampling.max_samples, 1}));
+    const auto least = static_cast<std::size_t>(std::max(sampling.min_samples, 1));
+    const std::size_t kept = std::clamp(times.size() - warm_up, std::min(least, times.size() - 1), most);
+    times.erase(times.begin(), times.end() - static_cast<std::ptrdiff_t>(kept));
     return times;
 }
 

@@ -8,9 +8,24 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 #include <memory>
 
 namespace gputune {
+namespace {
+
+/// Recordings pack to between a third and a twentieth. Refusing far denser data stops a bomb while it is small.
+constexpr std::size_t densest = 100;
+constexpr std::size_t always_unpacked = std::size_t{48} << 20U;
+
+/// What a gzip file's last four bytes say that it unpacks to. A damaged file's may say anything.
+std::size_t stated_size(const fs::path& path) {
+    std::uint32_t size = 0;
+    std::ifstream(path, std::ios::binary).seekg(-4, std::ios::end).read(reinterpret_cast<char*>(&size), sizeof size);
+    return size;
+}
+
+} // namespace
 
 std::string read_unpacked(const fs::path& path, std::size_t limit, std::size_t spare) {
     const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rbe"), gzclose);
@@ -21,28 +36,26 @@ std::string read_unpacked(const fs::path& path, std::size_t limit, std::size_t s
     gzbuffer(file.get(), chunk / 2);
     std::error_code unsized;
     const std::size_t stored = fs::file_size(path, unsized);
-    const auto too_large = [&] {
-        return InputError("{} holds more than {}, the limit for a recording", path.string(), format_bytes(limit));
+    const auto check_limit = [&](std::size_t size) {
+        if (size > limit) {
+            throw InputError("{} holds more than {}, the limit for a recording", path.string(), format_bytes(limit));
+        }
     };
-    if (!unsized && stored > limit) {
-        throw too_large();
-    }
-    // Recordings pack to between a third and a twentieth. Refusing far denser data stops a bomb while it is small.
-    const std::size_t plausible = unsized ? limit : std::max<std::size_t>(200 * stored, 64U << 20U);
-
     std::string text;
-    text.reserve(unsized ? chunk : std::min(stored * (gzdirect(file.get()) != 0 ? 1 : 8), limit) + chunk + spare);
+    if (!unsized) {
+        check_limit(stored);
+        text.reserve((gzdirect(file.get()) != 0 ? stored : std::min(stated_size(path), densest * stored)) + chunk +
+                     spare);
+    }
     for (int count = 1; count > 0;) {
         const std::size_t size = text.size();
         text.resize(size + chunk);
         count = gzread(file.get(), text.data() + size, chunk);
         text.resize(size + std::max(count, 0));
-        if (text.size() > limit) {
-            throw too_large();
-        }
-        if (text.size() > plausible) {
-            throw InputError("{} unpacks to over 200 times its size; if it is a recording, gunzip it first",
-                             path.string());
+        check_limit(text.size());
+        if (!unsized && text.size() > always_unpacked + densest * static_cast<std::size_t>(gzoffset(file.get()))) {
+            throw InputError("{} unpacks to over {} times its size; if it is a recording, gunzip it first",
+                             path.string(), densest);
         }
     }
     int status = Z_OK;

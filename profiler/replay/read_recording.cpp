@@ -80,6 +80,13 @@ Value value_in(Field field, std::string_view name) {
     }
 }
 
+void check_names(std::vector<std::string> names) {
+    std::ranges::sort(names);
+    if (const auto repeated = std::ranges::adjacent_find(names); repeated != names.end()) {
+        throw Damage(fmt::format("the parameter '{}' is listed twice", *repeated));
+    }
+}
+
 RecordedRow failed_row(Status status, std::string_view cause) {
     return {.status = status, .reason = fmt::format("recorded as {:.200}", cause)};
 }
@@ -126,6 +133,7 @@ void read_cache(Element root, Recording& recording) {
     for (Element name : require<JsonArray>(root["tune_params_keys"], "tune_params_keys", "a list")) {
         names.emplace_back(require<std::string_view>(Element(name), "tune_params_keys", "a list of names"));
     }
+    check_names(names);
     RowTable table(names);
     for (const auto [key, value] : require<JsonObject>(root["cache"], "cache", "an object")) {
         try {
@@ -208,6 +216,7 @@ void read_t4(Element root, Recording& recording) {
                 for (const auto setting : config) {
                     names.emplace_back(setting.key);
                 }
+                check_names(names);
                 table.emplace(names);
             }
             if (config.size() > names.size()) {
@@ -230,6 +239,9 @@ void read_t4(Element root, Recording& recording) {
 void read_document(std::string_view text, Recording& recording) {
     if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
         throw Damage("the file is UTF-16; save it as UTF-8");
+    }
+    if (text.starts_with("version https://git-lfs")) {
+        throw Damage("this is only a pointer to the recording; fetch that with 'git lfs pull'");
     }
     simdjson::dom::parser parser;
     Element root;

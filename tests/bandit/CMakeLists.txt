@@ -1,0 +1,1 @@
+gputune_tests(bandit LINK gputune_bandit)

@@ -1,0 +1,1 @@
+gputune_tests(replay LINK gputune_replay ZLIB::ZLIB)
