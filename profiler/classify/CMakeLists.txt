@@ -1,0 +1,2 @@
+gputune_library(gputune_classify gputune_device)
+gputune_embed(gputune_classify ceiling_kernels ceiling_kernels.cu)

@@ -1,0 +1,95 @@
+#include "profiler/classify/diagnosis.hpp"
+
+#include "profiler/classify/advice.hpp"
+
+#include <algorithm>
+
+namespace gputune {
+namespace {
+
+std::optional<Roofline> roofline_of(const Figures& figures, const Ceilings& ceilings) {
+    const double bandwidth = amount_of(ceilings.bytes_per_second, "dram");
+    const double float_peak = amount_of(ceilings.flops_per_second, "fp32");
+    if (!figures.compute || figures.time_ms <= 0 || bandwidth <= 0 || float_peak <= 0) {
+        return std::nullopt;
+    }
+    const double seconds = figures.time_ms / 1e3;
+    Amounts peaks = ceilings.flops_per_second;
+    // The counters know the tensor cores' peak for the type and the instructions in use, which no one probe finds.
+    if (const double use = amount_of(figures.units, "tensor"); figures.from_counters && use > 0) {
+        peaks["tensor"] = amount_of(figures.flops, "tensor") / seconds / use;
+    }
+    Amounts least_seconds;
+    for (const auto& [precision, flops] : figures.flops) {
+        const double peak = amount_of(peaks, precision);
+        least_seconds[peak > 0 ? precision : "fp32"] += flops / (peak > 0 ? peak : float_peak);
+    }
+    Roofline roofline{.precision = largest_of(least_seconds), .flops = sum_of(figures.flops)};
+    if (roofline.precision.empty()) {
+        roofline.precision = "fp32";
+    }
+    roofline.flops_per_second = roofline.flops / seconds;
+    roofline.bytes_per_second = figures.dram_bytes / seconds;
+    if (figures.dram_bytes > 0) {
+        roofline.intensity = roofline.flops / figures.dram_bytes;
+    }
+    roofline.ridge = amount_of(peaks, roofline.precision) / bandwidth;
+    const double compute_seconds = amount_of(least_seconds, roofline.precision);
+    const double memory_seconds = figures.dram_bytes / bandwidth;
+    roofline.roof_share = std::min(1.0, std::max(compute_seconds, memory_seconds) / seconds);
+    // A device at its fp32 peak runs one instruction for every two operations.
+    constexpr double highest_mix = 1e4;
+    const double instruction_seconds = std::max(compute_seconds, figures.instructions / (float_peak / 2));
+    roofline.mix_intensity =
+        memory_seconds > 0 ? std::min(highest_mix, instruction_seconds / memory_seconds) : highest_mix;
+    return roofline;
+}
+
+Verdict verdict_of(const Figures& figures, const DeviceInfo& device) {
+    if (!figures.memory) {
+        return Verdict::unknown;
+    }
+    if (!figures.compute) {
+        // Busy memory is evidence by itself. Idle memory may mean anything.
+        return gpu_verdict(0, *figures.memory) == Verdict::memory ? Verdict::memory : Verdict::unknown;
+    }
+    return (device.kind == DeviceKind::cuda ? gpu_verdict : cpu_verdict)(*figures.compute, *figures.memory);
+}
+
+} // namespace
+
+Diagnosis diagnose(const StepFacts& facts, const std::optional<Figures>& figures, const DeviceInfo& device,
+                   const Ceilings& ceilings, const Knobs& knobs) {
+    Diagnosis diagnosis{.residency = residency_of(facts, device), .figures = figures};
+    if (figures) {
+        diagnosis.verdict = verdict_of(*figures, device);
+        diagnosis.roofline = roofline_of(*figures, ceilings);
+        const bool small_grid = diagnosis.residency ? diagnosis.residency->waves < 1 : volume(facts.grid) < device.sms;
+        if (diagnosis.verdict == Verdict::memory) {
+            diagnosis.limit = largest_of(figures->levels);
+        } else if (diagnosis.verdict == Verdict::compute) {
+            diagnosis.limit = largest_of(figures->units);
+        } else if (diagnosis.verdict == Verdict::latency && small_grid) {
+            diagnosis.limit = "grid too small";
+        }
+    }
+    diagnosis.advice = advise(facts, diagnosis, device, knobs);
+    return diagnosis;
+}
+
+std::string spoken_name(const std::string& limit) {
+    static const std::map<std::string, std::string> names = {
+        {"dram", "DRAM"}, {"l2", "L2"}, {"l1", "L1"}, {"special", "special function"}, {"issue", "instruction issue"}};
+    const auto found = names.find(limit);
+    return found == names.end() ? limit : found->second;
+}
+
+std::string verdict_text(const Diagnosis& diagnosis) {
+    return verdict_text(std::string(name_of(diagnosis.verdict)), diagnosis.limit);
+}
+
+std::string verdict_text(const std::string& verdict, const std::string& limit) {
+    return limit.empty() ? verdict : verdict + " (" + spoken_name(limit) + ")";
+}
+
+} // namespace gputune

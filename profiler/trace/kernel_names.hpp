@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace gputune {
+
+/// As C++ spells it. Any other name is returned as it is.
+std::string demangled(const std::string& name);
+
+/// A demangled name without its return type and parameters. Past `width`, template arguments and then namespaces go
+/// too.
+std::string short_kernel_name(std::string_view name, std::size_t width);
+
+/// An extended regular expression, as `grep -E` takes, to look for in demangled names.
+class KernelFilter {
+public:
+    /// Throws InputError.
+    explicit KernelFilter(const std::string& pattern);
+    [[nodiscard]] bool matches(const std::string& name) const;
+
+private:
+    std::shared_ptr<void> compiled_;
+};
+
+} // namespace gputune

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "profiler/device/counter_reading.hpp"
+#include "profiler/device/trial.hpp"
+#include "profiler/trace/perfetto.hpp"
+#include "profiler/trace/trace_format.hpp"
+
+namespace gputune::trace {
+
+/// All launches of one kernel on one device, by every process.
+struct KernelSummary {
+    /// The demangled name and median time, with the shape that took most of the time.
+    StepFacts facts;
+    bool shapes_vary = false;
+    std::size_t device = 0;
+    std::uint64_t calls = 0;
+    double total_ms = 0;
+    double min_ms = 0;
+    double max_ms = 0;
+    std::vector<double> samples_ms; ///< Every launch's time, or a random 2,048 of them.
+    /// Every launch ran under the counters, so the times are theirs.
+    bool timed_by_counters = false;
+    /// Of the replayed launch that is most like `facts`, and its own shape.
+    CounterReading counters;
+    StepFacts counted;
+};
+
+struct CopySummary {
+    std::size_t device = 0;
+    Activity activity = Activity::to_device;
+    bool pageable = false;
+    std::uint64_t calls = 0;
+    std::uint64_t bytes = 0;
+    double total_ms = 0;
+};
+
+struct Gap {
+    double start_ms = 0; ///< From the first event of the trace.
+    double length_ms = 0;
+    std::string after;
+    std::string before;
+};
+
+/// Gaps shorter than this are taken for the cost of launching, and longer ones for work or waiting on the host.
+constexpr double short_gap_ms = 0.05;
+
+struct DeviceSummary {
+    DeviceInfo info; ///< With no `architecture` if the process died before CUPTI described its device.
+    std::size_t streams = 0;
+    double span_ms = 0; ///< From the device's first event to its last.
+    double busy_ms = 0;
+    double overlapped_ms = 0; ///< With two or more kernels or copies running.
+    std::uint64_t gaps = 0;
+    double short_gaps_ms = 0;
+    std::vector<Gap> longest_gaps;
+};
+
+struct Summary {
+    std::vector<std::string> processes; ///< Those that initialised CUDA.
+    std::vector<DeviceSummary> devices; ///< Those that did anything.
+    std::vector<KernelSummary> kernels; ///< By total time.
+    std::vector<CopySummary> copies;    ///< By total time.
+    std::vector<std::string> notes;
+    std::vector<std::string> refusals;
+};
+
+/// "host to device"
+const char* name_of(Activity activity);
+
+/// Reads the files that the injected library left in a folder, and adds their events to `timeline` if there is one.
+Summary summarise(const fs::path& folder, PerfettoWriter* timeline = nullptr);
+
+} // namespace gputune::trace

@@ -1,0 +1,140 @@
+#include "profiler/trace/tallies.hpp"
+
+#include "profiler/base/statistics.hpp"
+#include "profiler/device/metrics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace gputune::trace {
+namespace {
+
+std::uint64_t replay_ns(const ProcessTrace::ReadReplay& replay) {
+    const auto found = replay.counters.values.find(metric::duration_ns);
+    return found == replay.counters.values.end() ? 0 : static_cast<std::uint64_t>(std::clamp(found->second, 0.0, 1e18));
+}
+
+bool same_shape(const Subject& one, const Subject& other) {
+    return one.block == other.block && one.dynamic_shared == other.dynamic_shared;
+}
+
+} // namespace
+
+KernelTally::KernelTally(std::string name, std::size_t device)
+    : summary_{.facts = {.kernel = std::move(name)}, .device = device, .min_ms = INFINITY} {}
+
+void KernelTally::add(const Subject& subject, std::uint64_t grid, std::uint64_t length_ns) {
+    constexpr std::size_t kept_samples = 2048;
+    const double ms = in_ms(length_ns);
+    ++summary_.calls;
+    summary_.total_ms += ms;
+    summary_.min_ms = std::min(summary_.min_ms, ms);
+    summary_.max_ms = std::max(summary_.max_ms, ms);
+    if (summary_.samples_ms.size() < kept_samples) {
+        summary_.samples_ms.push_back(ms);
+    } else if (const std::uint64_t place = random_() % summary_.calls; place < kept_samples) {
+        summary_.samples_ms[place] = ms;
+    }
+
+    if (leading_subject_ != nullptr && grid == leading_grid_ && same_shape(subject, *leading_subject_)) {
+        lead_ns_ += length_ns;
+        return;
+    }
+    summary_.shapes_vary = leading_subject_ != nullptr;
+    if (length_ns < lead_ns_) {
+        lead_ns_ -= length_ns;
+    } else {
+        leading_subject_ = &subject;
+        leading_grid_ = grid;
+        lead_ns_ = length_ns - lead_ns_;
+    }
+}
+
+void KernelTally::add(const Subject& subject, const ProcessTrace::ReadReplay& replay) {
+    replays_.emplace_back(&subject, &replay);
+}
+
+StepFacts KernelTally::facts_of(const Subject& subject, std::uint64_t grid) const {
+    return {.kernel = name(),
+            .grid = unpack_grid(grid),
+            .block = {subject.block[0] & 0xffffU, subject.block[1] & 0xffffU, subject.block[2] & 0xffffU},
+            .dynamic_shared = subject.dynamic_shared,
+            .resources = {.registers = static_cast<int>(subject.registers & 0xffffU),
+                          .static_shared = subject.static_shared,
+                          .local_bytes = subject.local_bytes}};
+}
+
+KernelSummary KernelTally::finish() {
+    summary_.timed_by_counters = summary_.calls == 0;
+    for (const auto& [subject, replay] : replays_) {
+        if (summary_.timed_by_counters) {
+            add(*subject, replay->grid, replay_ns(*replay));
+        } else {
+            ++summary_.calls;
+            summary_.total_ms += in_ms(replay_ns(*replay));
+        }
+    }
+    if (leading_subject_ == nullptr) {
+        return summary_;
+    }
+    summary_.facts = facts_of(*leading_subject_, leading_grid_);
+    summary_.facts.time_ms = median(summary_.samples_ms);
+
+    // Among equals the last is taken, since a program's first launch often meets cold data.
+    double nearest = INFINITY;
+    for (const auto& [subject, replay] : replays_) {
+        const auto blocks = [](std::uint64_t grid) { return static_cast<double>(volume(unpack_grid(grid))) + 1; };
+        const double distance = std::abs(std::log(blocks(replay->grid) / blocks(leading_grid_)));
+        if (distance <= nearest && !replay->counters.values.empty()) {
+            nearest = distance;
+            summary_.counters = replay->counters;
+            summary_.counted = facts_of(*subject, replay->grid);
+            summary_.counted.time_ms = in_ms(replay_ns(*replay));
+        }
+    }
+    return std::move(summary_);
+}
+
+void DeviceTally::add(std::uint64_t start_ns, std::uint64_t end_ns, std::uint64_t stream, const std::string& name) {
+    streams_.insert(stream);
+    if (last_to_end_ == nullptr) {
+        first_ns_ = start_ns;
+    } else if (start_ns > busy_until_ns_) {
+        add_gap(start_ns, name);
+    }
+    const std::uint64_t from = std::max(start_ns, overlapped_until_ns_);
+    if (const std::uint64_t until = std::min(end_ns, busy_until_ns_); until > from) {
+        overlapped_ns_ += until - from;
+        overlapped_until_ns_ = until;
+    }
+    if (end_ns >= busy_until_ns_) {
+        busy_until_ns_ = end_ns;
+        last_to_end_ = &name;
+    }
+}
+
+void DeviceTally::add_gap(std::uint64_t end_ns, const std::string& next) {
+    constexpr std::size_t kept_gaps = 3;
+    const double length_ms = in_ms(end_ns - busy_until_ns_);
+    idle_ns_ += end_ns - busy_until_ns_;
+    ++summary_.gaps;
+    std::vector<Gap>& longest = summary_.longest_gaps;
+    if (length_ms < short_gap_ms) {
+        summary_.short_gaps_ms += length_ms;
+    } else if (longest.size() < kept_gaps || length_ms > longest.back().length_ms) {
+        longest.insert(std::ranges::upper_bound(longest, length_ms, std::greater(), &Gap::length_ms),
+                       {in_ms(busy_until_ns_), length_ms, *last_to_end_, next});
+        longest.resize(std::min(longest.size(), kept_gaps));
+    }
+}
+
+DeviceSummary DeviceTally::finish() {
+    summary_.streams = streams_.size();
+    summary_.span_ms = in_ms(busy_until_ns_ - first_ns_);
+    summary_.busy_ms = in_ms(busy_until_ns_ - first_ns_ - idle_ns_);
+    summary_.overlapped_ms = in_ms(overlapped_ns_);
+    return std::move(summary_);
+}
+
+} // namespace gputune::trace

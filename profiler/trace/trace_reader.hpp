@@ -1,0 +1,49 @@
+#pragma once
+
+#include "profiler/base/files.hpp"
+#include "profiler/device/counter_reading.hpp"
+#include "profiler/trace/trace_format.hpp"
+
+#include <functional>
+#include <map>
+
+namespace gputune::trace {
+
+/// All of one process's file but its events, which stay on the disk.
+struct ProcessTrace {
+    struct NamedSubject : Subject {
+        std::string name;
+    };
+    struct NamedDevice : Device {
+        std::string name;
+    };
+    struct ReadReplay : Replay {
+        CounterReading counters;
+    };
+    /// Where one record's events lie.
+    struct Run {
+        std::uint64_t first_start_ns = 0;
+        std::uint64_t offset = 0;
+        std::uint64_t count = 0;
+    };
+
+    fs::path path;
+    std::string name;
+    std::map<std::uint32_t, NamedDevice> devices;
+    std::vector<NamedSubject> subjects;
+    std::vector<ReadReplay> replays; ///< Their subjects are in range.
+    std::vector<Run> runs;
+    std::vector<std::string> notes;
+    std::string refusal;
+    bool finished = false;
+};
+
+/// The files of a folder, oldest process first. Each is read up to its first record that is cut short or damaged.
+std::vector<ProcessTrace> read_processes(const fs::path& folder);
+
+/// Every valid event of every process in the order of their starts, with the index of its process.
+/// It holds only a few events from each of the runs that overlap in time.
+void for_each_event(const std::vector<ProcessTrace>& processes,
+                    const std::function<void(std::size_t, const Event&)>& visit);
+
+} // namespace gputune::trace

@@ -1,0 +1,2 @@
+add_executable(bench_trace EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(bench_trace PRIVATE gputune_trace_reader)

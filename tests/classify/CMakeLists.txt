@@ -1,0 +1,1 @@
+gputune_tests(classify LINK gputune_classify)

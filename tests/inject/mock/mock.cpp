@@ -1,0 +1,149 @@
+#include "tests/inject/mock/mock.hpp"
+
+#define CUPTI_LIB
+#include <cupti.h>
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <mutex>
+#include <string>
+
+namespace {
+
+constexpr std::size_t record_bytes = 512;
+
+struct State {
+    std::mutex mutex;
+    bool held = false;
+    bool taken = false;
+    CUpti_CallbackFunc on_call = nullptr;
+    CUpti_BuffersCallbackRequestFunc request = nullptr;
+    CUpti_BuffersCallbackCompleteFunc complete = nullptr;
+    std::string records;
+    std::uint64_t now_ns = 1'000'000;
+};
+
+State& state = *new State;
+
+template <class Record>
+void emit(const Record& record) {
+    const std::lock_guard lock(state.mutex);
+    state.records.append(reinterpret_cast<const char*>(&record), sizeof record).append(record_bytes - sizeof record, 0);
+}
+
+void driver_call(CUpti_CallbackId call) {
+    CUresult result = CUDA_SUCCESS;
+    for (const auto site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
+        const CUpti_CallbackData data{.callbackSite = site, .functionReturnValue = &result};
+        if (state.on_call != nullptr) {
+            state.on_call(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, call, &data);
+        }
+    }
+}
+
+} // namespace
+
+void mock::initialise() {
+    if (void* library = ::dlopen(std::getenv("CUDA_INJECTION64_PATH"), RTLD_NOW)) {
+        reinterpret_cast<int (*)()>(::dlsym(library, "InitializeInjection"))();
+    }
+    for (const std::uint32_t number : {0U, 1U}) {
+        emit(CUpti_ActivityDevice5{.kind = CUPTI_ACTIVITY_KIND_DEVICE,
+                                   .numMultiprocessors = 132,
+                                   .maxWarpsPerMultiprocessor = 64,
+                                   .maxSharedMemoryPerMultiprocessor = 233472,
+                                   .maxRegistersPerMultiprocessor = 65536,
+                                   .computeCapabilityMajor = 9,
+                                   .id = number,
+                                   .uuid = {{static_cast<char>(number)}},
+                                   .name = "Mock GPU",
+                                   .isCudaVisible = 1});
+    }
+}
+
+void mock::hold_cupti() {
+    state.held = true;
+}
+
+void mock::take_records() {
+    const std::lock_guard lock(state.mutex);
+    state.taken = true;
+}
+
+void mock::launch(const char* kernel, std::uint32_t device, std::uint64_t length_ns) {
+    driver_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
+    emit(CUpti_ActivityKernel9{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                               .registersPerThread = 32,
+                               .start = state.now_ns,
+                               .end = state.now_ns + length_ns,
+                               .deviceId = device,
+                               .gridX = 100000,
+                               .gridY = 1,
+                               .gridZ = 1,
+                               .blockX = 32,
+                               .blockY = 1,
+                               .blockZ = 1,
+                               .name = kernel});
+    state.now_ns += length_ns + 1000;
+}
+
+void mock::synchronise() {
+    driver_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize);
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*subscriber*/, CUpti_CallbackFunc callback, void* /*user*/) {
+    state.on_call = state.held ? nullptr : callback;
+    return state.held ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete) {
+    state.request = request;
+    state.complete = complete;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(std::uint32_t /*flag*/) {
+    const std::lock_guard lock(state.mutex);
+    while (!state.records.empty() && !state.taken) {
+        std::uint8_t* buffer = nullptr;
+        std::size_t size = 0;
+        std::size_t most = 0;
+        state.request(&buffer, &size, &most);
+        const std::size_t filled = state.records.copy(reinterpret_cast<char*>(buffer), size);
+        state.records.erase(0, filled);
+        state.complete(nullptr, 0, buffer, size, filled);
+    }
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t filled, CUpti_Activity** record) {
+    std::uint8_t* next = *record == nullptr ? buffer : reinterpret_cast<std::uint8_t*>(*record) + record_bytes;
+    *record = reinterpret_cast<CUpti_Activity*>(next);
+    return next < buffer + filled ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t call, const char** name) {
+    *name = call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel     ? "cuLaunchKernel"
+            : call == CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize ? "cuCtxSynchronize"
+                                                               : "cuInit";
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind /*kind*/) {
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(std::uint32_t /*enable*/, CUpti_SubscriberHandle /*subscriber*/,
+                                CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*call*/) {
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, std::uint32_t /*stream*/, std::size_t* dropped) {
+    *dropped = 0;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetLastError() {
+    return CUPTI_SUCCESS;
+}

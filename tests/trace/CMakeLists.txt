@@ -1,0 +1,1 @@
+gputune_tests(trace LINK gputune_trace_reader)

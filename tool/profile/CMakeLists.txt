@@ -1,0 +1,1 @@
+gputune_library(gputune_profile gputune_classify gputune_session gputune_trace_reader)

@@ -1,0 +1,140 @@
+#include "profiler/base/statistics.hpp"
+#include "profiler/base/text.hpp"
+#include "tool/output/terminal.hpp"
+#include "tool/profile/job_profile.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace gputune {
+namespace {
+
+double total_ms_of(const JobProfile& profile) {
+    double total = 0;
+    for (const KernelProfile& kernel : profile.kernels) {
+        total += kernel.total_ms;
+    }
+    return total;
+}
+
+std::string ceilings_text(const Ceilings& ceilings) {
+    std::vector<std::string> parts;
+    for (const auto& [rates, unit] :
+         {std::pair(&ceilings.bytes_per_second, "B/s"), std::pair(&ceilings.flops_per_second, "FLOP/s")}) {
+        for (const auto& [name, rate] : *rates) {
+            parts.push_back(spoken_name(name) + " " + rate_text(rate, unit));
+        }
+    }
+    return join(parts, ", ");
+}
+
+Json case_json(const JobProfile& profile) {
+    Json json = {{"job", profile.context.job},
+                 {"case", profile.context.case_name},
+                 {"constants", config_to_json(profile.context.constants)},
+                 {"config", config_to_json(profile.config)}};
+    if (!profile.samples_ms.empty()) {
+        json.update({{"time_ms", median(profile.samples_ms)},
+                     {"spread", spread_of(profile.samples_ms)},
+                     {"samples_ms", profile.samples_ms},
+                     {"verified_against", profile.truth}});
+    }
+    return json;
+}
+
+} // namespace
+
+std::string job_text(const JobProfile& profile) {
+    std::string text = fmt::format("\n{}{}{}\n", styled(profile.title, Style::bold), profile.config.empty() ? "" : "  ",
+                                   to_string(profile.config));
+    const bool timed = !profile.samples_ms.empty();
+    if (timed) {
+        text += fmt::format("{} +/- {:.1f}%, the median of {} from {} to {}; verified against {}\n",
+                            styled(format_time(median(profile.samples_ms)), Style::bold),
+                            100 * spread_of(profile.samples_ms), count_of(profile.samples_ms.size(), "launch"),
+                            format_time(std::ranges::min(profile.samples_ms)),
+                            format_time(std::ranges::max(profile.samples_ms)), profile.truth);
+    }
+    for (const KernelProfile& kernel : profile.kernels) {
+        text += "\n" + kernel.facts.kernel;
+        if (timed && (profile.kernels.size() > 1 || kernel.calls > 1)) {
+            text += fmt::format(": {}{}, {} of the time", kernel.calls > 1 ? fmt::format("{} x ", kernel.calls) : "",
+                                format_time(kernel.facts.time_ms), percent(kernel.total_ms / total_ms_of(profile)));
+        }
+        text += "\n" + kernel_text(kernel);
+    }
+    return timed ? text + fmt::format("\nCeilings: {}\n", ceilings_text(profile.ceilings)) : text;
+}
+
+Json job_json(const std::vector<JobProfile>& profiles) {
+    const JobProfile& first = profiles.front();
+    Json json = {{"device", device_to_json(first.context.device)}};
+    if (profiles.size() == 1) {
+        json.update(case_json(first));
+    }
+    json["kernels"] = Json::array();
+    for (const JobProfile& profile : profiles) {
+        for (std::size_t index = 0; index < profile.kernels.size(); ++index) {
+            Json kernel = kernel_json(profile.kernels[index]);
+            if (!profile.context.case_name.empty()) {
+                kernel["case"] = profile.context.case_name;
+            }
+            if (profile.kernels.size() > 1 && !profile.samples_ms.empty()) {
+                kernel["share"] = profile.kernels[index].total_ms / total_ms_of(profile);
+            }
+            if (!profile.counters.empty()) {
+                kernel["counters"] = profile.counters[index].values;
+            }
+            json["kernels"].push_back(std::move(kernel));
+        }
+        if (profiles.size() > 1) {
+            json["cases"].push_back(case_json(profile));
+        }
+    }
+    if (!first.samples_ms.empty()) {
+        json["ceilings"] = {{"bytes_per_second", first.ceilings.bytes_per_second},
+                            {"flops_per_second", first.ceilings.flops_per_second}};
+    }
+    return json;
+}
+
+Json verdicts_json(const std::vector<KernelRecord>& kernels) {
+    Json list = Json::array();
+    for (const KernelRecord& kernel : kernels) {
+        list.push_back(Json::parse(kernel.details));
+    }
+    return list;
+}
+
+std::string verdicts_text(const std::vector<KernelRecord>& kernels) {
+    std::vector<std::string> parts;
+    for (const Json& kernel : verdicts_json(kernels)) {
+        std::string text = kernels.size() > 1 ? kernel.value("name", "") + ": " : "";
+        text += verdict_text(kernel.value("verdict", ""), kernel.value("limit", ""));
+        if (kernel.contains("roofline")) {
+            text += fmt::format(", {} of the roof", percent(kernel["roofline"].value("roof_share", 0.0)));
+        }
+        parts.push_back(text);
+    }
+    const bool estimated = !kernels.empty() && kernels.front().evidence == "estimate";
+    return join(parts, "; ") + (estimated ? " (estimate)" : "");
+}
+
+std::optional<double> mix_intensity_of(const std::vector<KernelRecord>& kernels) {
+    // A ratio, so the mean is geometric: the kernels that take the time decide.
+    double weighted_logs = 0;
+    double total_ms = 0;
+    for (const KernelRecord& kernel : kernels) {
+        const Json details = Json::parse(kernel.details);
+        if (!details.contains("mix_intensity")) {
+            return std::nullopt;
+        }
+        weighted_logs += kernel.total_ms * std::log(std::max(1e-4, details["mix_intensity"].get<double>()));
+        total_ms += kernel.total_ms;
+    }
+    return total_ms > 0 ? std::optional(std::exp(weighted_logs / total_ms)) : std::nullopt;
+}
+
+} // namespace gputune

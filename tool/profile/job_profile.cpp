@@ -1,0 +1,243 @@
+#include "tool/profile/job_profile.hpp"
+
+#include "profiler/base/statistics.hpp"
+#include "profiler/device/launch_checks.hpp"
+#include "tool/output/terminal.hpp"
+#include "tool/profile/steps.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gputune {
+namespace {
+
+/// With times if there are any, and no diagnosis yet.
+std::vector<KernelProfile> kernels_of(const Variant& variant, const std::vector<StepGroup>& groups,
+                                      const DeviceInfo& device, const Measurement& measurement) {
+    const std::vector<StepFacts> steps = describe_steps(variant, device);
+    std::vector<KernelProfile> kernels;
+    for (const StepGroup& group : groups) {
+        KernelProfile& kernel = kernels.emplace_back(KernelProfile{steps.at(group.typical()), group.launches.size()});
+        if (!measurement.step_ms.empty()) {
+            std::vector<double> times;
+            for (const std::size_t launch : group.launches) {
+                times.push_back(measurement.step_ms.at(launch));
+            }
+            kernel.facts.time_ms = median(times);
+            kernel.total_ms = std::accumulate(times.begin(), times.end(), 0.0);
+        }
+        if (steps.size() == 1) {
+            kernel.samples_ms = measurement.samples_ms;
+        }
+    }
+    return kernels;
+}
+
+/// `work:` is for the whole job. Each launch gets the part of it that it has of the counted work, or else of the time.
+std::optional<double> declared_part(std::optional<double> declared, const std::vector<KernelProfile>& kernels,
+                                    const std::vector<double>& counted, std::size_t index) {
+    double all_counted = 0;
+    double all_ms = 0;
+    for (std::size_t other = 0; other < kernels.size(); ++other) {
+        all_counted += counted[other] * static_cast<double>(kernels[other].calls);
+        all_ms += kernels[other].facts.time_ms * static_cast<double>(kernels[other].calls);
+    }
+    const double share = all_counted > 0 ? counted[index] / all_counted : kernels[index].facts.time_ms / all_ms;
+    return declared ? std::optional(*declared * share) : std::nullopt;
+}
+
+} // namespace
+
+JobProfiler::JobProfiler(Station& station, Store store, bool use_counters)
+    : station_(station), store_(std::move(store)),
+      use_counters_(use_counters && station.info().kind == DeviceKind::cuda &&
+                    environment_variable("GPUTUNE_COUNTERS") != "0") {}
+
+void JobProfiler::measure_ceilings() {
+    Ceilings measured;
+    for (CeilingProbe& probe : ceiling_probes(station_.info())) {
+        const std::optional<Fault> unfit = compile_variant(station_, probe.variant);
+        const Reply reply = unfit ? Reply(*unfit)
+                                  : station_.run(MeasureRequest{.variant = probe.variant,
+                                                                .sampling = {.max_samples = 8, .budget_ms = 30},
+                                                                .verify = false},
+                                                 {});
+        if (const auto* fault = std::get_if<Fault>(&reply)) {
+            say(fmt::format("The device's {} ceiling could not be measured: {}", probe.name, fault->reason));
+            ceilings_ = rated_ceilings(station_.info());
+            return;
+        }
+        double& rate = (probe.is_memory ? measured.bytes_per_second : measured.flops_per_second)[probe.name];
+        rate = std::max(rate, probe.amount / std::ranges::min(std::get<Measurement>(reply).samples_ms) * 1e3);
+    }
+    save_ceilings(store_, station_.info(), {measured.bytes_per_second, measured.flops_per_second});
+    ceilings_ = measured;
+}
+
+const Ceilings& JobProfiler::ceilings() {
+    if (!ceilings_) {
+        if (const std::optional<CeilingRecord> stored = stored_ceilings(store_, station_.info())) {
+            ceilings_ = {stored->bytes_per_second, stored->flops_per_second};
+        } else {
+            measure_ceilings();
+        }
+    }
+    return *ceilings_;
+}
+
+std::vector<CounterReading> JobProfiler::read_counters(const Variant& variant, const std::vector<std::size_t>& steps) {
+    if (!use_counters_) {
+        return {};
+    }
+    Reply reply = station_.run(CountersRequest{variant}, {});
+    std::string reason;
+    if (const auto* fault = std::get_if<Fault>(&reply)) {
+        reason = "the kernel failed while they were being read: " + fault->reason;
+    } else {
+        auto& all = std::get<CountersRequest::Answer>(reply);
+        std::vector<CounterReading> readings;
+        for (const std::size_t step : steps) {
+            readings.push_back(all.at(step));
+        }
+        const auto lacking = std::ranges::find_if(readings, [](const auto& one) { return one.values.empty(); });
+        if (lacking == readings.end()) {
+            return readings;
+        }
+        reason = lacking->missing;
+    }
+    use_counters_ = false;
+    say(fmt::format("Verdicts are estimates, since there are no hardware counters: {}.", reason));
+    return {};
+}
+
+std::vector<WorkCount> JobProfiler::count_work(Variant variant) {
+    for (Program& program : variant.programs) {
+        program.request.instrumentation = Instrumentation::counting;
+        program.binary.reset();
+    }
+    const std::optional<Fault> unfit = compile_variant(station_, variant);
+    Reply reply = unfit ? Reply(*unfit) : station_.run(CountRequest{std::move(variant)}, {});
+    if (const auto* fault = std::get_if<Fault>(&reply)) {
+        say(fmt::format(
+            "The kernel's work could not be counted, so state it in the job with `work: {{flops, bytes}}`: {}",
+            fault->reason));
+        return {};
+    }
+    return std::get<CountRequest::Answer>(std::move(reply));
+}
+
+JobProfile JobProfiler::measure(const Subject& subject, Examiner& examiner, const Config& config,
+                                const Sampling& sampling) {
+    const DeviceInfo& device = station_.info();
+    MeasureRequest request = examiner.prepare_or_throw(station_, config);
+    request.sampling = sampling;
+    const Variant& variant = request.variant;
+    const Measurement measurement = ask(station_, request);
+    const std::vector<StepGroup> groups = group_steps(variant);
+    std::vector<std::size_t> typical;
+    std::ranges::transform(groups, std::back_inserter(typical), &StepGroup::typical);
+    JobProfile profile{subject.title(),        subject.context,  config,
+                       measurement.samples_ms, examiner.truth(), kernels_of(variant, groups, device, measurement)};
+    profile.ceilings = ceilings();
+    profile.counters = read_counters(variant, typical);
+    const std::vector<WorkCount> counts = profile.counters.empty() ? count_work(variant) : std::vector<WorkCount>{};
+
+    // Other programs take a core's time from it, so there the fastest launch is held against ceilings found the same
+    // way.
+    const double undisturbed =
+        device.kind == DeviceKind::cpu ? std::ranges::min(profile.samples_ms) / median(profile.samples_ms) : 1;
+    const auto figures_of = [&](std::size_t index, std::optional<double> flops, std::optional<double> bytes) {
+        const double time_ms = profile.kernels[index].facts.time_ms * undisturbed;
+        if (!profile.counters.empty()) {
+            Figures figures = figures_from_counters(profile.counters[index]);
+            apply_declared_work(figures, flops, bytes);
+            return figures;
+        }
+        EstimateInputs inputs = footprint_of(variant, typical[index]);
+        inputs.time_ms = time_ms;
+        inputs.counted = counts.empty() ? std::nullopt : std::optional(counts.at(typical[index]));
+        inputs.declared_flops = flops;
+        inputs.declared_bytes = bytes;
+        return estimate_figures(inputs, device, profile.ceilings);
+    };
+    std::vector<double> flops;
+    std::vector<double> bytes;
+    for (std::size_t index = 0; index < groups.size(); ++index) {
+        const Figures counted = figures_of(index, {}, {});
+        flops.push_back(sum_of(counted.flops));
+        bytes.push_back(counted.dram_bytes);
+    }
+    const DeclaredWork declared = subject.resolver.work(config);
+    const std::vector<Knobs> knobs = find_knobs(subject, config, variant, groups);
+    for (std::size_t index = 0; index < groups.size(); ++index) {
+        const Figures figures = figures_of(index, declared_part(declared.flops, profile.kernels, flops, index),
+                                           declared_part(declared.bytes, profile.kernels, bytes, index));
+        KernelProfile& kernel = profile.kernels[index];
+        kernel.diagnosis = diagnose(kernel.facts, figures, device, profile.ceilings, knobs[index]);
+    }
+    return profile;
+}
+
+namespace {
+
+std::vector<KernelRecord> records_of(const JobProfile& profile, const std::string& role) {
+    std::vector<KernelRecord> records;
+    for (const KernelProfile& kernel : profile.kernels) {
+        KernelRecord& record = records.emplace_back(kernel_record(kernel));
+        record.role = role;
+        record.config = profile.config;
+    }
+    return records;
+}
+
+} // namespace
+
+void JobProfiler::save(const JobProfile& profile, const Subject& subject, const std::string& role) const {
+    save_profile(store_, {.context = profile.context,
+                          .commit = git_commit_of(subject.resolver.job().job->path),
+                          .kernels = records_of(profile, role)});
+}
+
+JobProfile JobProfiler::profile(const Subject& subject, Examiner& examiner, const Config& config,
+                                const std::string& role) {
+    JobProfile found = measure(subject, examiner, config, {.min_samples = 10, .max_samples = 50, .budget_ms = 100});
+    save(found, subject, role);
+    return found;
+}
+
+std::vector<KernelRecord> JobProfiler::verdicts(const Subject& subject, Examiner& examiner, const Config& config,
+                                                const std::string& role) {
+    const Context& context = subject.context;
+    for (ProfileRecord& stored : current_profiles(store_)) {
+        if (stored.context.job == context.job && stored.context.fingerprint == context.fingerprint &&
+            stored.context.constants == context.constants && same_setup(stored.context.device, context.device)) {
+            std::erase_if(stored.kernels, [&](const KernelRecord& kernel) {
+                return kernel.role != role || !same_settings(kernel.config, config);
+            });
+            if (!stored.kernels.empty()) {
+                return stored.kernels;
+            }
+        }
+    }
+    const JobProfile found = measure(subject, examiner, config, {.max_samples = 10, .budget_ms = 20});
+    save(found, subject, role);
+    return records_of(found, role);
+}
+
+JobProfile compile_profile(Station& station, const Subject& subject, const Config& config) {
+    Variant variant = subject.resolver.resolve_without_data(config);
+    if (const std::optional<Fault> fault = compile_variant(station, variant)) {
+        throw NegativeAnswer("the kernel failed ({}): {}", name_of(fault->status), fault->reason);
+    }
+    const std::vector<StepGroup> groups = group_steps(variant);
+    const std::vector<Knobs> knobs = find_knobs(subject, config, variant, groups);
+    JobProfile profile{
+        subject.title(), subject.context, config, {}, {}, kernels_of(variant, groups, station.info(), {})};
+    for (std::size_t index = 0; index < groups.size(); ++index) {
+        KernelProfile& kernel = profile.kernels[index];
+        kernel.diagnosis = diagnose(kernel.facts, std::nullopt, station.info(), {}, knobs[index]);
+    }
+    return profile;
+}
+
+} // namespace gputune
