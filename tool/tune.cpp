@@ -24,6 +24,8 @@ public:
                  &strategy_,
                  {strategy_names.begin(), strategy_names.end()}},
                 {"--seed", "N", "For the search's random choices (default: 1)", &seed_},
+                {"--job-parameters-only", "", "Leave the CPU device's own parameters at their defaults",
+                 &job_parameters_only_},
                 {"--dry-run", "", "Count the valid configurations, with no source, data or device", &dry_run_},
                 common_.timeout_option(),
                 common_.device_option(),
@@ -52,7 +54,7 @@ public:
             say(device_headline(station->info(), !common_.device.empty()));
         }
         const TuneSession session{Store::open_to_write(common_.store_path()), options, clock,
-                                  [&](const Tuning& tuning) { show(tuning); }};
+                                  [&](const Tuning& tuning) { show(tuning); }, job_parameters_only_};
         const JobTuning tuned =
             job ? tune_job(*job, {station.get()}, session) : JobTuning{{tune_recording(replay_, session)}};
         if (common_.json) {
@@ -123,6 +125,7 @@ private:
     std::string strategy_ = "ucb";
     std::optional<std::int64_t> trials_;
     std::optional<std::int64_t> seed_;
+    bool job_parameters_only_ = false;
     bool dry_run_ = false;
     bool shown_any_ = false;
 };

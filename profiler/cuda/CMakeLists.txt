@@ -4,9 +4,7 @@ if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
 endif()
 
 add_subdirectory(runtime)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/counters/CMakeLists.txt)
-  add_subdirectory(counters)
-endif()
+add_subdirectory(counters)
 
 # Built now, for every architecture, so that no run waits for a compiler before it can verify.
 set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/support_kernels.fatbin)
@@ -16,12 +14,9 @@ add_custom_command(OUTPUT ${fatbin}
   DEPENDS support_kernels.cu ../device/comparison.hpp ../base/scalar.hpp
   VERBATIM)
 
-gputune_library(gputune_cuda gputune_device gputune_cuda_runtime $<TARGET_NAME_IF_EXISTS:gputune_counters>)
+gputune_library(gputune_cuda gputune_device gputune_cuda_runtime gputune_counters)
 gputune_embed(gputune_cuda support_kernels ${fatbin})
 
-if(NOT TARGET gputune_counters)
-  return()
-endif()
 add_executable(gputune-worker-cuda main.cpp)
 target_link_libraries(gputune-worker-cuda PRIVATE gputune_cuda gputune_measure)
 gputune_ship(gputune-worker-cuda libexec/gputune)

@@ -139,7 +139,7 @@ CountersRequest::Answer Bench::answer(const CountersRequest& request) {
     constexpr std::size_t slowdown = 100;
     Staged staged(workspace_, request.variant);
     CountersRequest::Answer readings;
-    for (std::size_t step = 0; step < request.variant.launches.size(); ++step) {
+    for (const std::size_t step : request.steps) {
         const auto restore = [&] {
             staged.restore();
             device_.flush_cache();

@@ -52,6 +52,7 @@ struct CountRequest {
 struct CountersRequest {
     using Answer = std::vector<CounterReading>;
     Variant variant;
+    std::vector<std::size_t> steps = {0}; ///< Which launches to read. The answer has an entry for each.
 };
 
 /// Sent any number of times before an answer, so that the parent knows how long to wait and whom to blame.

@@ -35,7 +35,7 @@ std::string count_text(const Space& space) {
     }
     std::string digits = fmt::format("{:.0f}", space.count());
     for (std::size_t end = digits.size(); end > 3; end -= 3) {
-        digits.insert(end - 3, ",");
+        digits.insert(end - 3, 1, ',');
     }
     return digits;
 }

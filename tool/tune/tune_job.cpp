@@ -26,9 +26,17 @@ SearchProblem problem_of(const Subject& subject, const Store& store, std::size_t
             .devices = devices};
 }
 
+DeviceInfo device_of(const std::vector<Station*>& stations, const TuneSession& session) {
+    DeviceInfo device = stations.front()->info();
+    for (Parameter& parameter : device.parameters) {
+        parameter.values.resize(session.pin_device_parameters ? 1 : parameter.values.size());
+    }
+    return device;
+}
+
 Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, const TuneSession& session,
                  const SearchOptions& options, const std::string& commit) {
-    const Subject subject(job, stations.front()->info());
+    const Subject subject(job, device_of(stations, session));
     Tuning tuning{subject.title(), subject.context, subject.space, subject.default_config};
     RunSpec spec{.commit = commit};
     for (const Expression& constraint : job.constraints) {
@@ -56,7 +64,7 @@ Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, con
 } // namespace
 
 JobTuning tune_job(const Job& job, const std::vector<Station*>& stations, const TuneSession& session) {
-    const DeviceInfo& device = stations.front()->info();
+    const DeviceInfo device = device_of(stations, session);
     const std::vector<BoundJob> cases = bind_job(job, device);
     const std::string commit = git_commit_of(job.path);
     SearchOptions options = session.options;

@@ -14,6 +14,7 @@ struct TuneSession {
     Stopwatch clock; ///< Started with the command.
     /// Called as each search ends, so that its result is seen even if a later one is interrupted.
     std::function<void(const Tuning&)> finished;
+    bool pin_device_parameters = false; ///< To their defaults.
 };
 
 struct JobTuning {

@@ -1,0 +1,71 @@
+#include "tests/tune/tuning_support.hpp"
+
+#include <algorithm>
+
+using namespace gputune;
+
+namespace {
+
+constexpr const char* fill_job =
+    "kernel: k\nparameters: {B: [32, 64, 128], TIMES: [1, 2]}\nblock: [B]\ngrid: [1024 // B]\n"
+    "arguments: [{name: y, type: int32, size: 1024, expect: 4}]\n";
+constexpr const char* fill_source =
+    "#include \"parts/outer.cuh\"\n__global__ void k(volatile int* y) {\n"
+    "  for (int t = 0; t < TIMES; ++t) y[blockIdx.x * blockDim.x + threadIdx.x] = four(); }";
+
+void write_headers(const Sandbox& sandbox, const std::string& folder, const std::string& four) {
+    sandbox.write(folder + "parts/outer.cuh", "#include \"inner.cuh\"\n");
+    sandbox.write(folder + "parts/inner.cuh", "__device__ int four() { return " + four + "; }\n");
+}
+
+std::ptrdiff_t explored(const Json& tuned) {
+    return std::ranges::count_if(tuned["trials"], [](const Json& trial) { return trial["phase"] == "explore"; });
+}
+
+} // namespace
+
+TEST_CASE("a second tune reuses the first until a header two levels down is edited") {
+    const Project project(fill_source, fill_job);
+    write_headers(project, "", "4");
+    const Json first = project.tune({"--trials", "1000"});
+    CHECK(first["tried"] == 6);
+    CHECK(first["space"]["valid"] == 6);
+    CHECK(first["trials"].back()["leader"] == first["best"]["config"]);
+
+    write_headers(project, "", "4");
+    const Json second = project.tune();
+    CHECK(explored(second) == 0);
+    for (const Json& trial : second["trials"]) {
+        CHECK(trial["compile_ms"] == 0);
+    }
+
+    write_headers(project, "", "2 + 2");
+    CHECK(explored(project.tune()) >= 6);
+}
+
+TEST_CASE("a folder with spaces, quotes and accents works from anywhere, with line info on") {
+    const Sandbox sandbox;
+    const std::string folder = "Zoë's 核 dir/";
+    sandbox.write(folder + "k.cu", fill_source);
+    write_headers(sandbox, folder, "4");
+    const std::string job =
+        sandbox.write(folder + "job.yaml", std::string("source: k.cu\noptions: [-lineinfo]\n") + fill_job);
+    const std::string store = sandbox.path(folder + "résultats.db");
+    Command command = sandbox.command({"tune", job, "--device", test_device(), "--trials", "2", "--db", store});
+    command.environment["GPUTUNE_CACHE"] = sandbox.path(folder + "cache");
+    const Finished tuned = run_command(command);
+    CHECK_MESSAGE(tuned.status == 0, tuned.err);
+    CHECK_CONTAINS(tuned.out, "Verified against `expect` for y");
+    CHECK((tuned.out + tuned.err).find('\033') == std::string::npos);
+    CHECK_CONTAINS(sandbox.run({"report", "--db", store}).out, "TIMES=");
+}
+
+TEST_CASE("budgets that make no sense are refused, and an empty space says which constraint emptied it") {
+    const Project project(fill_source, std::string(fill_job) + "constraints: [B > 128]\n");
+    write_headers(project, "", "4");
+    for (const char* bad : {"0", "-3", "nan"}) {
+        CHECK_CONTAINS(project.refusal(2, {std::string("--trials=") + bad}), "--trials");
+        CHECK_CONTAINS(project.refusal(2, {std::string("--budget=") + bad}), "--budget");
+    }
+    CHECK_CONTAINS(project.refusal(1), "B > 128");
+}
