@@ -49,6 +49,21 @@ std::string take_markers(std::string_view ptx, std::vector<std::string>& names) 
     return rest;
 }
 
+/// Names with internal linkage carry a hash of the folder that they were compiled in, so no two builds would be
+/// identical.
+std::string without_folder_hashes(std::string ptx) {
+    constexpr std::size_t digits = 8;
+    for (const std::string_view prefix : {"_GLOBAL__N__", "_INTERNAL_"}) {
+        for (std::size_t at = ptx.find(prefix); at != std::string::npos; at = ptx.find(prefix, at)) {
+            at += prefix.size();
+            if (ptx.find_first_not_of("0123456789abcdef", at) == at + digits) {
+                ptx.replace(at, digits, digits, '0');
+            }
+        }
+    }
+    return ptx;
+}
+
 } // namespace
 
 std::optional<std::string> nvcc_version() {
@@ -68,8 +83,7 @@ Translation translate_with_nvcc(const TranslationUnit& unit, const std::string& 
     const TemporaryDirectory folder;
     Translation translation;
     const auto run_nvcc = [&](std::initializer_list<std::string> stage) {
-        // Without a seed, names in unnamed namespaces depend on the folder, and no two builds would be identical.
-        Command command{.arguments = {*nvcc_program(), "-arch=" + architecture, "--frandom-seed=1"},
+        Command command{.arguments = {*nvcc_program(), "-arch=" + architecture},
                         .directory = folder.path(),
                         .environment = {{"TMPDIR", "."}}};
         command.arguments.insert(command.arguments.end(), stage);
@@ -86,7 +100,8 @@ Translation translate_with_nvcc(const TranslationUnit& unit, const std::string& 
         return translation;
     }
     translation.lowered_names.resize(request.kernels.size() + request.symbols.size());
-    const std::string ptx = take_markers(read_file(folder.path() / "unit.ptx"), translation.lowered_names);
+    const std::string ptx =
+        take_markers(without_folder_hashes(read_file(folder.path() / "unit.ptx")), translation.lowered_names);
     translation.needs_cooperative_launch = synchronises_across_grid(ptx);
     write_file(folder.path() / "unit.ptx", instrument_ptx(ptx, request.instrumentation));
     if (run_nvcc({"-cubin", "-Xptxas=-v", "unit.ptx", "-o", "unit.cubin"})) {
