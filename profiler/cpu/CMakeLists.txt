@@ -1,0 +1,26 @@
+# Debian keeps each version of LLVM under a prefix of its own.
+gputune_find_optional(GPUTUNE_CPU LLVM 19.1 CONFIG HINTS /usr/lib/llvm-19)
+if(NOT LLVM_FOUND)
+  return()
+endif()
+find_library(GPUTUNE_CLANG_LIBRARY clang-cpp HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
+if(NOT GPUTUNE_CLANG_LIBRARY OR NOT EXISTS ${LLVM_INCLUDE_DIR}/clang/Frontend)
+  if(NOT GPUTUNE_CPU STREQUAL "AUTO")
+    message(FATAL_ERROR "The CPU device needs clang's library and headers: libclang-cpp19-dev and libclang-19-dev")
+  endif()
+  return()
+endif()
+
+add_library(gputune_llvm INTERFACE)
+target_include_directories(gputune_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(gputune_llvm INTERFACE LLVM)
+
+add_subdirectory(compiler)
+add_subdirectory(runtime)
+gputune_share(${CMAKE_CURRENT_SOURCE_DIR}/include cpu-include)
+
+if(TARGET gputune_measure)
+  add_executable(gputune-worker-cpu main.cpp)
+  target_link_libraries(gputune-worker-cpu PRIVATE gputune_cpu_compiler gputune_cpu_runtime gputune_measure)
+  gputune_ship(gputune-worker-cpu libexec/gputune)
+endif()

@@ -1,0 +1,147 @@
+#include "profiler/cpu/compiler/front_end.hpp"
+
+#include "profiler/base/error.hpp"
+#include "profiler/device/signature_probe.hpp"
+#include "profiler/device/source_tree.hpp"
+
+#include <clang/AST/Attr.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/MultiplexConsumer.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Frontend/Utils.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <llvm/IR/Module.h>
+
+namespace gputune::cpu {
+namespace {
+
+constexpr const char* unit_name = "gputune-unit.cu";
+
+/// Skipping host code saves most of the time that the standard headers take, and lets it call any library.
+class HostCodeSkipper final : public clang::MultiplexConsumer {
+public:
+    using MultiplexConsumer::MultiplexConsumer;
+
+    bool shouldSkipFunctionBody(clang::Decl* declaration) override {
+        const clang::FunctionDecl* function = declaration->getAsFunction();
+        return function != nullptr && !function->hasAttr<clang::CUDADeviceAttr>() &&
+               !function->hasAttr<clang::CUDAGlobalAttr>();
+    }
+};
+
+class DeviceCodeAction final : public clang::EmitLLVMOnlyAction {
+public:
+    using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
+
+    std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& instance,
+                                                          llvm::StringRef file) override {
+        std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+        consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(instance, file));
+        return std::make_unique<HostCodeSkipper>(std::move(consumers));
+    }
+};
+
+/// Those of nvcc's options that change what a program means. The rest steer code generation for a GPU.
+void translate_options(const std::vector<std::string>& options, std::vector<std::string>& arguments) {
+    constexpr std::pair<std::string_view, std::string_view> prefixes[] = {{"-D", "-D"},
+                                                                          {"--define-macro=", "-D"},
+                                                                          {"-U", "-U"},
+                                                                          {"--undefine-macro=", "-U"},
+                                                                          {"-I", "-I"},
+                                                                          {"--include-path=", "-I"},
+                                                                          {"-std=", "-std="},
+                                                                          {"--std=", "-std="},
+                                                                          {"--fmad=false", "-ffp-contract=off"},
+                                                                          {"-fmad=false", "-ffp-contract=off"}};
+    for (std::size_t index = 0; index < options.size(); ++index) {
+        std::string option = options[index];
+        if ((option == "-D" || option == "-U" || option == "-I") && index + 1 < options.size()) {
+            option += options[++index];
+        }
+        for (const auto& [theirs, ours] : prefixes) {
+            if (option.starts_with(theirs)) {
+                arguments.push_back(std::string(ours) + option.substr(theirs.size()));
+            }
+        }
+    }
+}
+
+std::vector<std::string> clang_arguments(const CompileRequest& request, const SourceTree& tree) {
+    const std::string main_file = tree.main_file().string();
+    const std::string root = main_file.substr(0, main_file.size() - request.sources.files.front().name.size());
+    std::vector<std::string> arguments = {
+        GPUTUNE_LLVM_PREFIX "/bin/clang++", "-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_80", "-nocudainc",
+        "-nocudalib", "--cuda-path=/dev/null", "-std=c++17", "-O2", "-Xclang", "-disable-llvm-passes",
+        // Kernels pun types freely, and an endless loop must hang rather than vanish.
+        "-fno-strict-aliasing", "-fno-finite-loops", "-fno-math-errno", "-ferror-limit=5", "-Wno-everything",
+        "-Werror=final-macro", "-fmacro-prefix-map=" + root + "=", "-isystem",
+        (install_prefix() / "share/gputune/cpu-include").string()};
+    arguments.insert(arguments.end(), tree.include_options().begin(), tree.include_options().end());
+    translate_options(request.options, arguments);
+    arguments.emplace_back(unit_name);
+    return arguments;
+}
+
+std::string translation_unit(const CompileRequest& request, const SourceTree& tree) {
+    std::string text = "#include <gputune/prelude.h>\n";
+    for (const auto* macros : {&request.defines, &request.parameters}) {
+        for (const Macro& macro : *macros) {
+            text += fmt::format("#define {} {}\n", macro.name, macro.value);
+        }
+    }
+    for (const Macro& macro : request.parameters) {
+        text += fmt::format("#pragma clang final({})\n", macro.name);
+    }
+    text += fmt::format("#include \"{}\"\n{}", tree.main_file().string(), signature_probe(request));
+    text += fmt::format("extern \"C\" {{ __device__ const volatile void* {}[] = {{\n", address_table);
+    for (const KernelRequest& kernel : request.kernels) {
+        text += fmt::format("    (void*)({}),\n", kernel.name);
+    }
+    for (const std::string& symbol : request.symbols) {
+        text += fmt::format("    &({}),\n", symbol);
+    }
+    return text + "}; }\n";
+}
+
+} // namespace
+
+std::unique_ptr<llvm::Module> parse_cuda(const CompileRequest& request, llvm::LLVMContext& context, std::string& log) {
+    const SourceTree tree(request.sources);
+    const std::vector<std::string> arguments = clang_arguments(request, tree);
+    std::vector<const char*> pointers;
+    pointers.reserve(arguments.size());
+    for (const std::string& argument : arguments) {
+        pointers.push_back(argument.c_str());
+    }
+
+    std::string messages;
+    llvm::raw_string_ostream stream(messages);
+    const auto style = llvm::makeIntrusiveRefCnt<clang::DiagnosticOptions>();
+    style->ShowPresumedLoc = true;
+    clang::TextDiagnosticPrinter printer(stream, style.get());
+    clang::CreateInvocationOptions options;
+    options.Diags = clang::CompilerInstance::createDiagnostics(style.get(), &printer, false);
+    std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(pointers, options);
+
+    std::unique_ptr<llvm::Module> module;
+    if (invocation) {
+        invocation->getFrontendOpts().SkipFunctionBodies = true;
+        invocation->getFrontendOpts().DisableFree = false;
+        invocation->getCodeGenOpts().DisableFree = false;
+        invocation->getPreprocessorOpts().addRemappedFile(
+            unit_name, llvm::MemoryBuffer::getMemBufferCopy(translation_unit(request, tree)).release());
+        clang::CompilerInstance instance;
+        instance.setInvocation(std::move(invocation));
+        instance.createDiagnostics(&printer, false);
+        instance.setVerboseOutputStream(llvm::nulls());
+        DeviceCodeAction action(&context);
+        if (instance.ExecuteAction(action)) {
+            module = action.takeModule();
+        }
+    }
+    log = tree.with_user_names(messages);
+    return module;
+}
+
+} // namespace gputune::cpu

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "profiler/cpu/compiler/shapes.hpp"
+#include "profiler/cpu/compiler/thread_function.hpp"
+
+namespace gputune::cpu {
+
+/// What stands in the gang function for one value of the thread function.
+struct Lanes {
+    /// One for a uniform value; each run's base for a strided one.
+    llvm::SmallVector<llvm::Value*, 2> scalars;
+    /// For a value that is varying or inexact. A struct is a struct of vectors.
+    llvm::Value* vector = nullptr;
+};
+
+/// Writes the gang function: knows the lanes of each value so far, and which lanes are active.
+class Gang : public llvm::IRBuilder<> {
+public:
+    Gang(llvm::Function& function, const Shapes& analysed, unsigned register_bits);
+
+    const Shapes& shapes;
+    const unsigned lanes;
+    const unsigned vector_bits;
+    /// Never empty.
+    llvm::Value* mask = nullptr;
+    /// The lanes that hold threads, which in a block's last gang may not be all.
+    llvm::Value* present = nullptr;
+
+    void define(const llvm::Value* value, Lanes lanes_of_value) { values_[value] = std::move(lanes_of_value); }
+    llvm::Value* scalar(llvm::Value* value, unsigned run = 0) const;
+    llvm::Value* vector(llvm::Value* value);
+
+    [[nodiscard]] llvm::Type* wide(llvm::Type* type) const;
+    /// 0, `step`, 2 * `step` and so on, starting again after `period` lanes.
+    [[nodiscard]] llvm::Constant* steps(llvm::Type* type, std::int64_t step, unsigned period) const;
+    llvm::Value* slice(llvm::Value* whole, unsigned first, unsigned count);
+    llvm::Value* run_of(llvm::Value* whole, unsigned run) { return slice(whole, run * shapes.run(), shapes.run()); }
+    llvm::Value* concatenate(llvm::ArrayRef<llvm::Value*> parts);
+    /// `chosen` where `where` is set, and `other` elsewhere.
+    llvm::Value* blend(llvm::Value* where, llvm::Value* chosen, llvm::Value* other);
+    llvm::Value* bits(llvm::Value* flags);
+    llvm::Value* any(llvm::Value* flags) { return CreateIsNotNull(bits(flags)); }
+    [[nodiscard]] bool all_active() const;
+
+    llvm::AllocaInst* variable(llvm::Type* type);
+    llvm::BasicBlock* new_block();
+    /// The result of whichever branch runs; null if they give none. The first is taken to be the likely one.
+    llvm::Value* choose(llvm::Value* condition, llvm::function_ref<llvm::Value*()> likely,
+                        llvm::function_ref<llvm::Value*()> unlikely);
+    /// Runs the instruction for one active lane after another: the way to do anything that has no vector form.
+    llvm::Value* lane_by_lane(llvm::Instruction& instruction);
+
+private:
+    llvm::Value* splat(llvm::Value* value, unsigned count);
+    llvm::Value* extract(llvm::Value* whole, llvm::Value* lane, llvm::Type* type);
+    llvm::Value* insert(llvm::Value* whole, llvm::Value* part, llvm::Value* lane);
+    llvm::Value* each_member(llvm::Type* type, llvm::function_ref<llvm::Value*(unsigned)> member);
+
+    llvm::Function& function_;
+    llvm::DenseMap<const llvm::Value*, Lanes> values_;
+};
+
+/// Each gives the instruction's vector, or null if it has no value.
+llvm::Value* widen_load(Gang& gang, llvm::LoadInst& load);
+void widen_store(Gang& gang, llvm::StoreInst& store);
+llvm::Value* widen_atomic(Gang& gang, llvm::AtomicRMWInst& atomic);
+llvm::Value* widen_call(Gang& gang, llvm::CallInst& call);
+
+/// Barriers, shuffles and votes.
+class WarpOperations {
+public:
+    explicit WarpOperations(Gang& gang);
+    /// False for any other instruction.
+    bool widen(llvm::Instruction& instruction);
+
+private:
+    void check_arrival(llvm::AllocaInst* absent, llvm::Value* expected, const char* complaint);
+    llvm::Value* named_lanes(llvm::Value* members);
+    llvm::Value* permute(llvm::Value* values, llvm::Value* sources);
+
+    Gang& gang_;
+    llvm::AllocaInst* missed_barrier_;
+    llvm::AllocaInst* missed_warp_function_;
+};
+
+/// Any instruction but a phi, a terminator or a warp operation.
+void widen_instruction(Gang& gang, llvm::Instruction& instruction);
+
+} // namespace gputune::cpu

@@ -1,0 +1,35 @@
+#pragma once
+
+// On the CPU there is one kind of memory. These give CUDA's kinds their places in it.
+
+#include "profiler/cpu/compiler/thread_function.hpp"
+
+namespace gputune::cpu {
+
+enum class Space : std::uint8_t { global, shared, constant, local, mixed };
+
+/// `mixed` where the pointer may come from several. Holds until `place_shared_variables`.
+Space space_of(const llvm::Value* pointer);
+
+/// A block stays on one core, so its atomics on shared memory can be plain updates. This marks them for that.
+void narrow_shared_atomics(llvm::Function& thread);
+
+struct SharedLayout {
+    std::uint64_t static_bytes = 0;
+    std::uint64_t dynamic_offset = 0;
+};
+
+/// Turns each __shared__ variable into an offset from the `shared` parameter.
+SharedLayout place_shared_variables(llvm::Function& thread);
+
+/// The bytes from one thread's copy of a local variable to the next thread's.
+std::uint64_t lane_stride(const llvm::AllocaInst& local);
+
+/// Where it can, lays out local arrays element by element for a gang of `lanes` threads, so that the same element of
+/// every thread's array is one vector.
+void interleave_local_arrays(llvm::Function& thread, unsigned lanes);
+
+/// Makes the thread count its floating-point operations and its bytes of global memory, as WorkCount defines them.
+void add_counting(llvm::Function& thread);
+
+} // namespace gputune::cpu

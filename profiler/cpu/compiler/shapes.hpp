@@ -1,0 +1,61 @@
+#pragma once
+
+#include "profiler/cpu/compiler/control_plan.hpp"
+
+namespace gputune::cpu {
+
+/// How a value differs among a gang's active lanes. The gang is cut into equal runs of lanes, typically the rows of a
+/// two-dimensional block, because addresses are regular within a row and not from one to the next.
+struct Shape {
+    enum class Kind : std::uint8_t {
+        unknown, ///< Only during the analysis.
+        uniform,
+        strided, ///< Within each run, some base plus `stride` times the lane's place in the run.
+        varying,
+    };
+
+    Kind kind = Kind::unknown;
+    std::int64_t stride = 0;
+    /// How many low bits of every base are zero.
+    unsigned zeros = 0;
+    /// False once a 32-bit index has been widened: it may have wrapped round within a run. That can be ignored in an
+    /// address, where the lanes before the wrap would be 2^31 elements from those after it, but not in arithmetic.
+    bool exact = true;
+
+    bool operator==(const Shape&) const = default;
+    [[nodiscard]] bool uniform() const { return kind == Kind::uniform; }
+    [[nodiscard]] bool varying() const { return kind == Kind::varying; }
+    /// The same throughout each run.
+    [[nodiscard]] bool level() const { return !varying() && stride == 0; }
+};
+
+class Shapes {
+public:
+    /// Leaves `plan` updated for the branches that turn out to diverge.
+    Shapes(llvm::Function& thread, ControlPlan& plan, unsigned lanes, unsigned run);
+    /// With the length of run that makes the thread's loads and stores cheapest.
+    static Shapes best(llvm::Function& thread, ControlPlan& plan, unsigned lanes);
+
+    [[nodiscard]] Shape of(const llvm::Value* value) const;
+    [[nodiscard]] bool diverges(const llvm::BasicBlock& block) const;
+    [[nodiscard]] unsigned lanes() const { return lanes_; }
+    [[nodiscard]] unsigned run() const { return run_; }
+    [[nodiscard]] unsigned runs() const { return lanes_ / run_; }
+
+private:
+    [[nodiscard]] Shape infer(const llvm::Instruction& instruction, const ControlPlan& plan) const;
+    [[nodiscard]] Shape infer_strided(const llvm::Instruction& instruction) const;
+    [[nodiscard]] Shape infer_with_constant(unsigned opcode, const Shape& left, const llvm::APInt& right) const;
+    [[nodiscard]] Shape infer_address(const llvm::Instruction& instruction) const;
+    [[nodiscard]] Shape with_zeros(const llvm::Value* value) const;
+    [[nodiscard]] Shape strided(std::int64_t stride, unsigned zeros, bool exact) const;
+    [[nodiscard]] unsigned lane_bits(const Shape& shape) const;
+    [[nodiscard]] double memory_cost(const ControlPlan& plan) const;
+
+    const llvm::DataLayout* sizes_;
+    unsigned lanes_;
+    unsigned run_;
+    llvm::DenseMap<const llvm::Value*, Shape> shapes_;
+};
+
+} // namespace gputune::cpu

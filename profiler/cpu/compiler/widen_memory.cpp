@@ -1,0 +1,123 @@
+#include "profiler/cpu/compiler/gang.hpp"
+
+#include <llvm/Analysis/VectorUtils.h>
+
+namespace gputune::cpu {
+namespace {
+
+using namespace llvm;
+
+/// Up to this many elements apart, as the members of a float4 are, whole vectors beat gathers and scatters.
+constexpr std::int64_t widest_gap = 4;
+
+/// Loads and stores share their choice of method. `stored` is null for a load.
+class Access {
+public:
+    Access(Gang& gang, Instruction& instruction)
+        : gang_(gang), instruction_(instruction), pointer_(getLoadStorePointerOperand(&instruction)),
+          type_(getLoadStoreType(&instruction)), size_(instruction.getDataLayout().getTypeStoreSize(type_)) {}
+
+    llvm::Value* emit() {
+        if (type_->isAggregateType() || type_->isIntegerTy(1) || !isPowerOf2_64(size_) || size_ > 8 ||
+            instruction_.isAtomic()) {
+            return gang_.lane_by_lane(instruction_);
+        }
+        if (isa<StoreInst>(instruction_)) {
+            stored_ = gang_.vector(instruction_.getOperand(0));
+        }
+        const Shape shape = gang_.shapes.of(pointer_);
+        const std::int64_t gap = shape.stride / size_;
+        if (shape.varying() || shape.stride % size_ != 0 || gap == 0 || gap < -1 || gap > widest_gap) {
+            return scattered();
+        }
+        SmallVector<llvm::Value*> runs;
+        for (unsigned run = 0; run < gang_.shapes.runs(); ++run) {
+            llvm::Value* active = gang_.run_of(gang_.mask, run);
+            runs.push_back(spaced(gang_.scalar(pointer_, run), gap, active,
+                                  stored_ != nullptr ? gang_.run_of(stored_, run) : nullptr));
+        }
+        return stored_ != nullptr ? nullptr : gang_.concatenate(runs);
+    }
+
+private:
+    /// Buffers are aligned no further than their sizes are.
+    static constexpr Align unaligned{};
+
+    llvm::Value* consecutive(llvm::Value* first, llvm::Value* active, llvm::Value* stored) {
+        if (stored != nullptr) {
+            gang_.CreateMaskedStore(stored, first, unaligned, active);
+            return nullptr;
+        }
+        auto* type = VectorType::get(type_, cast<VectorType>(active->getType()));
+        return gang_.CreateMaskedLoad(type, first, unaligned, active, Constant::getNullValue(type));
+    }
+
+    llvm::Value* spaced(llvm::Value* first, std::int64_t gap, llvm::Value* active, llvm::Value* stored) {
+        if (gap == 1) {
+            return consecutive(first, active, stored);
+        }
+        const int count = static_cast<int>(gang_.shapes.run());
+        SmallVector<int> places(count);
+        SmallVector<int> owners(count * std::abs(gap), count);
+        for (int lane = 0; lane < count; ++lane) {
+            places[lane] = gap < 0 ? count - 1 - lane : lane * static_cast<int>(gap);
+            owners[places[lane]] = lane;
+        }
+        const auto spread = [&](llvm::Value* lanes, Constant* between) {
+            return gang_.CreateShuffleVector(lanes, between, owners);
+        };
+        llvm::Value* lowest = gang_.CreateConstGEP1_64(type_, first, -places[0]);
+        llvm::Value* wanted = spread(active, Constant::getNullValue(active->getType()));
+        llvm::Value* loaded = consecutive(
+            lowest, wanted, stored != nullptr ? spread(stored, PoisonValue::get(stored->getType())) : nullptr);
+        return loaded != nullptr ? gang_.CreateShuffleVector(loaded, places) : nullptr;
+    }
+
+    llvm::Value* scattered() {
+        const bool has_instruction = size_ >= 4 && (stored_ == nullptr || gang_.vector_bits == 512);
+        if (!has_instruction) {
+            return gang_.lane_by_lane(instruction_);
+        }
+        if (stored_ != nullptr) {
+            gang_.CreateMaskedScatter(stored_, gang_.vector(pointer_), unaligned, gang_.mask);
+            return nullptr;
+        }
+        Type* type = gang_.wide(type_);
+        return gang_.CreateMaskedGather(type, gang_.vector(pointer_), unaligned, gang_.mask,
+                                        Constant::getNullValue(type));
+    }
+
+    Gang& gang_;
+    Instruction& instruction_;
+    llvm::Value* pointer_;
+    Type* type_;
+    std::int64_t size_;
+    llvm::Value* stored_ = nullptr;
+};
+
+} // namespace
+
+llvm::Value* widen_load(Gang& gang, LoadInst& load) {
+    return Access(gang, load).emit();
+}
+
+void widen_store(Gang& gang, StoreInst& store) {
+    llvm::Value* value = store.getValueOperand();
+    const Shape place = gang.shapes.of(store.getPointerOperand());
+    if (place.uniform() && gang.shapes.of(value).uniform()) {
+        Instruction* copy = store.clone();
+        copy->setOperand(0, gang.scalar(value));
+        copy->setOperand(1, gang.scalar(store.getPointerOperand()));
+        gang.Insert(copy);
+    } else if (place.level()) {
+        gang.lane_by_lane(store);
+    } else {
+        Access(gang, store).emit();
+    }
+}
+
+llvm::Value* widen_atomic(Gang& gang, AtomicRMWInst& atomic) {
+    return gang.lane_by_lane(atomic);
+}
+
+} // namespace gputune::cpu

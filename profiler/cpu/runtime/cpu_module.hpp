@@ -1,0 +1,23 @@
+#pragma once
+
+#include "profiler/cpu/runtime/core_pool.hpp"
+#include "profiler/cpu/runtime/guarded_memory.hpp"
+
+namespace gputune::cpu {
+
+/// As much as an H100 gives a block, so that a job's limits are the same on both.
+constexpr std::size_t max_shared_bytes = 232448;
+
+/// What the device and all of its modules share.
+struct Cores {
+    explicit Cores(const std::vector<int>& processors);
+
+    CorePool pool;
+    /// For the block that each core is running.
+    std::deque<GuardedMemory> shared_memory;
+    std::vector<std::unique_ptr<GuardedMemory>> frames;
+};
+
+std::unique_ptr<Module> load_module(std::shared_ptr<Cores> cores, const Binary& binary);
+
+} // namespace gputune::cpu

@@ -1,0 +1,95 @@
+#include "profiler/cpu/runtime/host_info.hpp"
+
+#include "profiler/base/error.hpp"
+#include "profiler/base/files.hpp"
+#include "profiler/base/text.hpp"
+#include "profiler/cpu/runtime/cpu_module.hpp"
+
+#include <llvm/Config/llvm-config.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <fstream>
+
+namespace gputune::cpu {
+namespace {
+
+/// The value of the first "key : value" line in a file under /proc.
+std::string proc_field(const char* path, std::string_view key) {
+    std::ifstream file(path);
+    for (std::string line; std::getline(file, line);) {
+        if (line.starts_with(key)) {
+            return std::string(trim(std::string_view(line).substr(line.find(':') + 1)));
+        }
+    }
+    return {};
+}
+
+/// A level of the x86-64 ABI, and not a model's name: a virtual machine may lack features that its model implies.
+std::string instruction_set() {
+    if (const auto chosen = environment_variable("GPUTUNE_CPU_ARCH")) {
+        const bool runs = (*chosen == "x86-64-v4" && __builtin_cpu_supports("avx512vl")) ||
+                          (*chosen == "x86-64-v3" && __builtin_cpu_supports("avx2"));
+        if (!runs) {
+            throw SystemError("GPUTUNE_CPU_ARCH is '{}'; it must be x86-64-v3 (AVX2) or x86-64-v4 (AVX-512), and one "
+                              "that this processor has",
+                              *chosen);
+        }
+        return *chosen;
+    }
+    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq")) {
+        return "x86-64-v4";
+    }
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) {
+        return "x86-64-v3";
+    }
+    throw SystemError("the CPU device needs a processor with AVX2 and FMA");
+}
+
+} // namespace
+
+std::vector<int> processors_of(const std::string& spec) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
+        throw_errno("list this process's cores");
+    }
+    std::vector<int> processors;
+    for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
+        if (CPU_ISSET(processor, &allowed)) {
+            if (spec == fmt::format("cpu:{}", processors.size())) {
+                return {processor};
+            }
+            processors.push_back(processor);
+        }
+    }
+    if (spec != "cpu") {
+        throw InputError("there is no device '{}': this process may use {}, so the last is cpu:{}", spec,
+                         count_of(processors.size(), "core"), processors.size() - 1);
+    }
+    return processors;
+}
+
+DeviceInfo describe_host(const std::string& spec, std::size_t cores) {
+    DeviceInfo info;
+    info.kind = DeviceKind::cpu;
+    info.spec = spec;
+    info.name = fmt::format("{} ({})", proc_field("/proc/cpuinfo", "model name"), count_of(cores, "core"));
+    info.architecture = instruction_set();
+    info.compiler = "clang " LLVM_VERSION_STRING;
+    info.timer = "steady clock";
+    info.sms = static_cast<int>(cores);
+    info.max_shared = max_shared_bytes;
+    info.shared_per_sm = max_shared_bytes;
+    info.cache_bytes = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
+    info.memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    info.copy_engines = cores > 1 ? 1 : 0;
+    info.clock_hz = std::strtod(proc_field("/proc/cpuinfo", "cpu MHz").c_str(), nullptr) * 1e6;
+    return info;
+}
+
+std::size_t available_memory() {
+    return std::strtoull(proc_field("/proc/meminfo", "MemAvailable").c_str(), nullptr, 10) * 1024;
+}
+
+} // namespace gputune::cpu

@@ -1,0 +1,157 @@
+#include "profiler/cpu/runtime/kernel_services.hpp"
+
+#include "profiler/base/error.hpp"
+#include "profiler/cpu/kernel_abi.hpp"
+#include "profiler/cpu/runtime/guarded_memory.hpp"
+
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <vector>
+
+namespace gputune::cpu {
+namespace {
+
+class PackedValues {
+public:
+    explicit PackedValues(const std::byte* values) : values_(values) {}
+
+    template <class T>
+    T take() {
+        T value{};
+        offset_ = round_up(offset_, sizeof value);
+        std::memcpy(&value, values_ + offset_, sizeof value);
+        offset_ += sizeof value;
+        return value;
+    }
+
+private:
+    const std::byte* values_;
+    std::size_t offset_ = 0;
+};
+
+template <class T>
+std::string printed(const std::string& conversion, T value) {
+    std::string text(std::max(0, std::snprintf(nullptr, 0, conversion.c_str(), value)), '\0');
+    std::snprintf(text.data(), text.size() + 1, conversion.c_str(), value);
+    return text;
+}
+
+std::string print_one(const std::string& conversion, PackedValues& values) {
+    const char letter = conversion.back();
+    if (std::strchr("diouxXc", letter) != nullptr) {
+        const bool wide = conversion.find_first_of("lzjt") != std::string::npos;
+        return wide ? printed(conversion, values.take<long long>()) : printed(conversion, values.take<int>());
+    }
+    if (std::strchr("aAeEfFgG", letter) != nullptr) {
+        return printed(conversion, values.take<double>());
+    }
+    if (letter == 's' || letter == 'p') {
+        return printed(conversion, values.take<const char*>());
+    }
+    return letter == '%' ? "%" : conversion;
+}
+
+/// Several cores may fail at once; the first speaks for all.
+[[noreturn]] void die_saying(const std::string& reason) {
+    static std::atomic_flag dying;
+    while (dying.test_and_set()) {
+        pause();
+    }
+    const std::string line = reason + "\n";
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+    _exit(1);
+}
+
+// Allocating is safe here: a kernel that faults holds none of the allocator's locks.
+void explain_fault(int signal, siginfo_t* info, void* context) {
+    if (signal == SIGFPE) {
+        die_saying("integer division by zero");
+    }
+    if (signal == SIGILL) {
+        die_saying("the kernel trapped");
+    }
+    const auto& registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+    const auto* address = static_cast<const std::byte*>(info->si_addr);
+    if (std::abs(reinterpret_cast<greg_t>(address) - registers[REG_RSP]) < 65536) {
+        die_saying("stack overflow");
+    }
+    if (info->si_code == SI_KERNEL) {
+        die_saying("illegal memory access through a wild pointer");
+    }
+    const std::string place = GuardedMemory::locate(address);
+    const char* access = (registers[REG_ERR] & 2) != 0 ? "write" : "read";
+    die_saying(fmt::format("illegal memory access: a {} {}", access,
+                           place.empty() ? fmt::format("at {}, which is in no buffer", info->si_addr) : place));
+}
+
+/// Lets the handler run when the fault is that the stack is full.
+class SignalStack {
+public:
+    SignalStack() {
+        const stack_t stack{.ss_sp = memory_.data(), .ss_flags = 0, .ss_size = memory_.size()};
+        sigaltstack(&stack, nullptr);
+    }
+    SignalStack(const SignalStack&) = delete;
+    SignalStack& operator=(const SignalStack&) = delete;
+    ~SignalStack() {
+        const stack_t none{.ss_flags = SS_DISABLE};
+        sigaltstack(&none, nullptr);
+    }
+
+private:
+    std::vector<char> memory_ = std::vector<char>(65536);
+};
+
+} // namespace
+
+std::string format_like_printf(const char* format, const std::byte* values) {
+    PackedValues packed(values);
+    std::string text;
+    while (*format != '\0') {
+        if (*format != '%') {
+            text += *format++;
+            continue;
+        }
+        std::string conversion(1, *format++);
+        for (; *format != '\0' && std::strchr("-+ #0123456789.*hlzjt", *format) != nullptr; ++format) {
+            conversion += *format == '*' ? std::to_string(packed.take<int>()) : std::string(1, *format);
+        }
+        if (*format == '\0') {
+            return text + conversion;
+        }
+        text += print_one(conversion + *format++, packed);
+    }
+    return text;
+}
+
+int kernel_print(const char* format, const std::byte* values) {
+    const std::string text = format_like_printf(format, values);
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    return 0;
+}
+
+void kernel_fail(const char* reason) {
+    std::fflush(stdout);
+    die_saying(reason);
+}
+
+void kernel_assert(const char* condition, const char* file, unsigned line, const char* function) {
+    kernel_fail(fmt::format("{}:{}: assertion `{}` failed in {}", file, line, condition, function).c_str());
+}
+
+void explain_faults_of_this_thread() {
+    thread_local const SignalStack stack;
+    struct sigaction action{};
+    action.sa_sigaction = explain_fault;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+    for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
+        sigaction(signal, &action, nullptr);
+    }
+}
+
+} // namespace gputune::cpu
