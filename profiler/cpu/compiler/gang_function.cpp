@@ -3,6 +3,7 @@
 #include "profiler/cpu/compiler/gang.hpp"
 
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 namespace gputune::cpu {
@@ -201,7 +202,8 @@ Function* make_gang_function(Function& thread, unsigned threads, unsigned lanes,
     function->takeName(&thread);
     thread.eraseFromParent();
     lower_unshared_atomics(*function);
-    target.run(*function, "unreachableblockelim,mem2reg,sccp,instsimplify,adce,simplifycfg,lcssa");
+    EliminateUnreachableBlocks(*function);
+    target.run(*function, "mem2reg,sccp,instsimplify,adce,simplifycfg,lcssa");
     return function;
 }
 

@@ -5,6 +5,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace gputune::cpu {
 namespace {
@@ -207,7 +208,8 @@ void normalise_control_flow(Function& thread, const Target& target) {
         }
     }
     ReturnInst::Create(thread.getContext(), exit);
-    target.run(thread, "fix-irreducible,unreachableblockelim,loop-simplify,lcssa");
+    EliminateUnreachableBlocks(thread);
+    target.run(thread, "fix-irreducible,loop-simplify,lcssa");
 }
 
 } // namespace gputune::cpu
