@@ -90,8 +90,8 @@ private:
         const std::unique_ptr<Station> station =
             arch_.empty() ? open_chosen_station(common_) : open_compile_only_station(arch_);
         std::string text = arch_.empty() ? device_headline(station->info(), !common_.device.empty())
-                                         : fmt::format("Compiled for {} with {}, and not run. Waves are for {} SMs.",
-                                                       arch_, station->info().compiler, station->info().sms);
+                                         : fmt::format("Compiled for {}, and not run. Waves are for {} SMs.", arch_,
+                                                       station->info().sms);
         if (common_.json || !output_.empty()) {
             say(text);
         }

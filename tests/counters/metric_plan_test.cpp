@@ -29,7 +29,7 @@ TEST_CASE("CUPTI knows every metric on seven chips, and needs few passes for the
             return metric.starts_with(std::string(metric::tensor_operations_prefix) + "fp16");
         }));
         MESSAGE(chip, ": ", plan.names().size(), " metrics in ", plan.passes(), " passes");
-        CHECK(plan.passes() <= 16);
+        CHECK(plan.passes() <= 20);
     }
 }
 

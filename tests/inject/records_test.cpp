@@ -3,7 +3,7 @@
 #include "profiler/trace/inject/records.hpp"
 #include "profiler/trace/summary.hpp"
 
-#include <cupti_activity.h>
+#include <cupti.h>
 #include <doctest/doctest.h>
 
 #include <cstring>

@@ -30,6 +30,25 @@ std::string ceilings_text(const Ceilings& ceilings) {
     return join(parts, ", ");
 }
 
+Json counts_json(const WorkCount& work) {
+    Json json = {{"bytes_read", work.bytes_read}, {"bytes_written", work.bytes_written}};
+    if (work.warp_instructions > 0) {
+        json.update({{"thread_instructions", work.thread_instructions},
+                     {"warp_instructions", work.warp_instructions},
+                     {"float_instructions", work.float_instructions},
+                     {"double_instructions", work.double_instructions},
+                     {"special_instructions", work.special_instructions},
+                     {"memory_instructions", work.memory_instructions},
+                     {"sectors", work.sectors},
+                     {"lines", work.lines},
+                     {"shared_cycles", work.shared_cycles},
+                     {"conflict_cycles", work.conflict_cycles},
+                     {"l2_bytes", work.l2_bytes},
+                     {"missed_bytes", work.missed_bytes}});
+    }
+    return json;
+}
+
 Json case_json(const JobProfile& profile) {
     Json json = {{"job", profile.context.job},
                  {"case", profile.context.case_name},
@@ -86,6 +105,8 @@ Json job_json(const std::vector<JobProfile>& profiles) {
             }
             if (!profile.counters.empty()) {
                 kernel["counters"] = profile.counters[index].values;
+            } else if (!profile.counts.empty()) {
+                kernel["counts"] = counts_json(profile.counts[index]);
             }
             json["kernels"].push_back(std::move(kernel));
         }

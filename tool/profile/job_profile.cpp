@@ -11,6 +11,13 @@
 namespace gputune {
 namespace {
 
+template <class Entry>
+std::vector<Entry> entries_at(const std::vector<Entry>& all, const std::vector<std::size_t>& places) {
+    std::vector<Entry> chosen;
+    std::ranges::transform(places, std::back_inserter(chosen), [&](std::size_t place) { return all.at(place); });
+    return chosen;
+}
+
 /// With times if there are any, and no diagnosis yet.
 std::vector<KernelProfile> kernels_of(const Variant& variant, const std::vector<StepGroup>& groups,
                                       const DeviceInfo& device, const Measurement& measurement) {
@@ -94,11 +101,7 @@ std::vector<CounterReading> JobProfiler::read_counters(const Variant& variant, c
     if (const auto* fault = std::get_if<Fault>(&reply)) {
         reason = "the kernel failed while they were being read: " + fault->reason;
     } else {
-        auto& all = std::get<CountersRequest::Answer>(reply);
-        std::vector<CounterReading> readings;
-        for (const std::size_t step : steps) {
-            readings.push_back(all.at(step));
-        }
+        std::vector<CounterReading> readings = entries_at(std::get<CountersRequest::Answer>(reply), steps);
         const auto lacking = std::ranges::find_if(readings, [](const auto& one) { return one.values.empty(); });
         if (lacking == readings.end()) {
             return readings;
@@ -110,7 +113,7 @@ std::vector<CounterReading> JobProfiler::read_counters(const Variant& variant, c
     return {};
 }
 
-std::vector<WorkCount> JobProfiler::count_work(Variant variant) {
+std::vector<WorkCount> JobProfiler::count_work(Variant variant, const std::vector<std::size_t>& steps) {
     for (Program& program : variant.programs) {
         program.request.instrumentation = Instrumentation::counting;
         program.binary.reset();
@@ -123,7 +126,7 @@ std::vector<WorkCount> JobProfiler::count_work(Variant variant) {
             fault->reason));
         return {};
     }
-    return std::get<CountRequest::Answer>(std::move(reply));
+    return entries_at(std::get<CountRequest::Answer>(reply), steps);
 }
 
 JobProfile JobProfiler::measure(const Subject& subject, Examiner& examiner, const Config& config,
@@ -140,7 +143,9 @@ JobProfile JobProfiler::measure(const Subject& subject, Examiner& examiner, cons
                        measurement.samples_ms, examiner.truth(), kernels_of(variant, groups, device, measurement)};
     profile.ceilings = ceilings();
     profile.counters = read_counters(variant, typical);
-    const std::vector<WorkCount> counts = profile.counters.empty() ? count_work(variant) : std::vector<WorkCount>{};
+    if (profile.counters.empty()) {
+        profile.counts = count_work(variant, typical);
+    }
 
     // Other programs take a core's time from it, so there the fastest launch is held against ceilings found the same
     // way.
@@ -155,7 +160,7 @@ JobProfile JobProfiler::measure(const Subject& subject, Examiner& examiner, cons
         }
         EstimateInputs inputs = footprint_of(variant, typical[index]);
         inputs.time_ms = time_ms;
-        inputs.counted = counts.empty() ? std::nullopt : std::optional(counts.at(typical[index]));
+        inputs.counted = profile.counts.empty() ? std::nullopt : std::optional(profile.counts[index]);
         inputs.declared_flops = flops;
         inputs.declared_bytes = bytes;
         return estimate_figures(inputs, device, profile.ceilings);

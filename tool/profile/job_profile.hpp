@@ -15,7 +15,9 @@ struct JobProfile {
     std::string truth;              ///< What the output was verified against.
     /// In the order of their first launches. Launches of one kernel in one shape are one entry.
     std::vector<KernelProfile> kernels;
-    std::vector<CounterReading> counters; ///< One for each kernel, or none.
+    /// What the verdicts rest on: one of these has an entry for each kernel, unless the work could not be counted.
+    std::vector<CounterReading> counters;
+    std::vector<WorkCount> counts;
     Ceilings ceilings;
 };
 
@@ -37,7 +39,7 @@ private:
     JobProfile measure(const Subject& subject, Examiner& examiner, const Config& config, const Sampling& sampling);
     void save(const JobProfile& profile, const Subject& subject, const std::string& role) const;
     std::vector<CounterReading> read_counters(const Variant& variant, const std::vector<std::size_t>& steps);
-    std::vector<WorkCount> count_work(Variant variant);
+    std::vector<WorkCount> count_work(Variant variant, const std::vector<std::size_t>& steps);
     const Ceilings& ceilings();
 
     Station& station_;
