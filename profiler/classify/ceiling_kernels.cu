@@ -33,7 +33,7 @@ constexpr int chains = 12;
 constexpr int unrolled_rounds = UNROLL;
 
 template <class Real>
-__device__ inline void multiply_add(Real* sink, Real start, Real factor, unsigned rounds) {
+__device__ inline void multiply_add(unsigned* sink, Real start, Real factor, unsigned rounds) {
     Real values[chains];
 #pragma unroll
     for (int k = 0; k < chains; ++k) {
@@ -51,7 +51,7 @@ __device__ inline void multiply_add(Real* sink, Real start, Real factor, unsigne
     for (int k = 0; k < chains; ++k) {
         start = start + values[k];
     }
-    sink[blockIdx.x * THREADS + threadIdx.x] = start;
+    reinterpret_cast<Real*>(sink)[blockIdx.x * THREADS + threadIdx.x] = start;
 }
 
 #ifdef ON_GPU
@@ -68,11 +68,11 @@ __device__ inline Halves fma(Halves a, Halves b, Halves c) {
     return a;
 }
 
-extern "C" __global__ void fp16(const unsigned*, Halves* sink, unsigned one, unsigned rounds) {
+extern "C" __global__ void fp16(const unsigned*, unsigned* sink, unsigned one, unsigned rounds) {
     multiply_add(sink, Halves{threadIdx.x}, Halves{0x38003800 * one}, rounds);
 }
 
-extern "C" __global__ void tensor(const unsigned*, float* sink, unsigned one, unsigned rounds) {
+extern "C" __global__ void tensor(const unsigned*, unsigned* sink, unsigned one, unsigned rounds) {
     float sums[chains][4] = {};
     const unsigned halves = 0x38003800 * one;
     for (unsigned round = 0; round < rounds; ++round) {
@@ -93,14 +93,14 @@ extern "C" __global__ void tensor(const unsigned*, float* sink, unsigned one, un
     for (int k = 0; k < chains; ++k) {
         total += sums[k][0] + sums[k][1] + sums[k][2] + sums[k][3];
     }
-    sink[blockIdx.x * THREADS + threadIdx.x] = total;
+    sink[blockIdx.x * THREADS + threadIdx.x] = __float_as_uint(total);
 }
 #endif
 
-extern "C" __global__ void fp32(const unsigned*, float* sink, unsigned one, unsigned rounds) {
+extern "C" __global__ void fp32(const unsigned*, unsigned* sink, unsigned one, unsigned rounds) {
     multiply_add<float>(sink, threadIdx.x, 0.5f * one, rounds);
 }
 
-extern "C" __global__ void fp64(const unsigned*, double* sink, unsigned one, unsigned rounds) {
+extern "C" __global__ void fp64(const unsigned*, unsigned* sink, unsigned one, unsigned rounds) {
     multiply_add<double>(sink, threadIdx.x, 0.5 * one, rounds);
 }
