@@ -30,6 +30,18 @@ double value_distance(const Value& a, const Value& b) {
     return x && y && *x * *y > 0 ? std::max(std::abs(std::log(*x / *y)), 1e-18) : incomparable;
 }
 
+/// One size is one text, in whatever order its constants came and whether it was typed as 1e6 or 1000000.
+std::string canonical(Config constants) {
+    for (Setting& constant : constants) {
+        const auto* number = std::get_if<double>(&constant.value);
+        if (number != nullptr && std::abs(*number) < 0x1p53 && *number == std::trunc(*number)) {
+            constant.value = static_cast<std::int64_t>(*number);
+        }
+    }
+    std::ranges::sort(constants, {}, &Setting::name);
+    return encode(constants);
+}
+
 constexpr std::string_view context_columns =
     "c.id, c.job, c.case_name, c.fingerprint, c.source, c.constants, c.kernels, c.device_id";
 
@@ -121,15 +133,10 @@ RowId save_device(const Store& store, const DeviceInfo& device) {
 }
 
 std::optional<RowId> find_context(const Store& store, const Context& context) {
-    const std::optional<RowId> device = find_device(store, context.device);
-    std::optional<RowId> found;
-    store.connection().query("SELECT id, constants FROM contexts WHERE (job, fingerprint, device_id) = (?, ?, ?)",
-                             {context.job, context.fingerprint, device.value_or(0)}, [&](const ResultRow& row) {
-                                 if (same_settings(decode_config(row.view(1)), context.constants)) {
-                                     found = row.integer(0);
-                                 }
-                             });
-    return found;
+    return store.connection().integer(
+        "SELECT id FROM contexts WHERE (job, fingerprint, device_id, constants) = (?, ?, ?, ?)",
+        {context.job, context.fingerprint, find_device(store, context.device).value_or(0),
+         canonical(context.constants)});
 }
 
 RowId save_context(const Store& store, const Context& context) {
@@ -140,7 +147,7 @@ RowId save_context(const Store& store, const Context& context) {
         "INSERT INTO contexts (job, case_name, device_id, fingerprint, source, constants, kernels) "
         "VALUES (?, ?, ?, ?, ?, ?, ?)",
         {context.job, context.case_name, save_device(store, context.device), context.fingerprint, context.source,
-         encode(context.constants), encode(context.kernels)});
+         canonical(context.constants), encode(context.kernels)});
 }
 
 std::vector<StoredContext> current_contexts(const Store& store, const std::string& name) {

@@ -96,6 +96,14 @@ std::vector<StepFacts> steps_from_json(const Json& json) {
     return steps;
 }
 
+Json setup_to_json(const DeviceInfo& device) {
+    return {{"kind", name_of(device.kind)},
+            {"architecture", device.architecture},
+            {"driver", device.driver},
+            {"compiler", device.compiler},
+            {"timer", device.timer}};
+}
+
 Json properties_to_json(const DeviceInfo& device) {
     Json json;
     visit_properties(device, writer_to(json));

@@ -9,6 +9,8 @@ namespace gputune {
 
 Json steps_to_json(const std::vector<StepFacts>& steps);
 std::vector<StepFacts> steps_from_json(const Json& json);
+/// Its kind, architecture, driver, compiler and timer.
+Json setup_to_json(const DeviceInfo& device);
 /// The sizes and limits of a device, without its names.
 Json properties_to_json(const DeviceInfo& device);
 void read_properties(const Json& json, DeviceInfo& device);

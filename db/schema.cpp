@@ -155,6 +155,10 @@ std::shared_ptr<Connection> connect_to_read(const fs::path& path, Migrations mig
     return connection;
 }
 
+std::string default_store_path() {
+    return environment_variable("GPUTUNE_DB").value_or("gputune.db");
+}
+
 Store Store::open_to_write(const fs::path& path) {
     return Store(connect_to_write(path, released_migrations()));
 }

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
 
 namespace gputune {
 
@@ -31,5 +32,8 @@ private:
 
     std::shared_ptr<Connection> connection_;
 };
+
+/// $GPUTUNE_DB, else ./gputune.db.
+std::string default_store_path();
 
 } // namespace gputune

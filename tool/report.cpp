@@ -1,12 +1,14 @@
 #include "profiler/base/files.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/job/job.hpp"
+#include "profiler/job/setting_text.hpp"
 #include "tool/common_options.hpp"
 #include "tool/report/escape.hpp"
 #include "tool/report/formats.hpp"
 
 #include <algorithm>
 #include <cstdio>
+#include <map>
 #include <set>
 
 namespace gputune {
@@ -32,16 +34,6 @@ private:
     std::string path_;
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
 };
-
-Setting wanted_constant(const std::string& assignment) {
-    const std::size_t equals = assignment.find('=');
-    if (equals == std::string::npos) {
-        throw InputError("--set takes NAME=VALUE, and '{}' has no '='", assignment);
-    }
-    const Expression value(assignment.substr(equals + 1), "--set");
-    return {std::string(trim(assignment.substr(0, equals))),
-            value.names().empty() ? value.value(Scope()) : Value(value.text())};
-}
 
 std::string listed(const std::vector<Context>& contexts) {
     constexpr std::size_t most = 12;
@@ -147,7 +139,9 @@ private:
         if ((extension == ".yaml" || extension == ".yml" || extension == ".json") && fs::exists(filter.job)) {
             filter.job = load_job(filter.job).name;
         }
-        std::ranges::transform(common_.sets, std::back_inserter(filter.constants), wanted_constant);
+        for (const std::string& set : common_.sets) {
+            filter.constants.push_back(parse_setting(set, "--set"));
+        }
         return filter;
     }
 

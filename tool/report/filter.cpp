@@ -17,18 +17,21 @@ bool contains_ignoring_case(std::string_view text, std::string_view part) {
 
 } // namespace
 
+bool device_passes(const DeviceInfo& device, std::string_view wanted) {
+    return wanted.substr(0, wanted.find(':')) == name_of(device.kind) || contains_ignoring_case(device.name, wanted);
+}
+
 bool ReportFilter::passes(const PlanRecord& plan) const {
     return (job.empty() || job == plan.name) && constants.empty() && contains_ignoring_case(plan.devices, device);
 }
 
 bool ReportFilter::passes(const Context& context) const {
-    const bool on_device = device.substr(0, device.find(':')) == name_of(context.device.kind) ||
-                           contains_ignoring_case(context.device.name, device);
     const auto holds = [&](const Setting& wanted) {
         const Value* value = find_setting(context.constants, wanted.name);
         return value != nullptr && size_distance({wanted}, {{wanted.name, *value}}) == 0;
     };
-    return on_device && (job.empty() || is_named(context, job)) && std::ranges::all_of(constants, holds);
+    return device_passes(context.device, device) && (job.empty() || is_named(context, job)) &&
+           std::ranges::all_of(constants, holds);
 }
 
 std::string size_label(const Context& context) {

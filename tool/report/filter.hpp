@@ -16,6 +16,9 @@ struct ReportFilter {
     [[nodiscard]] bool empty() const { return job.empty() && device.empty() && constants.empty(); }
 };
 
+/// `wanted` is as ReportFilter::device.
+bool device_passes(const DeviceInfo& device, std::string_view wanted);
+
 /// The case, or else all of the constants.
 std::string size_label(const Context& context);
 /// "saxpy (N=1000) on NVIDIA H100"

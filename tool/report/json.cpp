@@ -21,17 +21,8 @@ Json positive_or_null(std::optional<double> value) {
 
 Json context_json(const Context& context) {
     const DeviceInfo& device = context.device;
-    return {{"job", context.job},
-            {"case", context.case_name},
-            {"constants", config_to_json(context.constants)},
-            {"device", device.name},
-            {"setup",
-             {{"kind", name_of(device.kind)},
-              {"architecture", device.architecture},
-              {"driver", device.driver},
-              {"compiler", device.compiler},
-              {"timer", device.timer}}},
-            {"fingerprint", context.fingerprint}};
+    return {{"job", context.job},    {"case", context.case_name},      {"constants", config_to_json(context.constants)},
+            {"device", device.name}, {"setup", setup_to_json(device)}, {"fingerprint", context.fingerprint}};
 }
 
 void add_winner(Json& json, const Winner& winner) {

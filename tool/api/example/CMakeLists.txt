@@ -1,0 +1,24 @@
+# Two programs that use gputune's results. Copy this folder, then:
+#   gputune tune scale.yaml && gputune best scale.yaml --lock
+#   cmake -B build -DCMAKE_PREFIX_PATH=<where gputune is installed> && cmake --build build
+#   build/show_best scale && build/scale_app
+cmake_minimum_required(VERSION 3.24)
+project(gputune_example LANGUAGES C CXX)
+
+if(NOT TARGET gputune::gputune)
+  find_package(gputune REQUIRED)
+endif()
+
+add_executable(show_best show_best.c)
+target_link_libraries(show_best PRIVATE gputune::gputune)
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/scale.lock)
+  enable_language(CUDA)
+  add_executable(scale_app scale_app.cu)
+  target_link_libraries(scale_app PRIVATE gputune::gputune)
+  gputune_use_best(scale_app scale.yaml)
+else()
+  message(STATUS "Not building scale_app, which needs nvcc and scale.lock")
+endif()

@@ -1,0 +1,29 @@
+#pragma once
+
+// The winners of one job, for each device and case, as a small text file to commit beside it.
+
+#include "db/winners.hpp"
+#include "profiler/job/job.hpp"
+
+namespace gputune {
+
+/// saxpy.yaml has saxpy.lock.
+fs::path lock_path_of(const fs::path& job_file);
+
+/// Of each winner, only the configuration, time and speed-up are kept. The same entries give the same text.
+std::string lock_text(std::vector<Answer> entries);
+/// Throws InputError, naming `shown_path`.
+std::vector<Answer> parse_lock(std::string_view text, const std::string& shown_path);
+
+struct LockUpdate {
+    std::vector<Answer> entries;
+    std::size_t complete_devices = 0; ///< Those with an exact match in the store for every case.
+    std::vector<std::string> warnings;
+};
+
+/// Adds the store's exact matches for the job to the entries that were locked before. It needs no device, because the
+/// store knows each one's properties. Entries of other devices stay, as a colleague may have locked them.
+LockUpdate update_lock(std::vector<Answer> entries, const Store& store, const Job& job,
+                       const std::string& device_filter);
+
+} // namespace gputune
