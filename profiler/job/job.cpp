@@ -31,15 +31,16 @@ void apply_set(Job& job, const std::string& set) {
         std::erase_if(job.defaults, has_name);
         return;
     }
-    std::size_t replaced = std::erase_if(job.constants, has_name);
-    job.constants.push_back({name, value});
-    for (std::vector<NamedExpression>& one_case : job.cases) {
-        if (const auto constant = std::ranges::find_if(one_case, has_name); constant != one_case.end()) {
+    bool replaced = false;
+    const auto replace_in = [&](std::vector<NamedExpression>& constants) {
+        if (const auto constant = std::ranges::find_if(constants, has_name); constant != constants.end()) {
             constant->value = value;
-            ++replaced;
+            replaced = true;
         }
-    }
-    if (replaced == 0) {
+    };
+    replace_in(job.constants);
+    std::ranges::for_each(job.cases, replace_in);
+    if (!replaced) {
         throw InputError("--set {}: the job has no constant or parameter called '{}'{}", set, name,
                          spelling_hint(name, names.all()));
     }

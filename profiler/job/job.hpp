@@ -82,7 +82,7 @@ struct StepSpec {
     Expression shared;
     /// How many times the step runs, which may be none.
     std::optional<Expression> repeat;
-    /// Two buffers that change places after each repeat.
+    /// Two buffers that change places between one repeat and the next.
     std::vector<std::string> swap;
     std::vector<ArgumentSpec> arguments;
 };
@@ -113,6 +113,13 @@ struct StreamsSpec {
     std::vector<Expression> counts;
 };
 
+/// Applies when the command line gives no budget.
+struct BudgetSpec {
+    std::optional<double> trials;
+    std::optional<double> seconds;
+    std::optional<double> share; ///< Of the valid configurations.
+};
+
 struct Job {
     std::string name;
     fs::path path; ///< Of the job's file, absolute.
@@ -130,6 +137,11 @@ struct Job {
     std::optional<Expression> flops;
     std::optional<Expression> bytes;
     std::optional<StreamsSpec> streams;
+
+    // The rest come from T1 files.
+    std::string cannot_run;         ///< Why its space can be counted but its kernel not run. Usually empty.
+    std::vector<std::string> notes; ///< For the user: what was ignored or assumed.
+    BudgetSpec budget;
 };
 
 /// Reads a YAML or T1 job, and no other file. `sets` are NAME=VALUE: each replaces a constant in every case, or the

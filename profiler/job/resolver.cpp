@@ -65,7 +65,13 @@ struct Resolver::State {
     DataStore data{DataFiles(job), BlobCache(spare_blob_bytes)};
 };
 
-Resolver::Resolver(BoundJob job) : state_(std::make_unique<State>(std::move(job))) {}
+Resolver::Resolver(BoundJob job) {
+    if (!job.job->cannot_run.empty()) {
+        throw InputError("{}", job.job->cannot_run);
+    }
+    state_ = std::make_unique<State>(std::move(job));
+}
+
 Resolver::Resolver(Resolver&&) noexcept = default;
 Resolver& Resolver::operator=(Resolver&&) noexcept = default;
 Resolver::~Resolver() = default;
@@ -177,15 +183,31 @@ Hash Resolver::fingerprint(const Config& default_config) const {
     return hasher.finish();
 }
 
+Hash Resolver::source_hash() const {
+    Hasher hasher;
+    for (const LoadedPipeline::Program& program : state_->own.programs) {
+        hasher.add(program.loaded.contents);
+    }
+    return hasher.finish();
+}
+
+std::vector<fs::path> Resolver::source_files() const {
+    std::set<fs::path> paths;
+    for (const LoadedPipeline* pipeline : state_->pipelines()) {
+        for (const LoadedPipeline::Program& program : pipeline->programs) {
+            paths.insert(program.loaded.paths.begin(), program.loaded.paths.end());
+        }
+    }
+    return {paths.begin(), paths.end()};
+}
+
 std::vector<fs::path> Resolver::files() const {
     const DataFiles& data = state_->data.files;
     const std::vector<fs::path> inputs = data.prepare_inputs();
     std::set<fs::path> paths(inputs.begin(), inputs.end());
     paths.insert(job().job->path);
+    std::ranges::copy(source_files(), std::inserter(paths, paths.end()));
     for (const LoadedPipeline* pipeline : state_->pipelines()) {
-        for (const LoadedPipeline::Program& program : pipeline->programs) {
-            paths.insert(program.loaded.paths.begin(), program.loaded.paths.end());
-        }
         walk(*pipeline->spec, {[&](const Expression& expression, Role role) {
             if (role == Role::file) {
                 paths.insert(data.beside_job(to_string(expression.value(job().scope))).value_or(job().job->path));

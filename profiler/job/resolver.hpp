@@ -38,6 +38,10 @@ public:
     /// Of all that a stored trial depends on but the device and the configuration. Never runs `prepare`.
     /// `default_config` is the whole default, and counts only where it is the truth.
     [[nodiscard]] Hash fingerprint(const Config& default_config) const;
+    /// Of the contents of the sources and headers alone.
+    [[nodiscard]] Hash source_hash() const;
+    /// The sources and headers, as `files` names them.
+    [[nodiscard]] std::vector<fs::path> source_files() const;
     /// The job's file, sources, headers, data and `prepare` inputs, by their absolute paths before Job::locate.
     [[nodiscard]] std::vector<fs::path> files() const;
 

@@ -173,7 +173,7 @@ private:
                     part.buffer = part.buffer ? std::optional(holder_[*part.buffer]) : std::nullopt;
                 }
             }
-            if (!step.swap.empty()) {
+            if (!step.swap.empty() && repeat + 1 < repeats) {
                 std::swap(holder_[index_of(step.swap[0])], holder_[index_of(step.swap[1])]);
             }
         }

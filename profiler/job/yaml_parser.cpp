@@ -150,6 +150,11 @@ private:
             }
             return;
         }
+        if (parent.flow && node.kind == YamlNode::Kind::null && node.key.find_first_of("0123456789") == 0) {
+            node.fail("YAML took '{}' for a key, after a comma. Write numbers as 1_000_000 or 0.5, and put quotes "
+                      "round a value that has a comma",
+                      node.key);
+        }
         if (const auto [earlier, fresh] = parent.key_lines.emplace(node.key, node.line); !fresh) {
             node.fail("duplicate key '{}', first given on line {}; remove one, or join the two", node.key,
                       earlier->second);

@@ -1,0 +1,1 @@
+gputune_tests(job LINK gputune_job gputune_init rapidcheck)

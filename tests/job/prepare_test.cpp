@@ -1,0 +1,71 @@
+#include "tests/job/job_folder.hpp"
+
+namespace gputune {
+namespace {
+
+const std::string prepared_job = with_arguments({"{name: x, type: uint8, size: N, fill: {file: x.bin}}"}) +
+                                 "constants: {N: 4, WORD: \"'a; b'\"}\nprepare: sh 'make data.sh'\n";
+
+/// Each run leaves its arguments in `runs`. The folder's name keeps one test from finding another's files cached.
+void write_script(const JobFolder& folder, const std::string& body) {
+    folder.write("make data.sh", fmt::format("# {}\nprintf '[%s]' \"$@\" >> \"$GPUTUNE_JOB_DIR/runs\"\n{}\n",
+                                             folder.path().string(), body));
+}
+
+TEST_CASE("prepare runs once for each set of constants, and again when its script changes") {
+    const JobFolder folder;
+    write_script(folder, "head -c ${1#N=} /dev/zero > x.bin");
+    const Resolver resolver = folder.resolver(prepared_job);
+    const Hash before = resolver.fingerprint({});
+    CHECK(resolver.resolve_without_data({}).buffers.front().count == 4);
+    CHECK(resolver.files().size() == 3);
+    CHECK_FALSE(fs::exists(folder.path("runs")));
+
+    CHECK(resolver.resolve({}).buffers.front().initial.size() == 4);
+    CHECK(folder.resolver(prepared_job, {"N=6"}).resolve({}).buffers.front().initial.size() == 6);
+    CHECK(folder.variant(prepared_job).buffers.front().initial.size() == 4);
+    CHECK(read_file(folder.path("runs")) == "[N=4][WORD=a; b][N=6][WORD=a; b]");
+    CHECK(folder.fingerprint(prepared_job) == before);
+
+    write_script(folder, "printf abcd > x.bin");
+    CHECK(folder.fingerprint(prepared_job) != before);
+    CHECK(initial_of(folder.variant(prepared_job).buffers.front()).front() == 'a');
+}
+
+TEST_CASE("the files that prepare reads count by their contents") {
+    const JobFolder folder;
+    write_script(folder, "cat \"${1#MATRIX=}\" \"$GPUTUNE_JOB_DIR/more.txt\" > x.bin");
+    const std::string job =
+        with_arguments({"{name: x, type: uint8, fill: {file: x.bin}}"}) +
+        "constants: {MATRIX: data/m.mtx}\nprepare: {command: [sh, make data.sh], inputs: more.txt}\n";
+    const auto size_with = [&](const std::string& matrix, const std::string& more) {
+        folder.write("data/m.mtx", matrix);
+        folder.write("more.txt", more);
+        return folder.variant(job).buffers.front().count;
+    };
+    CHECK(size_with("a", "b") == 2);
+    CHECK(size_with("aa", "b") == 3);
+    CHECK(size_with("aa", "bb") == 4);
+}
+
+TEST_CASE("a prepare that goes wrong is reported with its output and the file's name") {
+    const JobFolder folder;
+    const auto error = [&](const std::string& body) {
+        write_script(folder, "echo working; echo trouble >&2; " + body);
+        const std::string message = folder.error(prepared_job);
+        CHECK_CONTAINS(message, "working\ntrouble");
+        return message;
+    };
+    CHECK_CONTAINS(error("printf abcd > x.bin; exit 3"), "'sh make data.sh N=4 WORD=a; b' failed with exit code 3");
+    CHECK_CONTAINS(folder.error(prepared_job), "exit code 3");
+    CHECK_CONTAINS(error("printf abc > x.bin"), "x.bin, which 'prepare' wrote, has 3 bytes");
+    CHECK_CONTAINS(error("true"), "did not write x.bin");
+    write_script(folder, "printf abcd > \"$GPUTUNE_JOB_DIR/x.bin\"");
+    CHECK_CONTAINS(folder.error(prepared_job), "wrote x.bin beside the job");
+    CHECK_CONTAINS(folder.error(replaced(prepared_job, "sh 'make", "no-such-program 'make")),
+                   "cannot run no-such-program");
+    CHECK_CONTAINS(folder.error(replaced(prepared_job, "data.sh'", "data.sh' > x.bin")), "without a shell");
+}
+
+} // namespace
+} // namespace gputune

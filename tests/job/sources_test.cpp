@@ -1,0 +1,116 @@
+#include "tests/job/job_folder.hpp"
+
+namespace gputune {
+namespace {
+
+const std::string nested_job = R"(source: ../src/k.cu
+include: [../include]
+kernel: scale
+constants: {N: 16, MOST: 64}
+parameters: {BLOCK: [32, MOST]}
+default: {BLOCK: 32}
+block: [BLOCK]
+grid: [1]
+arguments:
+  - {name: x, type: uint8, fill: {file: x.bin}}
+  - {name: y, type: float, size: N, expect: 1}
+)";
+
+void write_project(const JobFolder& folder, const std::string& root) {
+    folder.write(root + "/jobs/job.yaml", nested_job);
+    folder.write(root + "/jobs/x.bin", "abcd");
+    folder.write(root + "/src/k.cu", "\xef\xbb\xbf#include <cuda_fp16.h>\n  #  include \"near.cuh\" // why\n"
+                                     "/*\n#include \"unused.cuh\"\n*/\n");
+    folder.write(root + "/src/unused.cuh", "");
+    folder.write(root + "/src/near.cuh", "#include <lib/far.cuh>\n#include \"k.cu\"\n");
+    folder.write(root + "/include/lib/far.cuh", "#define NEXT \"../deep.cuh\"\n#if 0\n#include NEXT\n#endif\n");
+    folder.write(root + "/include/deep.cuh", "// deep\n");
+}
+
+Resolver resolver_at(const fs::path& job, const Locator& locate = in_place) {
+    return Resolver(bind_job(load_job(job, {}, locate), {}).front());
+}
+
+TEST_CASE("every header of the user's travels with the source") {
+    const JobFolder folder;
+    write_project(folder, "Zoë's 核 dir");
+    const Resolver resolver = resolver_at(folder.path("Zoë's 核 dir/jobs/job.yaml"));
+    const Sources sources = resolver.resolve(config_of({{"BLOCK", 32}})).programs.front().request.sources;
+    std::vector<std::string> names;
+    for (const SourceFile& file : sources.files) {
+        names.push_back(file.name);
+    }
+    CHECK(names == std::vector<std::string>{"src/k.cu", "src/near.cuh", "include/lib/far.cuh", "include/deep.cuh"});
+    CHECK(sources.files.front().text.starts_with("#include"));
+    CHECK(sources.include_directories == std::vector<std::string>{"include"});
+    CHECK(resolver.files().size() == 6);
+}
+
+TEST_CASE("the fingerprint follows contents, and not places, times or the space") {
+    const JobFolder folder;
+    const auto fingerprint_after = [&](const std::string& file, const std::string& text) {
+        write_project(folder, "edited");
+        folder.write("edited/" + file, text);
+        const Resolver resolver = resolver_at(folder.path("edited/jobs/job.yaml"));
+        return resolver.fingerprint(resolver.job().default_config);
+    };
+    const auto with_job = [&](const std::string& from, const std::string& to) {
+        return fingerprint_after("jobs/job.yaml", replaced(nested_job, from, to));
+    };
+    write_project(folder, "first");
+    const Hash original = resolver_at(folder.path("first/jobs/job.yaml")).fingerprint(config_of({{"BLOCK", 32}}));
+    CHECK(fingerprint_after("include/deep.cuh", "// deep\n") == original);
+    CHECK(fingerprint_after("src/unused.cuh", "// edited\n") == original);
+    CHECK(with_job("[32, MOST]", "[16, 32, MOST]") == original);
+    CHECK(with_job("MOST: 64", "MOST: 128") == original);
+    CHECK(with_job("{BLOCK: 32}", "{BLOCK: 64}") == original);
+
+    CHECK(fingerprint_after("include/deep.cuh", "// edited\n") != original);
+    CHECK(fingerprint_after("jobs/x.bin", "abce") != original);
+    CHECK(with_job("N: 16", "N: 17") != original);
+    CHECK(with_job("expect: 1", "expect: 2") != original);
+    for (const char* line : {"tolerance: 0.1", "options: -G", "compiler: nvcc", "shared: 4", "defines: {A: 1}",
+                             "objective: time / BLOCK", "reference: {kernel: plain}", "repeat: 2"}) {
+        CHECK(with_job("grid:", line + std::string("\ngrid:")) != original);
+    }
+    const std::string unchecked = replaced(nested_job, ", expect: 1", "");
+    CHECK(fingerprint_after("jobs/job.yaml", unchecked) !=
+          fingerprint_after("jobs/job.yaml", replaced(unchecked, "{BLOCK: 32}", "{BLOCK: 64}")));
+}
+
+TEST_CASE("a locator gives a job the files of another revision") {
+    const JobFolder folder;
+    write_project(folder, "now");
+    folder.write("old/include/deep.cuh", "// old\n");
+    const fs::path root = fs::canonical(folder.path());
+    const Resolver resolver = resolver_at(root / "now/jobs/job.yaml", [&](const fs::path& path) {
+        const fs::path old = root / "old" / path.lexically_relative(root / "now");
+        return fs::exists(old) ? old : path;
+    });
+    const Variant variant = resolver.resolve(config_of({{"BLOCK", 32}}));
+    CHECK(variant.programs.front().request.sources.files.back().text == "// old\n");
+    CHECK(variant.buffers.front().count == 4);
+}
+
+TEST_CASE("a source that overrides a parameter's macro is refused, and one that guards it is not") {
+    const JobFolder folder;
+    const auto error = [&](const std::string& source, const std::string& parameter = "[1]") {
+        folder.write("k.cu", source);
+        return folder.error(one_launch + "defines: [TUNING]\nparameters: {TILE: " + parameter + "}\n");
+    };
+    CHECK_CONTAINS(error("/* a\n b */\n#define TILE 4\n"), "k.cu:3: this #define redefines the parameter TILE");
+    CHECK_CONTAINS(error("#ifndef K_H\n#define K_H\n#undef TILE\n#endif\n"), "k.cu:3");
+    CHECK_CONTAINS(error("#if __CUDA_ARCH__ > 800\n#define TILE 4\n#endif\n"), "k.cu:2");
+    CHECK_CONTAINS(error("#if !defined(TILE) || !defined(OTHER)\n#define TILE 4\n#endif\n"), "k.cu:2");
+    CHECK_CONTAINS(error("void f(\nint TILE) {}\n"), "k.cu:2: the source declares TILE");
+    CHECK_CONTAINS(error("void f(int TILE) {}\n"), "macro: false");
+    CHECK_CONTAINS(error("void f(int TILE) {}\n", "{values: [1], macro: false}"), "no error");
+    for (const char* guard : {"#ifndef TILE", "#if !defined(TILE) && X > 1", "#if ! defined TILE", "#ifdef TILE\n#else",
+                              "#if 0", "#ifndef TUNING", "#ifdef STANDALONE"}) {
+        CHECK_CONTAINS(error(guard + std::string("\r\n#define TILE 4\r\n#endif\r\n")), "no error");
+    }
+    CHECK_CONTAINS(error("// \\\n#define TILE 4\nauto text = R\"x(\n#define TILE 4\n)x\";\n"), "no error");
+}
+
+} // namespace
+} // namespace gputune

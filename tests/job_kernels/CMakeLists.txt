@@ -1,0 +1,1 @@
+gputune_tests(job_kernels CPU GPU)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "profiler/job/source_text.hpp"
+
+#include <span>
+
+namespace gputune {
+
+using Tokens = std::span<const SourceToken>;
+
+/// Empty outside the span, so that looking ahead or behind needs no check.
+inline std::string_view word_at(Tokens tokens, std::size_t at) {
+    return at < tokens.size() ? tokens[at].text : "";
+}
+
+/// Whether the tokens from `at` on are these.
+bool reads(Tokens tokens, std::size_t at, std::initializer_list<std::string_view> words);
+
+/// Where these words first stand together; the span's size if nowhere.
+std::size_t find_words(Tokens tokens, std::initializer_list<std::string_view> words);
+
+inline bool has_words(Tokens tokens, std::initializer_list<std::string_view> words) {
+    return find_words(tokens, words) < tokens.size();
+}
+
+/// What lies between the (, [, { or < at `open` and its partner.
+Tokens inside(Tokens tokens, std::size_t open);
+
+/// The position after the partner of the bracket at `open`.
+inline std::size_t after_brackets(Tokens tokens, std::size_t open) {
+    return open + inside(tokens, open).size() + 2;
+}
+
+/// At each `separator` that is in no bracket. < and > count as brackets in a list of declarations.
+std::vector<Tokens> split_at(Tokens tokens, std::string_view separator, bool angles = false);
+
+/// With a space only between two words.
+std::string joined(Tokens tokens);
+
+std::string upper_case(std::string_view name);
+/// Whether one of the words of a snake_case or camelCase name is among `words`, which are in lower case.
+bool name_has(std::string_view name, std::initializer_list<std::string_view> words);
+
+} // namespace gputune
