@@ -1,6 +1,7 @@
 // From an expression's int64 and double to the elements of a buffer.
 
 #include "profiler/base/error.hpp"
+#include "profiler/base/interrupt.hpp"
 #include "profiler/job/expression/arithmetic.hpp"
 #include "profiler/job/expression/interpreter.hpp"
 
@@ -155,6 +156,7 @@ void Expression::fill(const Scope& scope, Scalar type, std::span<std::byte> arra
         try {
             Filler filler(*this, scope, type, array);
             while ((mine = next++) < shares) {
+                check_interrupt();
                 const std::size_t end = std::min(count, (mine + 1) * share);
                 for (std::size_t first = mine * share; first < end; first += lanes) {
                     filler.fill(first, std::min(lanes, end - first));

@@ -211,21 +211,23 @@ Column Interpreter::fold_across(NodeId id) {
     const Node& node = syntax_.nodes[id];
     Column total = fold_of_nothing(node.operation);
     bool empty = needs_an_item(node.operation);
-    each(node.children[0], {.id = ++clock_, .may_spread = true}, [&](const Column& item, const Lanes& those) {
-        if (node.operation == Operation::add && item.kind == CellKind::real && !item.uniform()) {
-            double sum = 0;
-            for (std::size_t lane = 0; lane < those.count; ++lane) {
-                sum += those.active[lane] != 0 ? item.cells[lane].real : 0;
-            }
-            total = apply(node.operation, total, Column::of(sum), {}, states_[id].storage);
-            return;
+    NodeState& state = states_[id];
+    each(node.children[0], {.id = ++clock_, .may_spread = true}, [&](Column items, const Lanes& those) {
+        std::size_t count = those.count;
+        if (count > 1) {
+            // Inactive lanes get an item that changes nothing, and then one half is folded onto the other.
+            const auto first = static_cast<std::size_t>(std::find(those.active, those.active + count, 1) - those.active);
+            const Column neutral = needs_an_item(node.operation) ? items.lane(first) : fold_of_nothing(node.operation);
+            items = select(those.active, items, neutral, count, state.storage);
         }
-        for (std::size_t lane = 0; lane < those.count; ++lane) {
-            if (those.active[lane] != 0) {
-                total = std::exchange(empty, false)
-                            ? item.lane(lane)
-                            : apply(node.operation, total, item.lane(lane), {}, states_[id].storage);
-            }
+        for (; count % 2 == 0 && !items.uniform(); count /= 2) {
+            items = apply(node.operation, items, {.kind = items.kind, .cells = items.cells + count / 2}, {count / 2},
+                          state.spare);
+            std::swap(state.storage, state.spare);
+        }
+        for (std::size_t lane = 0; lane < count; ++lane) {
+            total = std::exchange(empty, false) ? items.lane(lane)
+                                                : apply(node.operation, total, items.lane(lane), {}, state.spare);
         }
     });
     if (empty) {
