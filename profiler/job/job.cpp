@@ -2,11 +2,9 @@
 
 #include "profiler/base/text.hpp"
 #include "profiler/job/job_checks.hpp"
+#include "profiler/job/t1.hpp"
 #include "profiler/job/terms.hpp"
 #include "profiler/job/yaml_job.hpp"
-#if __has_include("profiler/job/t1.hpp")
-#include "profiler/job/t1.hpp"
-#endif
 
 #include <algorithm>
 
@@ -47,12 +45,10 @@ void apply_set(Job& job, const std::string& set) {
 }
 
 Job read_job(const std::string& shown_path, const std::string& text) {
-#if __has_include("profiler/job/t1.hpp")
     if (text.find("\"ConfigurationSpace\"") != std::string::npos ||
         text.find("\"KernelSpecification\"") != std::string::npos) {
         return read_t1_job(shown_path, text);
     }
-#endif
     return read_yaml_job(shown_path, text);
 }
 
