@@ -1,0 +1,2 @@
+# The library is used through its C interface alone, and gputune_db only makes the stores.
+gputune_tests(api LINK gputune_api gputune_db)

@@ -1,0 +1,3 @@
+add_executable(bench_store EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(bench_store PRIVATE gputune_api gputune_db)
+set_target_properties(bench_store PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/gputune)

@@ -1,0 +1,2 @@
+find_package(rapidcheck REQUIRED)
+gputune_tests(db LINK gputune_db rapidcheck)

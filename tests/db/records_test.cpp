@@ -1,0 +1,114 @@
+#include "db/baselines.hpp"
+#include "db/online.hpp"
+#include "db/plans.hpp"
+#include "db/profiles.hpp"
+#include "db/summaries.hpp"
+#include "tests/db/samples.hpp"
+#include "tests/support/sandbox.hpp"
+
+#include <doctest/doctest.h>
+
+namespace gputune {
+namespace {
+
+const std::string binary_contents("\0\xff\x01", 3);
+
+void write_one_of_everything(const Store& store) {
+    Winner winner = samples::winner(samples::block(64), 1.5);
+    winner.ties = {samples::block(128)};
+    Run run(store, samples::context(), samples::spec());
+    run.add(samples::timed(samples::block(64), 1.5), 10);
+    run.add(samples::failed(samples::block(256), Status::wrong, "y[3] is 0"), 20);
+    run.finish("converged", winner);
+
+    const KernelRecord kernel{"axpy", "tuned", samples::block(64), 1, 1.5, 1.5, "memory", "counters", 2e3,
+                              12e3,   "fp32",  {"Try COARSEN."}};
+    save_profile(store, {samples::context(), {}, "", {kernel}});
+    save_ceilings(store, samples::gpu(), {{{"dram", 3e12}}, {{"fp32", 6e13}}});
+    save_baseline(
+        store, {"release", "", {"a.yaml"}, {{"a.yaml", "source: a.cu"}, {"x.npy", binary_contents}, {"empty.h", ""}}});
+    save_plan(store,
+              {"split", "saxpy", "print", "cpu:0, cpu:1", 2, 3, R"({"shares":[0.4,0.6]})", {{"cpu:0", "rows", 0, 2}}});
+    save_online_arms(store, "scale", "Sample GPU", {{256, {9, -1.5, 0.25}}});
+}
+
+void check_one_of_everything(const Store& store) {
+    const Winner winner = stored_winner(store, samples::context()).value();
+    CHECK((winner.config == samples::block(64) && winner.ties == std::vector<Config>{samples::block(128)}));
+    CHECK((winner.time_ms.high == 1.5 * 1.02 && winner.default_ms == 3 && winner.speedup->low == 1.9));
+    CHECK((winner.steps.at(0).block[0] == 128 && winner.steps[0].dynamic_shared == 256));
+    CHECK(reusable_trials(store, samples::context()).at(1).reason == "y[3] is 0");
+    CHECK(current_contexts(store, "blas::axpy").at(0).context.device.sms == 132);
+    CHECK(current_profiles(store).at(0).kernels.at(0).advice.at(0) == "Try COARSEN.");
+    CHECK(stored_ceilings(store, samples::gpu())->flops_per_second.at("fp32") == 6e13);
+    CHECK(stored_baseline(store, "release")->files.at("x.npy") == binary_contents);
+    CHECK(stored_baseline(store, "release")->files.at("empty.h").empty());
+    CHECK(stored_plan(store, "split", "print")->timeline.at(0).end_ms == 2);
+    CHECK(stored_online_arms(store, "scale", "Sample GPU").at(256).log_mean == -1.5);
+    CHECK(store.connection().integer("SELECT config ->> 'BLOCK' FROM all_winners WHERE job = 'saxpy'") == 64);
+    CHECK(samples::rows_in(store, "all_trials") == 2);
+}
+
+TEST_CASE("each kind of record comes back") {
+    const Sandbox box;
+    // With GPUTUNE_NEW_FIXTURE set to a new file, this keeps the store, for the test below.
+    const fs::path file = environment_variable("GPUTUNE_NEW_FIXTURE").value_or(box.path("new.db"));
+    write_one_of_everything(Store::open_to_write(file));
+    check_one_of_everything(*Store::open_to_read(file));
+}
+
+TEST_CASE("the stores that released versions wrote can be read and added to") {
+    const Sandbox box;
+    int stores = 0;
+    for (const fs::directory_entry& fixture : fs::directory_iterator(test_data("db"))) {
+        const fs::path copy = box.write(fixture.path().filename(), read_file(fixture.path()));
+        check_one_of_everything(*Store::open_to_read(copy));
+        const Store store = Store::open_to_write(copy);
+        check_one_of_everything(store);
+        write_one_of_everything(store);
+        CHECK(samples::rows_in(store, "winners") == 2);
+
+        // A migration that was edited after its release would make new stores differ from upgraded ones.
+        const auto schema_of = [](const Store& of) {
+            std::string schema;
+            of.connection().query("SELECT sql FROM sqlite_schema ORDER BY name", {},
+                                  [&](const ResultRow& row) { schema += row.view(0); });
+            return schema;
+        };
+        CHECK(schema_of(store) == schema_of(Store::open_to_write(box.path("new.db"))));
+        ++stores;
+    }
+    CHECK(stores > 0);
+}
+
+TEST_CASE("later records replace earlier ones") {
+    const Sandbox box;
+    const Store store = Store::open_to_write(box.path("gputune.db"));
+    write_one_of_everything(store);
+
+    save_baseline(store, {"nightly", "", {}, {{"copy.npy", binary_contents}}});
+    save_baseline(store, {"release", "", {}, {{"b.yaml", "source: b.cu"}}});
+    CHECK(stored_baseline(store, "release")->files.size() == 1);
+    CHECK(stored_baseline(store, "nightly")->files.at("copy.npy") == binary_contents);
+    CHECK(samples::rows_in(store, "contents") == 2);
+    CHECK((baseline_names(store) == std::vector<std::string>{"nightly", "release"}));
+    CHECK_FALSE(stored_baseline(store, "absent"));
+
+    save_ceilings(store, samples::gpu(), {{{"dram", 1e12}}, {}});
+    CHECK(stored_ceilings(store, samples::gpu())->flops_per_second.empty());
+    CHECK_FALSE(stored_ceilings(store, samples::gpu("Other GPU")));
+
+    save_profile(store, {samples::context(), {}, "", {{.name = "axpy", .role = "default", .time_ms = 9}}});
+    save_profile(store, {samples::context(), {}, "", {{.name = "axpy", .role = "default", .time_ms = 3}}});
+    const std::vector<KernelRecord> kernels = current_profiles(store).at(0).kernels;
+    REQUIRE(kernels.size() == 2);
+    CHECK((kernels[0].time_ms == 3 && kernels[1].role == "tuned"));
+
+    save_plan(store, {"split", "saxpy", "print", "cpu:0, cpu:1", 1});
+    CHECK(stored_plan(store, "split", "print")->time_ms == 1);
+    CHECK(latest_plans(store).size() == 1);
+    CHECK_FALSE(stored_plan(store, "schedule", "print"));
+}
+
+} // namespace
+} // namespace gputune

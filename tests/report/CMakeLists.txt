@@ -1,0 +1,1 @@
+gputune_tests(report LINK gputune_report)

@@ -1,0 +1,1 @@
+gputune_tests(results CPU GPU LINK gputune_api)
