@@ -13,8 +13,8 @@ block: [BLOCK]
 grid: [ceil(N / (BLOCK * WIDTH * COARSEN))]
 arguments:
   - {name: n, type: int32, value: N}
-  - {name: data, type: uint8, size: N, fill: {random: [0, 255]}}
-  - {name: counts, type: uint32, size: 256, fill: 0}
+  - {name: data, type: uint8, size: N, fill: {random: [0, 255]}, per_block: BLOCK * WIDTH * COARSEN}
+  - {name: counts, type: uint32, size: 256, fill: 0, merge: sum}
 reference:
   source: ../kernels/reference/histogram.cu
   kernel: plain_histogram

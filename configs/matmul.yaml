@@ -26,9 +26,9 @@ arguments:
   - {name: m, type: int32, value: M}
   - {name: n, type: int32, value: N}
   - {name: k, type: int32, value: K}
-  - {name: a, type: float, size: M * K, fill: random}
+  - {name: a, type: float, size: M * K, fill: random, per_block: BLOCK_Y * TILE_Y * K}
   - {name: b, type: float, size: K * N, fill: random}
-  - {name: c, type: float, size: M * N}
+  - {name: c, type: float, size: M * N, per_block: BLOCK_Y * TILE_Y * N}
 reference:
   source: ../kernels/reference/matmul.cu
   kernel: plain_matmul

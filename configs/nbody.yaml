@@ -20,7 +20,7 @@ arguments:
   - {name: n, type: int32, value: N}
   - {name: softening, type: float, value: 0.01}
   - {name: bodies, type: float4, size: N, fill: {random: [0, 1]}}
-  - {name: accelerations, type: float4, size: N}
+  - {name: accelerations, type: float4, size: N, per_block: BLOCK * COARSEN}
 reference:
   source: ../kernels/reference/nbody.cu
   kernel: plain_nbody

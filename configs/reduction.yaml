@@ -12,6 +12,6 @@ block: [BLOCK]
 grid: [ceil(N / (BLOCK * COARSEN))]
 arguments:
   - {name: n, type: int32, value: N}
-  - {name: x, type: float, size: N, fill: {random: [0, 1]}}
+  - {name: x, type: float, size: N, fill: {random: [0, 1]}, per_block: BLOCK * COARSEN}
   # Blocks add in float, so the total has a float's accuracy and not a double's.
-  - {name: total, type: double, size: 1, fill: 0, expect: sum(x), tolerance: {relative: 2e-6}}
+  - {name: total, type: double, size: 1, fill: 0, expect: sum(x), tolerance: {relative: 2e-6}, merge: sum}

@@ -27,8 +27,8 @@ symbols: &weights
 arguments:
   - {name: width, type: int32, value: WIDTH}
   - {name: height, type: int32, value: HEIGHT}
-  - {name: input, type: float, size: WIDTH * HEIGHT, fill: random}
-  - {name: output, type: float, size: WIDTH * HEIGHT}
+  - {name: input, type: float, size: WIDTH * HEIGHT, fill: random, per_block: BLOCK_Y * TILE_Y * WIDTH, halo: R * WIDTH}
+  - {name: output, type: float, size: WIDTH * HEIGHT, per_block: BLOCK_Y * TILE_Y * WIDTH}
 reference:
   source: ../kernels/reference/stencil.cu
   kernel: plain_stencil

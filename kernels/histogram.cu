@@ -31,7 +31,7 @@ __global__ void histogram(int n, const unsigned char* __restrict__ data, unsigne
             }
         }
     }
-    if (blockIdx.x == 0 && threadIdx.x < n % WIDTH) {
+    if (blockIdx.x == gridDim.x - 1 && threadIdx.x < n % WIDTH) {
         atomicAdd(own + data[whole_loads * WIDTH + threadIdx.x] * COPIES, 1u);
     }
     __syncthreads();
