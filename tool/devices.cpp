@@ -34,7 +34,10 @@ std::string try_kernel(Station& station) {
     if (const auto* fault = std::get_if<Fault>(&reply)) {
         throw SystemError("a trivial kernel fails: {}", fault->reason);
     }
-    return ask(station, CountersRequest{variant}).front().missing;
+    const Reply counted = station.run(CountersRequest{variant}, {});
+    const auto* fault = std::get_if<Fault>(&counted);
+    return fault != nullptr ? "reading them failed, as it can while another process uses the GPU: " + fault->reason
+                            : std::get<CountersRequest::Answer>(counted).front().missing;
 }
 
 struct Finding {

@@ -26,6 +26,7 @@ public:
                 {"--seed", "N", "For the search's random choices (default: 1)", &seed_},
                 {"--job-parameters-only", "", "Leave the CPU device's own parameters at their defaults",
                  &job_parameters_only_},
+                {"--no-verdict", "", "Skip profiling the default and the winner afterwards", &no_verdict_},
                 {"--dry-run", "", "Count the valid configurations, with no source, data or device", &dry_run_},
                 common_.timeout_option(),
                 common_.device_option(),
@@ -48,13 +49,20 @@ public:
             return count_spaces(job);
         }
 
+        for (const std::string& note : job ? job->notes : std::vector<std::string>{}) {
+            say(note);
+        }
         catch_interrupts();
         const std::unique_ptr<Station> station = job ? open_chosen_station(common_) : nullptr;
         if (station) {
             say(device_headline(station->info(), !common_.device.empty()));
         }
-        const TuneSession session{Store::open_to_write(common_.store_path()), options, clock,
-                                  [&](const Tuning& tuning) { show(tuning); }, job_parameters_only_};
+        const TuneSession session{Store::open_to_write(common_.store_path()),
+                                  options,
+                                  clock,
+                                  [&](const Tuning& tuning) { show(tuning); },
+                                  job_parameters_only_,
+                                  !no_verdict_};
         const JobTuning tuned =
             job ? tune_job(*job, {station.get()}, session) : JobTuning{{tune_recording(replay_, session)}};
         if (common_.json) {
@@ -126,6 +134,7 @@ private:
     std::optional<std::int64_t> trials_;
     std::optional<std::int64_t> seed_;
     bool job_parameters_only_ = false;
+    bool no_verdict_ = false;
     bool dry_run_ = false;
     bool shown_any_ = false;
 };

@@ -1,4 +1,4 @@
-foreach(folder space bandit search schedule cluster)
+foreach(folder space bandit balance search schedule cluster)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

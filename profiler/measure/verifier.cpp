@@ -181,7 +181,7 @@ Truths Verifier::truths_for(const Variant& variant, const Variant& reference, co
         if (buffer.expected) {
             truths[buffer.name] = expected_truth(workspace_, buffer);
         } else if (output != outputs.end() && !output->second.is_the_fill) {
-            truths[buffer.name] = output->second;
+            (truths[buffer.name] = output->second).source = reference_name;
         } else if (buffer.initial) {
             // Its own fill, and not the reference's, whose size may follow other parameters.
             Truth& truth =

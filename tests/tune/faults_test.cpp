@@ -42,6 +42,33 @@ bool eventually(const std::function<bool()>& condition) {
     return condition();
 }
 
+class BackgroundTune {
+public:
+    BackgroundTune(const Project& project, const std::vector<std::string>& flags) {
+        Command command = project.command(Project::words(flags));
+        command.descriptors = {{1, log_.get()}, {2, log_.get()}};
+        process_.emplace(command);
+    }
+
+    int stop_with(int signal) {
+        process_->send_signal(signal);
+        return process_->wait();
+    }
+
+    [[nodiscard]] std::set<int> values_shown() const {
+        const std::string log = read_all(log_);
+        std::set<int> values;
+        for (std::size_t at = log.find("V="); at != std::string::npos; at = log.find("V=", at + 1)) {
+            values.insert(std::atoi(log.c_str() + at + 2));
+        }
+        return values;
+    }
+
+private:
+    Descriptor log_ = memory_file();
+    std::optional<Process> process_;
+};
+
 } // namespace
 
 TEST_CASE("a crash, a hang and a compile error each cost one trial") {
@@ -58,29 +85,32 @@ TEST_CASE("a crash, a hang and a compile error each cost one trial") {
     CHECK(processes_in(project) == 0);
 }
 
-TEST_CASE("a signal while a kernel hangs loses no finished trial and leaves no worker") {
+TEST_CASE("a signal while a kernel hangs ends the run and leaves no worker") {
     for (const int signal : {SIGINT, SIGKILL}) {
-        const Project project(unlucky_kernel, unlucky_job(6, -1, 5, -1));
-        const Descriptor log = memory_file();
-        Command command = project.command(Project::words({"--timeout", "100s"}));
-        command.descriptors = {{1, log.get()}, {2, log.get()}};
-        Process tuner(command);
-        REQUIRE(eventually([&] { return read_all(log).find("V=0") != std::string::npos; }));
-        std::this_thread::sleep_for(std::chrono::seconds(1));
-        tuner.send_signal(signal);
-        CHECK(tuner.wait() == 128 + signal);
+        const Project project(unlucky_kernel, unlucky_job(1, -1, 0, -1));
+        BackgroundTune tuner(project, {"--timeout", "500s"});
+        REQUIRE(eventually(
+            [&] { return fs::exists(project.path(".cache/code")) && !fs::is_empty(project.path(".cache/code")); }));
+        std::this_thread::sleep_for(std::chrono::milliseconds(500));
+        CHECK(processes_in(project) > 1);
+        CHECK(tuner.stop_with(signal) == 128 + signal);
         CHECK(eventually([&] { return processes_in(project) == 0; }));
+    }
+}
 
-        std::set<int> reused;
-        const Json resumed = project.tune({"--set", "V=[0, 1, 2, 3, 4]"});
+TEST_CASE("every trial that was shown before a signal is reused afterwards") {
+    for (const int signal : {SIGINT, SIGKILL}) {
+        const Project project(unlucky_kernel, unlucky_job(900, -1, -1, -1));
+        BackgroundTune tuner(project, {});
+        REQUIRE(eventually([&] { return tuner.values_shown().size() >= 3; }));
+        CHECK(tuner.stop_with(signal) == 128 + signal);
+
+        std::set<int> lost = tuner.values_shown();
+        const Json resumed = project.tune({"--trials", "1"});
         for (const Json& trial : resumed["trials"]) {
-            if (trial["reused"] == true) {
-                reused.insert(trial["config"]["V"].get<int>());
-            }
+            lost.erase(trial["reused"] == true ? trial["config"]["V"].get<int>() : -1);
         }
-        for (int value = 0; value < 5; ++value) {
-            CHECK(reused.contains(value) >= (read_all(log).find(fmt::format("V={}", value)) != std::string::npos));
-        }
+        CHECK(lost.empty());
     }
 }
 

@@ -9,7 +9,8 @@ Project::Project(std::string_view source, const std::string& job) {
 
 std::vector<std::string> Project::words(const std::vector<std::string>& more) {
     std::vector<std::string> all = {
-        "tune", "job.yaml", "--device", test_device(), "--strategy", "exhaustive", "--job-parameters-only"};
+        "tune",        "job.yaml", "--device", test_device(), "--strategy", "exhaustive", "--job-parameters-only",
+        "--no-verdict"};
     all.insert(all.end(), more.begin(), more.end());
     return all;
 }

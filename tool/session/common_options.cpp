@@ -1,6 +1,6 @@
 #include "tool/common_options.hpp"
 
-#include "profiler/base/files.hpp"
+#include "db/store.hpp"
 #include "profiler/base/text.hpp"
 
 #include <charconv>
@@ -30,7 +30,7 @@ Option CommonOptions::timeout_option() {
 }
 
 std::string CommonOptions::store_path() const {
-    return db_.empty() ? environment_variable("GPUTUNE_DB").value_or("gputune.db") : db_;
+    return db_.empty() ? default_store_path() : db_;
 }
 
 double CommonOptions::timeout_ms() const {

@@ -40,11 +40,7 @@ Subject::Subject(const BoundJob& job, const DeviceInfo& device) : resolver(job),
     default_config = given ? *given : space.config(space.first());
     default_replaced = !given && !job.default_config.empty();
 
-    Hasher sources;
-    for (const Program& program : resolver.resolve_without_data(default_config).programs) {
-        sources.add(program.request.sources.hash);
-    }
-    context = {job.name, job.case_name, resolver.fingerprint(default_config), sources.finish(), job.constants,
+    context = {job.name, job.case_name, resolver.fingerprint(default_config), resolver.source_hash(), job.constants,
                {},       device};
     for (const StepSpec& step : job.job->pipeline.steps) {
         context.kernels.push_back(step.kernel);

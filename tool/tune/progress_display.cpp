@@ -52,6 +52,7 @@ ProgressDisplay::~ProgressDisplay() {
 }
 
 void ProgressDisplay::show(const Trial& trial, const Progress& progress) {
+    const bool is_new = std::exchange(tried_, progress.tried) < progress.tried;
     if (progress.phase == Phase::reuse) {
         reused_ = progress.tried;
         return;
@@ -70,7 +71,7 @@ void ProgressDisplay::show(const Trial& trial, const Progress& progress) {
         const std::string_view reason = std::string_view(trial.reason).substr(0, trial.reason.find('\n'));
         say(fmt::format("{:5}  {:>9}  {}: {}", progress.tried, name_of(trial.status),
                         brief_config(trial.config, space_), reason));
-    } else if (progress.phase != Phase::race) {
+    } else if (is_new) {
         say(fmt::format("{:5}  {:>9}  {}{}", progress.tried, format_time(trial.time_ms),
                         brief_config(trial.config, space_), progress.leader == trial.config ? "  (best so far)" : ""));
     }

@@ -21,6 +21,7 @@ private:
 
     const Space& space_;
     bool terminal_;
+    std::size_t tried_ = 0;
     std::size_t reused_ = 0;
     bool racing_ = false;
     std::optional<Stopwatch> since_drawn_;

@@ -2,9 +2,11 @@
 
 #include "profiler/client/job_evaluator.hpp"
 #include "profiler/replay/replay.hpp"
+#include "tool/profile/job_profile.hpp"
 #include "tool/session/subject.hpp"
 #include "tool/tune/findings.hpp"
 
+#include <cmath>
 #include <future>
 
 namespace gputune {
@@ -34,11 +36,35 @@ DeviceInfo device_of(const std::vector<Station*>& stations, const TuneSession& s
     return device;
 }
 
+void add_verdicts(Tuning& tuning, const Subject& subject, Examiner& examiner, JobProfiler& profiler) {
+    const SearchResult& result = tuning.result;
+    try {
+        if (result.baseline) {
+            tuning.default_verdicts = profiler.verdicts(subject, examiner, result.baseline->config, "default");
+        }
+        if (result.best) {
+            tuning.best_verdicts = profiler.verdicts(subject, examiner, result.best->config, "tuned");
+        }
+    } catch (const NegativeAnswer& failure) {
+        tuning.notes.push_back(fmt::format("There is no verdict, since profiling failed: {}", failure.what()));
+    }
+}
+
 Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, const TuneSession& session,
-                 const SearchOptions& options, const std::string& commit) {
+                 SearchOptions options, const std::string& commit, JobProfiler& profiler) {
     const Subject subject(job, device_of(stations, session));
     Tuning tuning{subject.title(), subject.context, subject.space, subject.default_config};
+    if (const BudgetSpec& budget = job.job->budget; !options.trials && !options.budget_ms) {
+        if (budget.trials || budget.share) {
+            const double share = std::ceil(budget.share.value_or(1) * subject.space.count());
+            options.trials = static_cast<std::size_t>(std::min(budget.trials.value_or(share), share));
+        }
+        options.budget_ms = budget.seconds ? std::optional(*budget.seconds * 1000) : std::nullopt;
+    }
     RunSpec spec{.commit = commit};
+    for (const fs::path& file : subject.resolver.source_files()) {
+        spec.files.emplace_back(file);
+    }
     for (const Expression& constraint : job.constraints) {
         spec.constraints.push_back(constraint.text());
     }
@@ -58,6 +84,9 @@ Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, con
         tuning.notes.emplace_back(
             "The job's `default` breaks a constraint here, so the first valid configuration stood in for it.");
     }
+    if (session.give_verdicts) {
+        add_verdicts(tuning, subject, examiner, profiler);
+    }
     return tuning;
 }
 
@@ -71,10 +100,11 @@ JobTuning tune_job(const Job& job, const std::vector<Station*>& stations, const 
     if (options.budget_ms) {
         *options.budget_ms /= static_cast<double>(cases.size());
     }
+    JobProfiler profiler(*stations.front(), session.store);
     JobTuning tuned;
     // Each case finds the earlier ones in the store, and starts warm from them.
     for (const BoundJob& one : cases) {
-        session.finished(tuned.cases.emplace_back(tune_case(one, stations, session, options, commit)));
+        session.finished(tuned.cases.emplace_back(tune_case(one, stations, session, options, commit, profiler)));
     }
     if (cases.size() > 1) {
         tuned.overall = find_overall(tuned.cases, [&](std::size_t index, const std::function<void(Evaluator&)>& use) {

@@ -15,6 +15,7 @@ struct TuneSession {
     /// Called as each search ends, so that its result is seen even if a later one is interrupted.
     std::function<void(const Tuning&)> finished;
     bool pin_device_parameters = false; ///< To their defaults.
+    bool give_verdicts = true;
 };
 
 struct JobTuning {

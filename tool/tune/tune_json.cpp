@@ -1,4 +1,5 @@
 #include "tool/output/terminal.hpp"
+#include "tool/profile/job_profile.hpp"
 #include "tool/session/subject.hpp"
 #include "tool/tune/progress_display.hpp"
 #include "tool/tune/tune_output.hpp"
@@ -67,8 +68,11 @@ Json tuning_to_json(const Tuning& tuning) {
     if (const auto& speedup = result.speedup) {
         json.update({{"speedup", speedup->value}, {"speedup_interval", {speedup->low, speedup->high}}});
     }
-    for (const auto& [role, verdict] : tuning.verdict_names) {
-        json[role]["verdict"] = verdict;
+    if (!tuning.default_verdicts.empty()) {
+        json["default"]["kernels"] = verdicts_json(tuning.default_verdicts);
+    }
+    if (!tuning.best_verdicts.empty()) {
+        json["best"]["kernels"] = verdicts_json(tuning.best_verdicts);
     }
     json.update({{"stop", stop_reason_names.at(static_cast<std::size_t>(result.stop))},
                  {"tried", result.tried},

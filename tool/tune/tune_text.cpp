@@ -1,5 +1,6 @@
 #include "profiler/base/text.hpp"
 #include "tool/output/terminal.hpp"
+#include "tool/profile/job_profile.hpp"
 #include "tool/tune/progress_display.hpp"
 #include "tool/tune/tune_output.hpp"
 
@@ -97,8 +98,11 @@ void print_winner(const Tuning& tuning) {
     if (!tuning.truth.empty()) {
         fmt::print("  Verified against {}.\n", tuning.truth);
     }
-    for (const std::string& verdict : tuning.verdicts) {
-        fmt::print("  {}\n", verdict);
+    if (!tuning.default_verdicts.empty() && best.config != tuning.default_config) {
+        fmt::print("  Verdict before: {}\n", verdicts_text(tuning.default_verdicts));
+    }
+    if (!tuning.best_verdicts.empty()) {
+        fmt::print("  Verdict now:    {}\n", verdicts_text(tuning.best_verdicts));
     }
 }
 

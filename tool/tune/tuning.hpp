@@ -1,5 +1,6 @@
 #pragma once
 
+#include "db/profiles.hpp"
 #include "db/tuning.hpp"
 #include "tuner/search/search.hpp"
 #include "tuner/space/space.hpp"
@@ -23,9 +24,9 @@ struct Tuning {
     SearchResult result;
     std::string truth; ///< What results were checked against; empty for a replay.
     std::vector<std::string> notes;
-    /// What limits the default and the winner, a line each, and the same for --json.
-    std::vector<std::string> verdicts;
-    std::vector<std::pair<std::string, std::string>> verdict_names;
+    /// What limits each kernel, before and after.
+    std::vector<KernelRecord> default_verdicts;
+    std::vector<KernelRecord> best_verdicts;
 };
 
 /// Searches with what the store knows, stores each trial before it is shown, and stores the winner.
