@@ -1,0 +1,1 @@
+gputune_tests(check LINK gputune_check)

@@ -1,0 +1,1 @@
+gputune_tests(check_program CPU GPU)

@@ -1,0 +1,105 @@
+#include "tests/check_program/repository.hpp"
+
+namespace gputune {
+namespace {
+
+TEST_CASE("a missing baseline, a vanished job and nothing but new jobs all fail") {
+    const Repository repository;
+    CHECK_CONTAINS(repository.complaint(2, {"job.yaml", "--against", "nowhere"}), "there is no baseline 'nowhere'");
+    CHECK_CONTAINS(repository.complaint(2, {"job.yaml", "--against=--all"}), "there is no baseline");
+    CHECK_CONTAINS(repository.complaint(2, {"job.yaml"}), "--against");
+    CHECK_CONTAINS(repository.complaint(2, {"never.yaml", "--against", "HEAD"}), "never.yaml");
+
+    repository.write("Zoë's second.yaml", Repository::job());
+    CHECK(repository.check(1, {"Zoë's second.yaml", "--against", "HEAD"})["jobs"][0]["outcome"] == "new");
+    CHECK(repository.check(0, {"Zoë's second.yaml", "--against", "HEAD", "--allow-new"})["passed"] == true);
+    CHECK(repository.check(0, {".", "--against", "HEAD"})["jobs"].size() == 2);
+
+    repository.commit();
+    fs::remove(repository.path("Zoë's second.yaml"));
+    for (const char* named : {"Zoë's second.yaml", ".", "job.yaml"}) {
+        CHECK(repository.check(1, {named, "--against", "HEAD"})["vanished"][0]["job"] == "Zoë's second");
+    }
+    CHECK(repository.check(0, {".", "--against", "HEAD", "--allow-removed"})["passed"] == true);
+
+    repository.write("moved.yaml", Repository::job("name: Zoë's second"));
+    const Json answer = repository.check(0, {".", "--against", "HEAD"});
+    CHECK(answer["jobs"][1]["outcome"] == "same");
+    CHECK(answer["vanished"].empty());
+}
+
+TEST_CASE("a threshold that could be read two ways is refused") {
+    const Repository repository;
+    const auto refusal = [&](const std::string& threshold) {
+        const Finished finished =
+            repository.run({"check", "job.yaml", "--against", "HEAD", "--threshold=" + threshold});
+        CHECK(finished.status == 2);
+        return finished.err;
+    };
+    CHECK_CONTAINS(refusal("0.03"), "could mean 0.03% or 3%");
+    for (const char* nonsense : {"0%", "-3%", "nan", "3x"}) {
+        CHECK_CONTAINS(refusal(nonsense), "a percentage above zero");
+    }
+}
+
+TEST_CASE("a runner with no GPU passes only when it is told to use the CPU") {
+    const Repository repository;
+    const bool has_gpu = repository.json({"tune", "job.yaml", "--trials", "1"})["device"]["spec"] != "cpu";
+    const Finished finished = repository.run({"check", "job.yaml", "--against", "HEAD"});
+    CHECK(finished.status == (has_gpu ? 0 : 3));
+    CHECK_CONTAINS(finished.err, has_gpu ? "cuda:0" : "--device cpu");
+}
+
+TEST_CASE("a saved baseline needs no git, and moves with its store") {
+    const Repository repository;
+    fs::remove_all(repository.path(".git"));
+    repository.write("other.yaml", Repository::job());
+    CHECK(repository.check(0, {"job.yaml", "other.yaml", "--save", "release"})["jobs"][0]["outcome"] == "new");
+    CHECK_CONTAINS(repository.complaint(2, {"job.yaml", "--against", "relase"}), "did you mean 'release'");
+
+    const Sandbox moved;
+    fs::copy(repository.path(), moved.path(), fs::copy_options::recursive);
+    moved.write("settle.cuh", Repository::header(10000));
+    const auto words = Repository::words({"job.yaml", "--against", "release", "--save", "release"});
+    // The first failure must not have replaced the baseline.
+    CHECK(moved.json(words, 1)["jobs"][0]["outcome"] == "slower");
+    CHECK(moved.json(words, 1)["jobs"][0]["outcome"] == "slower");
+
+    fs::remove(repository.path("other.yaml"));
+    CHECK(repository.check(1, {"job.yaml", "--against", "release"})["vanished"][0]["job"] == "other");
+}
+
+TEST_CASE("inputs that git does not track come from the working tree") {
+    const Repository repository;
+    std::string job = Repository::job();
+    repository.write("job.yaml", job.replace(job.find("random"), 6, "{file: x.bin}"));
+    repository.write("x.bin", std::string(1024, '\x3f'));
+    repository.commit();
+    const Json checked = repository.check(0)["jobs"][0];
+    CHECK(checked["outcome"] == "same");
+    CHECK_CONTAINS(checked["notes"][0], "x.bin");
+}
+
+TEST_CASE("the baseline sees its own links, submodules and headers") {
+    const Repository repository;
+    repository.write("library/settle.cuh", Repository::header(1000));
+    repository.git({"-C", "library", "init", "--quiet"});
+    repository.git({"-C", "library", "add", "."});
+    repository.git({"-C", "library", "commit", "--quiet", "--message", "a version"});
+    fs::remove(repository.path("settle.cuh"));
+    fs::create_directory(repository.path("include"));
+    fs::create_symlink("../library/settle.cuh", repository.path("include/settle.cuh"));
+    repository.write("job.yaml", Repository::job("include: [include]"));
+    repository.commit();
+
+    repository.write("library/settle.cuh", Repository::header(1000, "3"));
+    CHECK(repository.check(1)["jobs"][0]["outcome"] == "wrong");
+
+    repository.write("library/settle.cuh", Repository::header(1000));
+    repository.write("settle.cuh", Repository::header(1000, "3"));
+    repository.git({"add", "settle.cuh"});
+    CHECK(repository.check(1)["jobs"][0]["outcome"] == "wrong");
+}
+
+} // namespace
+} // namespace gputune

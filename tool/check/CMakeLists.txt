@@ -1,0 +1,1 @@
+gputune_library(gputune_check gputune_best gputune_report gputune_session)

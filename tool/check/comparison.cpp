@@ -1,0 +1,238 @@
+#include "tool/check/comparison.hpp"
+
+#include "profiler/base/interrupt.hpp"
+#include "profiler/base/statistics.hpp"
+#include "profiler/base/text.hpp"
+#include "profiler/client/examiner.hpp"
+#include "profiler/device/launch_checks.hpp"
+#include "tool/check/cross_check.hpp"
+
+#include <atomic>
+#include <cmath>
+#include <random>
+#include <thread>
+
+namespace gputune::gate {
+namespace {
+
+/// Short visits keep the two versions close together in time, which is what cancels a machine's drift.
+constexpr Sampling brief_visit{.min_samples = 1, .max_samples = 5, .budget_ms = 10};
+
+class CaseComparison {
+public:
+    CaseComparison(const Pair& pair, Station& station, const Policy& policy)
+        : pair_(pair), station_(station), policy_(policy),
+          result_{.job = pair.now->subject.context.job,
+                  .case_name = pair.now->subject.context.case_name,
+                  .file = pair.file,
+                  .now = SideResult{pair.now->config, pair.now->origin},
+                  .notes = pair.notes} {
+        if (pair.before) {
+            result_.before = {pair.before->config, pair.before->origin};
+        }
+    }
+
+    CaseResult run() && {
+        const Stopwatch clock;
+        try {
+            verify_and_time();
+        } catch (const Error& error) {
+            if (error.code() != ExitCode::bad_input && error.code() != ExitCode::no) {
+                throw;
+            }
+            explain(error);
+        }
+        result_.elapsed_ms = clock.elapsed_ms();
+        return std::move(result_);
+    }
+
+private:
+    /// Whose failure it would be.
+    enum class Blame : std::uint8_t { working_tree, baseline, mismatch };
+
+    void verify_and_time() {
+        MeasureRequest now = verified(*pair_.now, &result_.truth);
+        blame_ = Blame::baseline;
+        if (!pair_.baseline_error.empty()) {
+            throw InputError("{}", pair_.baseline_error);
+        }
+        if (!pair_.before) {
+            return;
+        }
+        MeasureRequest before = verified(*pair_.before, nullptr);
+        if (!pair_.now->subject.resolver.job().job->reference) {
+            hold_to_the_baseline(now.variant, before.variant);
+        }
+        if (identity_of(now.variant) == identity_of(before.variant)) {
+            result_.outcome = Outcome::same;
+            result_.identical = true;
+            result_.ratio = {1, 1, 1};
+            return;
+        }
+        for (MeasureRequest* request : {&now, &before}) {
+            request->reference.reset();
+            request->verify = false;
+            request->sampling = brief_visit;
+        }
+        time_in_turn(now, before);
+    }
+
+    void explain(const Error& error) {
+        result_.reason = error.what();
+        if (blame_ == Blame::working_tree) {
+            result_.outcome = Outcome::wrong;
+            result_.status = result_.status == Status::ok ? Status::wrong : result_.status;
+            result_.bad_input = error.code() == ExitCode::bad_input;
+            return;
+        }
+        // Whatever broke the baseline may be the runner's fault, and must not open the gate unasked.
+        const bool excused = blame_ == Blame::baseline && policy_.allow_new;
+        result_.outcome = excused ? Outcome::is_new : Outcome::inconclusive;
+        result_.status = Status::ok;
+        if (blame_ == Blame::baseline) {
+            result_.reason = fmt::format("the baseline does not work: {}{}", error.what(),
+                                         excused ? "" : "\nIf this change is what mends it, add --allow-new.");
+        }
+    }
+
+    [[noreturn]] void fail(const Fault& fault, std::string_view hint = "") {
+        result_.status = fault.status;
+        throw NegativeAnswer("{}{}{}", fault.of_reference ? "what it is checked against fails: " : "", fault.reason,
+                             hint);
+    }
+
+    Measurement measure(const MeasureRequest& request) {
+        Reply reply = station_.run(request, {});
+        if (const auto* fault = std::get_if<Fault>(&reply)) {
+            fail(*fault);
+        }
+        return std::get<Measurement>(std::move(reply));
+    }
+
+    MeasureRequest verified(const Side& side, std::string* truth) {
+        Examiner examiner(side.subject.resolver, side.subject.defaults());
+        auto prepared = examiner.prepare(station_, side.config);
+        if (const auto* fault = std::get_if<Fault>(&prepared)) {
+            fail(*fault);
+        }
+        auto& request = std::get<MeasureRequest>(prepared);
+        request.sampling.max_samples = 0;
+        if (truth != nullptr) {
+            *truth = examiner.truth();
+        }
+        measure(request);
+        return std::move(request);
+    }
+
+    void hold_to_the_baseline(const Variant& now, const Variant& before) {
+        blame_ = Blame::mismatch;
+        const std::optional<MeasureRequest> request = cross_check(now, before);
+        if (!request) {
+            return;
+        }
+        result_.truth += ", and the baseline's output";
+        const Reply reply = station_.run(*request, {});
+        if (const auto* fault = std::get_if<Fault>(&reply)) {
+            blame_ = fault->of_reference ? Blame::mismatch : Blame::working_tree;
+            const std::vector<std::string> inputs = changed_inputs(now, before);
+            fail(*fault, fmt::format("\n{}If the output was meant to change, say what is right with an `expect` or a "
+                                     "`reference`.",
+                                     inputs.empty() ? "" : "The input differs too (" + join(inputs, ", ") + "). "));
+        }
+    }
+
+    double time_of(const MeasureRequest& request, Blame blame) {
+        blame_ = blame;
+        const double time_ms = median(measure(request).samples_ms);
+        if (!std::isfinite(time_ms) || time_ms <= 0) {
+            throw SystemError("the timer gave {} ms, which is no measurement", time_ms);
+        }
+        return time_ms;
+    }
+
+    /// Where parameters change the work of a launch, the job's objective says what a fair comparison is.
+    [[nodiscard]] double ratio_of(double now_ms, double before_ms) const {
+        const Resolver& now = pair_.now->subject.resolver;
+        const Resolver& before = pair_.before->subject.resolver;
+        const auto& objective = now.job().job->objective;
+        const auto& old_objective = before.job().job->objective;
+        if (objective && old_objective && objective->text() == old_objective->text()) {
+            return now.score(pair_.now->config, now_ms) / before.score(pair_.before->config, before_ms);
+        }
+        return now_ms / before_ms;
+    }
+
+    void time_in_turn(const MeasureRequest& now, const MeasureRequest& before) {
+        std::vector<double> now_ms;
+        std::vector<double> before_ms;
+        std::vector<double> ratios;
+        // With a fixed order, anything periodic on the machine could favour one side.
+        std::mt19937 coin(std::random_device{}());
+        const Stopwatch clock;
+        std::optional<Outcome> outcome;
+        for (std::size_t next_look = 1; !outcome;) {
+            const bool now_goes_first = coin() % 2 == 0;
+            for (const bool is_now : {now_goes_first, !now_goes_first}) {
+                (is_now ? now_ms : before_ms)
+                    .push_back(is_now ? time_of(now, Blame::working_tree) : time_of(before, Blame::baseline));
+            }
+            ratios.push_back(ratio_of(now_ms.back(), before_ms.back()));
+            const bool spent = clock.elapsed_ms() >= policy_.budget_ms;
+            if (spent || ratios.size() >= next_look) {
+                outcome = decide(ratios, policy_.threshold, spent);
+                // A look sorts all rounds, so looks grow rarer as they do more.
+                constexpr std::size_t rounds_for_each_skipped = 50;
+                next_look = ratios.size() + 1 + ratios.size() / rounds_for_each_skipped;
+            }
+        }
+        result_.outcome = *outcome;
+        result_.rounds = ratios.size();
+        result_.ratio = interval_of(std::move(ratios));
+        result_.now->time_ms = median(now_ms);
+        result_.before->time_ms = median(before_ms);
+        if (outcome == Outcome::inconclusive) {
+            result_.reason = fmt::format(
+                "{} in {} did not show whether it is over {:g}% slower: raise --budget, or use "
+                "a quieter device",
+                count_of(result_.rounds, "round"), format_time(clock.elapsed_ms()), 100 * policy_.threshold);
+        }
+    }
+
+    const Pair& pair_;
+    Station& station_;
+    const Policy& policy_;
+    CaseResult result_;
+    Blame blame_ = Blame::working_tree;
+};
+
+} // namespace
+
+void compile_ahead(const std::vector<Pair>& pairs, Station& station) {
+    std::vector<const Side*> sides;
+    for (const Pair& pair : pairs) {
+        sides.push_back(pair.now.get());
+        if (pair.before) {
+            sides.push_back(pair.before.get());
+        }
+    }
+    std::atomic<std::size_t> next = 0;
+    const auto compile_some = [&] {
+        for (std::size_t index = next++; index < sides.size() && !interrupted(); index = next++) {
+            try {
+                Variant code = sides[index]->subject.resolver.resolve_without_data(sides[index]->config);
+                compile_variant(station, code);
+            } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): its comparison meets the same error.
+            }
+        }
+    };
+    std::vector<std::jthread> threads;
+    while (threads.size() < std::min(station.compilers(), sides.size())) {
+        threads.emplace_back(compile_some);
+    }
+}
+
+CaseResult compare(const Pair& pair, Station& station, const Policy& policy) {
+    return CaseComparison(pair, station, policy).run();
+}
+
+} // namespace gputune::gate

@@ -1,0 +1,26 @@
+#pragma once
+
+// Which jobs a command line asks about, and what each was in the baseline.
+
+#include "profiler/job/job.hpp"
+#include "tool/check/revision.hpp"
+
+namespace gputune::gate {
+
+/// A job with no `now` has vanished. One with neither `before` nor `baseline_error` is new.
+struct JobVersions {
+    fs::path path;
+    std::optional<Job> now;
+    std::optional<Job> before;
+    std::string baseline_error; ///< Why the baseline's file could not be read.
+};
+
+/// As a Job's own path is spelt: absolute, with the links of its folder followed.
+fs::path whole_path(const fs::path& word);
+
+/// `words` are job files and folders of them. `baseline` may be null, and must outlive the jobs.
+/// Throws InputError for a job that is at fault in the working tree, or is in neither version.
+std::vector<JobVersions> list_jobs(const std::vector<std::string>& words, const std::vector<std::string>& sets,
+                                   Revision* baseline);
+
+} // namespace gputune::gate

@@ -1,0 +1,93 @@
+#include "tool/check/revision.hpp"
+
+#include "db/baselines.hpp"
+#include "profiler/base/text.hpp"
+#include "tool/check/git_revision.hpp"
+#include "tool/output/terminal.hpp"
+#include "tool/session/subject.hpp"
+
+namespace gputune::gate {
+namespace {
+
+/// Saved paths start here, so that a store can be carried to another checkout.
+fs::path root_of_saved_paths(const fs::path& folder, const fs::path& store_path) {
+    return repository_of(folder).value_or(fs::weakly_canonical(fs::absolute(store_path).parent_path()));
+}
+
+class SavedRevision : public Revision {
+public:
+    SavedRevision(const BaselineRecord& record, const fs::path& root)
+        : title_(fmt::format("the saved baseline '{}'", record.name)) {
+        for (const auto& [name, contents] : record.files) {
+            const fs::path file = (root / name).lexically_normal();
+            files_.insert(file);
+            const fs::path copy = copy_of(file);
+            fs::create_directories(copy.parent_path());
+            write_file(copy, contents);
+            // Any of them may be what `prepare` runs.
+            fs::permissions(copy, fs::perms::owner_exec, fs::perm_options::add);
+        }
+        for (const std::string& name : record.jobs) {
+            jobs_.push_back((root / name).lexically_normal());
+        }
+    }
+
+    [[nodiscard]] std::string title() const override { return title_; }
+    bool has(const fs::path& file) override { return files_.contains(file); }
+    fs::path locate(const fs::path& file) override { return copy_of(file); }
+    std::vector<fs::path> files_in(const fs::path& folder) override {
+        std::vector<fs::path> inside(files_.begin(), files_.end());
+        std::erase_if(inside, [&](const fs::path& file) { return file.parent_path() != folder; });
+        return inside;
+    }
+    [[nodiscard]] std::vector<fs::path> jobs() const override { return jobs_; }
+
+private:
+    [[nodiscard]] fs::path copy_of(const fs::path& file) const { return copies_.path() / file.relative_path(); }
+
+    std::string title_;
+    std::set<fs::path> files_;
+    std::vector<fs::path> jobs_;
+    TemporaryDirectory copies_{cache_directory("scratch")};
+};
+
+} // namespace
+
+std::unique_ptr<Revision> open_revision(const std::string& name, const fs::path& folder, const fs::path& store_path) {
+    const std::optional<Store> store = Store::open_to_read(store_path);
+    if (const auto saved = store ? stored_baseline(*store, name) : std::nullopt) {
+        return std::make_unique<SavedRevision>(*saved, root_of_saved_paths(folder, store_path));
+    }
+    std::string why_not;
+    if (const std::optional<fs::path> repository = repository_of(folder, &why_not)) {
+        try {
+            return std::make_unique<GitRevision>(*repository, name);
+        } catch (const InputError& error) {
+            why_not = error.what();
+        }
+    } else {
+        why_not = fmt::format("git cannot be asked about {} ({})", folder.string(), why_not);
+    }
+    throw InputError("there is no baseline '{}': {}, and `check --save` has put none of that name in {}{}", name,
+                     why_not, store_path.string(), store ? spelling_hint(name, baseline_names(*store)) : "");
+}
+
+void save_revision(const std::string& name, const std::vector<fs::path>& jobs, const std::vector<fs::path>& files,
+                   const fs::path& folder, const fs::path& store_path) {
+    const fs::path root = root_of_saved_paths(folder, store_path);
+    const auto saved_name = [&](const fs::path& file) {
+        const fs::path relative = file.lexically_relative(root);
+        return (*relative.begin() == ".." ? file : relative).string();
+    };
+    BaselineRecord record{.name = name, .commit = git_commit_of(jobs.front())};
+    for (const fs::path& job : jobs) {
+        record.jobs.push_back(saved_name(job));
+    }
+    for (const fs::path& file : files) {
+        record.files.emplace(saved_name(file), read_file(file));
+    }
+    save_baseline(Store::open_to_write(store_path), record);
+    say(fmt::format("Saved {} as the baseline '{}' in {}", count_of(jobs.size(), "job"), name, store_path.string()));
+}
+
+} // namespace gputune::gate
