@@ -21,6 +21,25 @@ bool poison_could_pass(const Buffer& buffer, const Truth& truth) {
     return !buffer.initial && (!is_floating(buffer.type) || (truth.may_hold_nan && truth.summary.mismatches > 0));
 }
 
+/// Why passing against these truths would prove nothing, if it would not.
+std::optional<std::string> gap_in(const Truths& truths, const Variant& variant) {
+    for (const auto& [name, truth] : truths) {
+        // Adding to either poison can give the same bits back, so a buffer that is accumulated into looks like this
+        // too.
+        if (truth.values_again && truth.count > 0 && truth.summary.summed + truth.summary.mismatches == 0) {
+            return fmt::format("it sets no element of {}. Give a `fill` to a buffer that is read or added to, and "
+                               "`verify: false` to scratch space",
+                               name);
+        }
+    }
+    if (truths.size() == variant.buffers.size() && !truths.empty() &&
+        std::ranges::all_of(truths, [](const auto& entry) { return entry.second.is_the_fill; })) {
+        return "it changes no buffer, so there is nothing to verify: check the sizes, scalars and fills, or give the "
+               "output an `expect`";
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
 std::vector<Span> Watch::run(Device& device, std::size_t kernels, int launches, const std::function<void()>& queue) {
@@ -195,15 +214,9 @@ Truths Verifier::truths_for(const Variant& variant, const Variant& reference, co
                 reference_name, buffer.name);
         }
     }
-    const auto says_nothing = [&](const auto& entry) {
-        return entry.second.is_the_fill ||
-               (entry.second.values_again && entry.second.summary.summed + entry.second.summary.mismatches == 0);
-    };
-    if (truths.size() == variant.buffers.size() && !truths.empty() && std::ranges::all_of(truths, says_nothing)) {
+    if (const auto gap = gap_in(truths, variant)) {
         watch_.blame_reference(true);
-        throw KernelFailure(Status::wrong,
-                            "it changes no buffer, so there is nothing to verify: check the sizes, scalars and "
-                            "fills, or give the output an `expect`");
+        throw KernelFailure(Status::wrong, *gap);
     }
     return truths;
 }

@@ -159,5 +159,8 @@ TEST_CASE("a default that cannot be the truth ends the run, with the cure") {
     CHECK_CONTAINS(Project("__global__ void k(float* y) { y[threadIdx.x] += V + 1; }", job).refusal(1),
                    "Give a `fill`");
     CHECK_CONTAINS(Project("__global__ void k(float* y) { if (V) y[threadIdx.x] = 1; }", job).refusal(1),
+                   "sets no element of y");
+    const std::string filled = job.substr(0, job.rfind('}')) + ", fill: 1}]\n";
+    CHECK_CONTAINS(Project("__global__ void k(float* y) { y[threadIdx.x] += V; }", filled).refusal(1),
                    "changes no buffer");
 }
