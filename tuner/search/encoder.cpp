@@ -1,6 +1,6 @@
 #include "tuner/search/encoder.hpp"
 
-#include "tuner/search/block_guess.hpp"
+#include "tuner/search/block_parameters.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -46,14 +46,17 @@ std::vector<float> positions_of(std::vector<double> numbers) {
     return positions;
 }
 
-/// Empty when all or none are. 0 usually means "off", which is as round as a value gets.
-std::vector<float> powers_of_two(const std::vector<double>& numbers) {
-    std::vector<float> flags;
-    for (const double number : numbers) {
-        int exponent = 0;
-        flags.push_back(number == 0 || std::frexp(number, &exponent) == 0.5 ? 0.5F : -0.5F);
-    }
-    return std::ranges::min(flags) == std::ranges::max(flags) ? std::vector<float>{} : flags;
+/// A power of two, or 0, which usually means "off".
+bool is_round(double number) {
+    int exponent = 0;
+    return number == 0 || std::frexp(number, &exponent) == 0.5;
+}
+
+/// Empty when all are round or none is.
+std::vector<float> roundness_of(const std::vector<double>& numbers) {
+    std::vector<float> flags(numbers.size());
+    std::ranges::transform(numbers, flags.begin(), [](double number) { return is_round(number) ? 0.5F : -0.5F; });
+    return std::ranges::adjacent_find(flags, std::not_equal_to{}) == flags.end() ? std::vector<float>{} : flags;
 }
 
 } // namespace
@@ -62,9 +65,8 @@ Encoder::Encoder(const Space& space, const SearchProblem& problem, const SearchS
     : space_(space), problem_(problem) {
     Random random; // The encoding is the same under every seed.
     const std::vector<Row> sample = space.sample(problem.shape_of ? 256 : 1024, random);
-    if (!problem.shape_of) {
-        block_parameters_ = guess_block_parameters(space, sample);
-    }
+    block_parameters_ =
+        problem.shape_of ? find_block_parameters(space, sample, problem) : guess_block_parameters(space, sample);
     add_value_features(settings);
     add_shape_features(sample, settings);
 }
@@ -77,13 +79,19 @@ void Encoder::add_table(std::size_t parameter, std::vector<float> cells, Feature
 
 void Encoder::add_value_features(const SearchSettings& settings) {
     const std::vector<Parameter>& parameters = space_.parameters();
-    const auto value_weight = static_cast<float>(settings.value_weight);
+    const Feature magnitude{.weight = static_cast<float>(settings.value_weight),
+                            .slope_variance = static_cast<float>(settings.trend_variance)};
     for (std::size_t index = 0; index < parameters.size(); ++index) {
         const std::vector<double> numbers = numbers_of(parameters[index]);
         if (parameters[index].values.size() == 2) {
-            add_table(index, {-0.5F, 0.5F}, {.weight = value_weight});
+            add_table(index, {-0.5F, 0.5F}, magnitude);
         } else if (numbers.size() > 2) {
-            add_table(index, positions_of(numbers), {.weight = value_weight});
+            // A list that doubles mostly sets how much work a thread or block shares, and more pays until it spills.
+            const bool doubles =
+                std::ranges::all_of(numbers, is_round) && std::ranges::count(block_parameters_, index) == 0;
+            Feature feature = magnitude;
+            feature.slope = doubles ? static_cast<float>(settings.doubling_bonus) : 0;
+            add_table(index, positions_of(numbers), feature);
         }
     }
     magnitudes_ = width_;
@@ -93,8 +101,7 @@ void Encoder::add_value_features(const SearchSettings& settings) {
             continue;
         }
         const std::vector<double> numbers = numbers_of(parameters[index]);
-        if (std::vector<float> flags = numbers.empty() ? std::vector<float>{} : powers_of_two(numbers);
-            !flags.empty()) {
+        if (std::vector<float> flags = roundness_of(numbers); !flags.empty()) {
             // Sizes of blocks and tiles divide a problem best as powers of two. Small counts show no such liking.
             const double bonus = std::ranges::max(numbers) >= 32 ? settings.power_of_two_bonus : 0;
             add_table(index, std::move(flags),
@@ -121,6 +128,7 @@ void Encoder::add_shape_features(const std::vector<Row>& sample, const SearchSet
             }
         }
     }
+    usual_threads_ = seen[log_threads].empty() ? 1 : std::exp2(seen[log_threads].front());
     const auto derived = static_cast<float>(settings.derived_weight);
     const auto bonus = static_cast<float>(settings.block_size_bonus);
     const std::array<Feature, std::tuple_size_v<ShapeFacts>> kinds = {{
@@ -156,9 +164,10 @@ std::optional<Encoder::ShapeFacts> Encoder::shape_facts(const Row& row) const {
         }
         threads = size_of(shape->block);
         blocks = size_of(shape->grid);
-    }
-    for (const std::size_t parameter : block_parameters_) {
-        threads *= *number_of(space_.parameters()[parameter].values[row[parameter]]);
+    } else {
+        for (const std::size_t parameter : block_parameters_) {
+            threads *= *number_of(space_.parameters()[parameter].values[row[parameter]]);
+        }
     }
     const double warp = std::max(problem_.warp_size, 1);
     const double processors = std::max(problem_.multiprocessors, 1);
@@ -171,6 +180,14 @@ std::optional<Encoder::ShapeFacts> Encoder::shape_facts(const Row& row) const {
     facts[log_blocks] = static_cast<float>(std::log2(blocks));
     facts[machine_fill] = static_cast<float>(blocks / (std::ceil(blocks / processors) * processors));
     return facts;
+}
+
+double Encoder::threads_of(std::span<const float> point) const {
+    if (shape_columns_.empty() || shape_columns_.front().fact != log_threads) {
+        return usual_threads_;
+    }
+    const ShapeColumn& column = shape_columns_.front();
+    return std::exp2(point[width_ - shape_columns_.size()] / column.scale + column.centre);
 }
 
 void Encoder::encode(const Row& row, std::vector<float>& out) const {

@@ -15,6 +15,8 @@ public:
     [[nodiscard]] std::size_t width() const { return width_; }
     /// The first columns: one for each parameter that is a number or a switch, scaled to a range of 1.
     [[nodiscard]] std::size_t magnitudes() const { return magnitudes_; }
+    /// The size of an encoded point's block; 1 when it is unknown.
+    [[nodiscard]] double threads_of(std::span<const float> point) const;
     /// Appends `width` numbers.
     void encode(const Row& row, std::vector<float>& out) const;
 
@@ -43,10 +45,11 @@ private:
 
     const Space& space_;
     const SearchProblem& problem_;
-    std::vector<std::size_t> block_parameters_; ///< A guess, for a problem that has no shapes.
+    std::vector<std::size_t> block_parameters_; ///< Those that set the block's size.
     std::vector<Feature> features_;
     std::vector<Table> tables_;
     std::vector<ShapeColumn> shape_columns_;
+    double usual_threads_ = 1; ///< For a space where all blocks are alike.
     std::size_t width_ = 0;
     std::size_t magnitudes_ = 0;
 };

@@ -69,6 +69,7 @@ struct GaussianProcess::State {
     std::vector<Dial> weights; ///< One for each feature; those of weight 0 are unused.
     Dial scale;
     Dial noise;
+    float belief = 1;
 
     Scaled known;
     Eigen::LLT<Matrix> factor;
@@ -83,7 +84,7 @@ struct GaussianProcess::State {
             const Feature& feature = features[index];
             const float stretch = std::sqrt(weights[index].value());
             for (const Index end = column + static_cast<Index>(feature.width); column < end; ++column) {
-                slopes[column] = feature.slope;
+                slopes[column] = belief * feature.slope;
                 if (feature.weight > 0) {
                     in_distance.emplace_back(column, stretch);
                 }
@@ -92,7 +93,7 @@ struct GaussianProcess::State {
                 }
             }
         }
-        const Index count = static_cast<Index>(points.size()) / width;
+        const Index count = std::ssize(points) / width;
         Scaled result{Matrix(std::ssize(in_distance), count), Matrix(std::ssize(in_trend) + 1, count), Vector(count),
                       Vector(count)};
         for (Index point = 0; point < count; ++point) {
@@ -178,6 +179,10 @@ GaussianProcess::GaussianProcess(std::vector<Feature> features, float noise, flo
 GaussianProcess::GaussianProcess(GaussianProcess&&) noexcept = default;
 GaussianProcess::~GaussianProcess() = default;
 
+void GaussianProcess::believe(float share) {
+    state_->belief = share;
+}
+
 void GaussianProcess::fit(std::span<const float> points, std::span<const float> targets, int steps) {
     for (int step = 0; step < steps; ++step) {
         state_->condition(points, targets);
@@ -213,14 +218,6 @@ std::vector<float> GaussianProcess::means(std::span<const float> points) const {
         means[point] = asked.prior_mean[point] + cross.col(point).dot(state_->coefficients);
     }
     return means;
-}
-
-std::vector<float> GaussianProcess::weights() const {
-    std::vector<float> weights;
-    for (std::size_t index = 0; index < state_->features.size(); ++index) {
-        weights.push_back(state_->features[index].weight > 0 ? state_->weights[index].value() : 0);
-    }
-    return weights;
 }
 
 } // namespace gputune::searching

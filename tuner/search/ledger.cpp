@@ -42,8 +42,10 @@ void Ledger::record(std::size_t index, const Trial& trial) {
         entry.compile_ms = trial.compile_ms;
         entry.launch_ms = trial.status == Status::ok ? trial.time_ms : 0;
         for (const StepFacts& step : trial.steps) {
-            entry.registers = std::max(entry.registers, step.resources.registers);
-            entry.spills = entry.spills || step.resources.spill_bytes > 0;
+            const Resources& used = step.resources;
+            const double spilled = used.spill_bytes > 0 ? static_cast<double>(used.local_bytes) / 4 : 0;
+            entry.registers_wanted =
+                std::max(entry.registers_wanted, used.registers > 0 ? used.registers + spilled : 0);
         }
         ended_.push_back(index);
     }

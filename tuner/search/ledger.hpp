@@ -35,8 +35,7 @@ struct Entry {
     Status status = Status::ok;
     double compile_ms = 0;
     double launch_ms = 0;
-    int registers = 0;
-    bool spills = false;
+    double registers_wanted = 0; ///< By a thread, with those that it spilled. 0 when unknown.
 };
 
 struct Estimate {

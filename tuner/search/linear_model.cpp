@@ -7,7 +7,7 @@ namespace gputune::searching {
 LinearModel::LinearModel(std::size_t width, double slope_variance)
     : coefficients_(width + 1), covariance_((width + 1) * (width + 1)) {
     for (std::size_t index = 0; index <= width; ++index) {
-        covariance_[index * (width + 2)] = index < width ? slope_variance : 1e6;
+        covariance_[index * (width + 2)] = index < width ? slope_variance : unknown_variance;
     }
 }
 

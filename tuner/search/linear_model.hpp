@@ -13,10 +13,14 @@ public:
     LinearModel(std::size_t width, double slope_variance);
 
     void add(std::span<const float> point, double target);
+    /// Keeps the slopes, for observations that come on another scale.
+    void forget_intercept() { covariance_.back() += unknown_variance; }
     [[nodiscard]] double predict(std::span<const float> point) const;
     [[nodiscard]] std::size_t observations() const { return observations_; }
 
 private:
+    static constexpr double unknown_variance = 1e6;
+
     std::vector<double> coefficients_; ///< The intercept comes last.
     std::vector<double> covariance_;
     std::size_t observations_ = 0;

@@ -2,9 +2,11 @@
 // the same in a space of a thousand rows as in one too large to list.
 
 #include "tuner/search/proposer.hpp"
+#include "tuner/search/stopping.hpp"
 #include "tuner/search/surrogate.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace gputune::searching {
@@ -16,6 +18,13 @@ constexpr std::size_t kept_rows = 64;        ///< The runners-up of the last ste
 constexpr std::size_t searched_leaders = 2;  ///< Their neighbours are always in the pool.
 constexpr std::size_t climbers = 2;
 constexpr int climbs = 4;
+constexpr std::size_t starting_rows = 32;
+constexpr std::size_t favourite_spacing = 8;
+
+int steps_between(const Row& one, const Row& other) {
+    return std::transform_reduce(one.begin(), one.end(), other.begin(), 0, std::plus{},
+                                 [](int left, int right) { return std::abs(left - right); });
+}
 
 class ModelProposer : public Proposer {
 public:
@@ -25,17 +34,21 @@ public:
           shuffle_(space, random_()), fallback_(random_proposer(space, random_())) {}
 
     std::optional<Row> propose(const Ledger& ledger) override {
-        for (const Row& row : surrogate_.warm_start().favourites()) {
-            if (!ledger.holds(row)) {
-                return row;
-            }
-        }
-        if (surrogate_.warm_start().size() == 0 && ledger.entries().size() < settings_.random_starts) {
-            return fallback_->propose(ledger);
+        if (std::optional<Row> row = due_favourite(ledger)) {
+            return row;
         }
         begin_step(ledger);
+        if (ledger.entries().empty() && surrogate_.warm_start().size() == 0) {
+            // With no data the bound is highest in a corner. The best of a few random rows is a sounder start.
+            offer(draw(starting_rows));
+            score_offers();
+            return surrogate_.row_of(pool_.front().id);
+        }
+        if (const std::optional<Id> id = step_beside_leader(ledger)) {
+            return surrogate_.row_of(*id);
+        }
         offer(kept_);
-        offer(draw());
+        offer(draw(random_rows));
         for (std::size_t place = 0; place < std::min(searched_leaders, surrogate_.ranking().size()); ++place) {
             offer(neighbours_of(surrogate_.ranking()[place]));
         }
@@ -62,6 +75,48 @@ private:
 
     static constexpr std::size_t taken = ~std::size_t{0};
 
+    /// A history's winner is always tried, but only once its model has had the first say, which does better.
+    [[nodiscard]] std::optional<Row> due_favourite(const Ledger& ledger) const {
+        const WarmStart& warm_start = surrogate_.warm_start();
+        std::size_t due = warm_start.size() == 0 ? 0 : favourite_spacing;
+        for (const Row& row : warm_start.favourites()) {
+            if (ledger.entries().size() >= due && !ledger.holds(row)) {
+                return row;
+            }
+            due += favourite_spacing;
+        }
+        return std::nullopt;
+    }
+
+    /// With many parameters there is always an unknown corner, and the bound alone might never try the small change
+    /// that the model has smoothed over. Adjacent values come first, and then the other changes of one parameter.
+    std::optional<Id> step_beside_leader(const Ledger& ledger) {
+        const std::optional<std::size_t> leader = ledger.leader();
+        if (!leader) {
+            return std::nullopt;
+        }
+        // The anchor stays put while equals take turns at leading, so that its neighbours get used up.
+        if (!anchor_ || ledger.arms()[*anchor_].failed ||
+            ledger.estimate(*leader).value < ledger.estimate(*anchor_).value - least_gain) {
+            anchor_ = leader;
+            anchored_at_ = step_;
+        }
+        const std::optional<Row>& centre = ledger.entries()[ledger.arms()[*anchor_].entry].row;
+        if (!centre || step_ - anchored_at_ < settings_.stall || step_ % 2 == 0) {
+            return std::nullopt;
+        }
+        const std::vector<Id>& all = neighbours_of(surrogate_.id_of(*centre));
+        std::vector<Id> adjacent;
+        std::ranges::copy_if(all, std::back_inserter(adjacent),
+                             [&](Id id) { return steps_between(*centre, surrogate_.row_of(id)) == 1; });
+        offer(adjacent);
+        if (offers_.empty()) {
+            offer(all);
+        }
+        score_offers();
+        return pool_.empty() ? std::nullopt : std::optional(pool_.front().id);
+    }
+
     void begin_step(const Ledger& ledger) {
         if (surrogate_.trim()) {
             kept_.clear();
@@ -85,9 +140,9 @@ private:
         return offered_in_[id];
     }
 
-    std::vector<Id> draw() {
+    std::vector<Id> draw(std::size_t count) {
         std::vector<Id> drawn;
-        while (drawn.size() < random_rows) {
+        while (drawn.size() < count) {
             if (const std::optional<Row> row = reservoir_.size() < reservoir_rows ? shuffle_.next() : std::nullopt) {
                 drawn.push_back(reservoir_.emplace_back(surrogate_.id_of(*row)));
             } else if (reservoir_.size() > random_rows) {
@@ -158,6 +213,8 @@ private:
     std::vector<std::size_t> offered_in_; ///< For each row, the last step that had it in the pool, or `taken`.
     std::size_t marked_ = 0;              ///< How many of the ledger's entries are marked as taken.
     std::size_t step_ = 0;
+    std::optional<std::size_t> anchor_; ///< The arm of the last clear gain.
+    std::size_t anchored_at_ = 0;
     std::vector<Id> offers_;
     std::vector<Candidate> pool_;
 };

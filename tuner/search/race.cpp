@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace gputune::searching {
 namespace {
 
 constexpr std::size_t most_finalists = 6;
+constexpr std::size_t most_latecomers = 2;
 constexpr std::size_t longest_ranking = 10;
 /// One visit is one observation: launches within a visit agree better than visits do, and would claim too much.
 constexpr int opening_rounds = 4;
@@ -57,20 +59,23 @@ std::vector<std::size_t> finalists_of(const Session& session) {
 class Heat {
 public:
     explicit Heat(Session& session)
-        : session_(session), ledger_(session.ledger()), arms_(finalists_of(session)), readings_(arms_.size()),
-          bandit_(arms_.size(), {.noise_floor = 0.001, .forgiving = false}) {}
+        : session_(session), ledger_(session.ledger()), arms_(finalists_of(session)),
+          readings_(arms_.size() + most_latecomers),
+          bandit_(readings_.size(), {.noise_floor = 0.001, .forgiving = false}) {}
 
     /// False if the winner failed, and a new heat is needed.
     bool run() {
-        for (int round = 0; round < opening_rounds; ++round) {
-            for (std::size_t step = 0; step < arms_.size(); ++step) {
-                // Every other round runs backwards, so that a steady drift favours nobody.
-                const std::size_t lane = round % 2 == 0 ? step : arms_.size() - 1 - step;
-                const bool needed = round == 0 && (lane == 0 || lane == lane_of(session_.baseline()));
-                if (needed || session_.remaining_ms() > 0) {
-                    visit(lane, false);
-                }
+        std::vector<std::size_t> lanes(arms_.size());
+        std::iota(lanes.begin(), lanes.end(), 0);
+        run_rounds(lanes);
+        while (const std::optional<std::size_t> arm = latecomer()) {
+            lanes = {arms_.size(), *bandit_.best()};
+            arms_.push_back(*arm);
+            if (const std::optional<std::size_t> baseline = lane_of(session_.baseline());
+                baseline && baseline != lanes[1]) {
+                lanes.push_back(*baseline);
             }
+            run_rounds(lanes);
         }
         for (int duel = 0; duel < most_duels && session_.remaining_ms() > 0; ++duel) {
             const std::optional<std::size_t> challenger = bandit_.challenger(tolerance);
@@ -121,6 +126,34 @@ public:
     }
 
 private:
+    void run_rounds(std::vector<std::size_t> lanes) {
+        for (int round = 0; round < opening_rounds; ++round) {
+            for (const std::size_t lane : lanes) {
+                const bool needed = readings_[lane].empty() && (lane == 0 || lane == lane_of(session_.baseline()));
+                if (needed || session_.remaining_ms() > 0) {
+                    visit(lane, false);
+                }
+            }
+            // Every other round runs backwards, so that a steady drift favours nobody.
+            std::ranges::reverse(lanes);
+        }
+    }
+
+    /// An arm that was left out, but looks faster than the best has now proved to be: the leader had been lucky.
+    [[nodiscard]] std::optional<std::size_t> latecomer() const {
+        const std::optional<std::size_t> best = bandit_.best();
+        if (!best || arms_.size() == readings_.size() || session_.remaining_ms() <= 0) {
+            return std::nullopt;
+        }
+        for (const std::size_t arm : ledger_.contenders()) {
+            if (std::ranges::count(arms_, arm) == 0 &&
+                ledger_.estimate(arm).value < bandit_.arms()[*best].mean - tolerance) {
+                return arm;
+            }
+        }
+        return std::nullopt;
+    }
+
     void visit(std::size_t lane, bool verify) {
         const std::size_t arm = arms_[lane];
         if (ledger_.arms()[arm].failed) {
@@ -137,7 +170,7 @@ private:
             winner_.reset();
         }
         const std::optional<std::size_t> leading = winner_ ? winner_ : favourite();
-        const double done = winner_ ? 1 : ++visits_ / (opening_rounds * arms_.size() + 2.0 * most_duels + 1);
+        const double done = winner_ ? 1 : 1 - 1 / (1 + ++visits_ / (2.0 * arms_.size()));
         session_.announce(outcome, Phase::race, leading ? arms_[*leading] : ledger_.leader(),
                           1 - race_fraction * (1 - done));
     }

@@ -6,7 +6,7 @@
 
 namespace gputune::searching {
 
-RankScores rank_scores(const std::vector<double>& values, std::size_t most) {
+RankScores rank_scores(const std::vector<double>& values, std::size_t most, double flatness) {
     const std::size_t count = values.size();
     std::vector<std::size_t> order(count);
     std::iota(order.begin(), order.end(), 0);
@@ -18,7 +18,8 @@ RankScores rank_scores(const std::vector<double>& values, std::size_t most) {
             ++end;
         }
         const double rank = std::isinf(values[order[first]]) ? count : (first + 1 + end) / 2.0;
-        std::fill_n(&scores[first], end - first, static_cast<float>(-std::log(rank / (count + 1))));
+        const double score = (1 + flatness) * (1 - std::pow(rank / (count + 1), flatness)) / flatness;
+        std::fill_n(&scores[first], end - first, static_cast<float>(score));
     }
 
     RankScores result;

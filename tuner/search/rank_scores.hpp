@@ -11,8 +11,9 @@ struct RankScores {
     std::vector<float> targets;      ///< One for each of those.
 };
 
-/// Scores each value by -log(rank / count), which spreads out the best and flattens the rest, whatever the unit and
-/// however slow the worst are. Infinity marks a failure. Of more than `most`, it keeps the best and a spread of others.
-RankScores rank_scores(const std::vector<double>& values, std::size_t most);
+/// Scores each value by its rank, so that neither the unit nor the slowness of the worst matters. The scores average 1,
+/// and spread out the best the more, the nearer `flatness` is to 0. Infinity marks a failure. Of more than `most`
+/// values, the best and a spread of the others are kept.
+RankScores rank_scores(const std::vector<double>& values, std::size_t most, double flatness);
 
 } // namespace gputune::searching

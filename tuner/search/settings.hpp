@@ -6,23 +6,31 @@ namespace gputune {
 
 /// The constants of the search. Only benchmarks change them, to show what each is worth.
 struct SearchSettings {
-    // The bound, in units of the rank score that the model fits.
+    // The bound, in units of the rank score that the model fits, which has a deviation of about 1.
     double exploration = 2.5; ///< Standard deviations.
-    double thrift = 0.5;      ///< What a trial loses by costing e times as much.
-    double random_starts = 3;
+    double thrift = 0.7;      ///< What a trial loses by costing e times as much.
+    double flatness = 0.3;    ///< Of the rank score: near 0 it is the rank's logarithm, and at 1 the rank.
 
-    // Where the model's weights start: the inverse squares of length scales.
-    double value_weight = 0.4;
+    // Where the model's weights start. Each is the inverse square of a length scale.
+    double value_weight = 0.7;
     double derived_weight = 0.06;
     double differs_weight = 0.02;
     double weight_spread = 1; ///< Of the weights' logarithms.
-    double noise = 0.02;
+    double trend_variance = 0.3;
+    double noise = 0.04;
 
     // What is believed before the first trial.
-    double power_of_two_bonus = 0.3;
+    double power_of_two_bonus = 0.65;
+    double doubling_bonus = 1; ///< For the large end of a list that doubles, such as a tile or a vector's width.
     double block_size_bonus = 0.3;
-    double history_trust = 0.7;
-    double history_doubt = 0.25; ///< The variance of that trust.
+    double spill_penalty = 1;  ///< For needing e times the registers that a thread can have.
+    double belief_span = 1000; ///< The trials after which those beliefs count half.
+
+    double stall = 20; ///< Trials without a gain, after which every other step stays next to the leader.
+
+    double history_trust = 0.6;
+    double history_doubt = 0.8; ///< The variance of that trust.
+    double history_span = 25;   ///< The trials after which a history counts half, and exploration is in full.
 
     // Launches, as shares of the time that compiling takes.
     double probe_share = 0.05;

@@ -6,7 +6,6 @@
 namespace gputune::searching {
 namespace {
 
-constexpr double least_gain = 0.01;
 constexpr double least_patience = 24;
 /// A larger space gets no more patience: the model's needs grow with the parameters, not with their product.
 constexpr double largest_size = 6400;

@@ -6,6 +6,9 @@
 
 namespace gputune::searching {
 
+/// A smaller share than this does not count as a gain.
+constexpr double least_gain = 0.01;
+
 /// Ends a search that has gone long enough without a gain. It sees only the first visit of each configuration, so a
 /// search that is resumed from its stored trials comes to the same answer at once.
 class StopRule {

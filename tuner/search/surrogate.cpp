@@ -2,6 +2,7 @@
 
 #include "tuner/search/rank_scores.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace gputune::searching {
@@ -13,13 +14,30 @@ constexpr std::size_t most_fitted_points = 128;
 constexpr std::size_t most_cached_bytes = std::size_t{96} << 20U;
 constexpr double refit_growth = 1.1;
 
+/// The share of the exploration that a warm search begins with.
+constexpr double warm_exploration = 0.1;
+
+/// What was believed beforehand gives way as trials come in. Data alone would overrule it only near those trials.
+float fading_over(double span, std::size_t trials) {
+    return static_cast<float>(1 / (1 + std::pow(static_cast<double>(trials) / span, 2)));
+}
+
+std::vector<Feature> all_features(const Encoder& encoder, const WarmStart& warm_start, const SearchSettings& settings) {
+    std::vector<Feature> features = encoder.features();
+    features.insert(features.end(), warm_start.features().begin(), warm_start.features().end());
+    const auto penalty = static_cast<float>(settings.spill_penalty);
+    features.push_back({.weight = penalty / 4, .slope = -penalty, .slope_variance = penalty / 4});
+    return features;
+}
+
 } // namespace
 
 Surrogate::Surrogate(const Space& space, const SearchProblem& problem, const SearchSettings& settings,
                      std::size_t compilers)
-    : settings_(settings), compilers_(static_cast<double>(compilers)), encoder_(space, problem, settings),
+    : settings_(settings), encoder_(space, problem, settings),
       warm_start_(space, encoder_, problem.histories, settings), width_(encoder_.width() + warm_start_.size()),
-      process_(warm_start_.features(), settings.noise, settings.weight_spread), cost_(encoder_.magnitudes(), 4) {}
+      process_(all_features(encoder_, warm_start_, settings), settings.noise, settings.weight_spread),
+      resources_(space, encoder_, problem.histories, compilers) {}
 
 Surrogate::Id Surrogate::id_of(const Row& row) {
     const auto [place, added] = ids_.try_emplace(row, rows_.size());
@@ -69,21 +87,25 @@ std::span<const float> Surrogate::point_of(Id id) const {
 std::vector<float> Surrogate::points_of(std::span<const Id> ids) {
     encode_new_rows();
     std::vector<float> points;
-    points.reserve(ids.size() * width_);
+    points.reserve(ids.size() * (width_ + 1));
+    const float fading = fading_over(settings_.history_span, entry_ids_.size());
     for (const Id id : ids) {
-        points.insert(points.end(), point_of(id).begin(), point_of(id).end());
+        const std::span<const float> point = point_of(id);
+        points.insert(points.end(), point.begin(), point.end());
+        for (float& foretold : std::span(points).last(warm_start_.size())) {
+            foretold *= fading;
+        }
+        points.push_back(resources_.overflow(point));
     }
     return points;
 }
 
-void Surrogate::learn_costs(const Ledger& ledger) {
+void Surrogate::learn_resources(const Ledger& ledger) {
     encode_new_rows();
-    for (; costed_ < ledger.ended().size(); ++costed_) {
-        const std::size_t index = ledger.ended()[costed_];
-        const Entry& entry = ledger.entries()[index];
-        // Code that came from the cache, or was never compiled, says nothing of what new code costs.
-        if (entry.row && entry.compile_ms > 0) {
-            cost_.add(point_of(entry_ids_[index]), std::log(entry.compile_ms / compilers_ + entry.launch_ms));
+    for (; learned_ < ledger.ended().size(); ++learned_) {
+        const std::size_t index = ledger.ended()[learned_];
+        if (const Entry& entry = ledger.entries()[index]; entry.row) {
+            resources_.add(point_of(entry_ids_[index]), entry);
         }
     }
 }
@@ -94,7 +116,8 @@ void Surrogate::update(const Ledger& ledger) {
         const std::optional<Row>& row = entries[entry_ids_.size()].row;
         entry_ids_.push_back(row ? id_of(*row) : 0);
     }
-    learn_costs(ledger);
+    learn_resources(ledger);
+    process_.believe(fading_over(settings_.belief_span, entries.size()));
 
     std::vector<Id> ended;
     std::vector<Id> pending;
@@ -117,11 +140,11 @@ void Surrogate::update(const Ledger& ledger) {
         return ids;
     };
     if (values.size() >= 5 && values.size() >= refit_growth * fitted_) {
-        const RankScores scores = rank_scores(values, most_fitted_points);
+        const RankScores scores = rank_scores(values, most_fitted_points, settings_.flatness);
         process_.fit(points_of(ids_of(scores)), scores.targets, values.size() > 2 * fitted_ + 8 ? 12 : 4);
         fitted_ = values.size();
     }
-    const RankScores scores = rank_scores(values, most_points);
+    const RankScores scores = rank_scores(values, most_points, settings_.flatness);
     std::vector<Id> ids = ids_of(scores);
     ranking_.clear();
     for (std::size_t place = 0; place < ids.size() && std::isfinite(values[scores.chosen[place]]); ++place) {
@@ -133,11 +156,13 @@ void Surrogate::update(const Ledger& ledger) {
 
 std::vector<float> Surrogate::bounds(std::span<const Id> ids) {
     const std::vector<Prediction> predictions = process_.predict(points_of(ids));
+    const double opening = warm_start_.size() == 0 ? 1 : warm_exploration + entry_ids_.size() / settings_.history_span;
+    const double exploration = settings_.exploration * std::min(opening, 1.0);
     std::vector<float> bounds(ids.size());
     for (std::size_t index = 0; index < ids.size(); ++index) {
-        bounds[index] =
-            static_cast<float>(predictions[index].mean + settings_.exploration * predictions[index].deviation -
-                               settings_.thrift * cost_.predict(point_of(ids[index])));
+        const auto [mean, deviation] = predictions[index];
+        const double charge = settings_.thrift * resources_.cost(point_of(ids[index]));
+        bounds[index] = static_cast<float>(mean + exploration * deviation - charge);
     }
     return bounds;
 }

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "tuner/search/encoder.hpp"
-#include "tuner/search/ledger.hpp"
-#include "tuner/search/linear_model.hpp"
+#include "tuner/search/resource_model.hpp"
 #include "tuner/search/warm_start.hpp"
 
 namespace gputune::searching {
@@ -31,23 +29,23 @@ public:
 private:
     void encode_new_rows();
     [[nodiscard]] std::span<const float> point_of(Id id) const;
+    /// As the process takes them, with the columns that change as the search goes on.
     [[nodiscard]] std::vector<float> points_of(std::span<const Id> ids);
-    void learn_costs(const Ledger& ledger);
+    void learn_resources(const Ledger& ledger);
 
     const SearchSettings& settings_;
-    double compilers_;
     Encoder encoder_;
     WarmStart warm_start_;
-    std::size_t width_;
+    std::size_t width_; ///< Of a stored point: the encoder's columns, and one for each history.
     GaussianProcess process_;
-    LinearModel cost_;
+    ResourceModel resources_;
 
     RowMap<Id> ids_;
     std::vector<const Row*> rows_;
     std::vector<float> points_;
     std::vector<Id> entry_ids_; ///< For each of the ledger's entries.
     std::vector<Id> ranking_;
-    std::size_t costed_ = 0;
+    std::size_t learned_ = 0;
     std::size_t fitted_ = 0;
 };
 

@@ -10,7 +10,8 @@ namespace gputune::searching {
 namespace {
 
 constexpr std::size_t most_models = 3;
-constexpr std::size_t most_history_points = 160;
+constexpr std::size_t most_history_points = 100;
+constexpr double history_weight = 0.2;
 /// A shorter history lends only its best row.
 constexpr std::size_t fewest_history_points = 8;
 
@@ -47,10 +48,9 @@ std::map<Row, double> outcomes_of(const Space& space, const History& history) {
 } // namespace
 
 WarmStart::WarmStart(const Space& space, const Encoder& encoder, const std::vector<History>& histories,
-                     const SearchSettings& settings)
-    : features_(encoder.features()) {
+                     const SearchSettings& settings) {
     for (const History& history : histories) {
-        if (models_.size() == most_models || favourites_.size() > most_models || encoder.width() == 0) {
+        if (models_.size() == most_models) {
             break;
         }
         std::vector<Row> rows;
@@ -59,13 +59,16 @@ WarmStart::WarmStart(const Space& space, const Encoder& encoder, const std::vect
             rows.push_back(row);
             values.push_back(outcome);
         }
-        const RankScores scores = rank_scores(values, most_history_points);
+        // Plain ranks: which of the best was the very best seldom carries over.
+        const RankScores scores = rank_scores(values, most_history_points, 1);
         const auto best = std::ranges::find_if(
             scores.chosen, [&](std::size_t index) { return std::isfinite(values[index]) && space.valid(rows[index]); });
         if (best == scores.chosen.end()) {
             continue;
         }
-        favourites_.push_back(rows[*best]);
+        if (favourites_.size() < most_models) {
+            favourites_.push_back(rows[*best]);
+        }
         if (rows.size() < fewest_history_points) {
             continue;
         }
@@ -73,20 +76,14 @@ WarmStart::WarmStart(const Space& space, const Encoder& encoder, const std::vect
         for (const std::size_t index : scores.chosen) {
             encoder.encode(rows[index], points);
         }
-        GaussianProcess& model = models_.emplace_back(encoder.features(), settings.noise, settings.weight_spread);
-        model.fit(points, scores.targets, 10);
+        GaussianProcess& model = models_.emplace_back(encoder.features(), 2 * settings.noise, settings.weight_spread);
+        model.fit(points, scores.targets, 5);
         model.condition(points, scores.targets);
     }
-    if (!models_.empty()) {
-        const std::vector<float> fitted = models_.front().weights();
-        for (std::size_t index = 0; index < fitted.size(); ++index) {
-            features_[index].weight = std::sqrt(features_[index].weight * fitted[index]);
-        }
-    }
-    for (std::size_t model = 0; model < models_.size(); ++model) {
-        features_.push_back({.slope = static_cast<float>(settings.history_trust / models_.size()),
-                             .slope_variance = static_cast<float>(settings.history_doubt / models_.size())});
-    }
+    const auto count = static_cast<double>(models_.size());
+    features_.assign(models_.size(), {.weight = static_cast<float>(history_weight / count),
+                                      .slope = static_cast<float>(settings.history_trust / count),
+                                      .slope_variance = static_cast<float>(settings.history_doubt / count)});
 }
 
 std::vector<float> WarmStart::predict(std::size_t model, std::span<const float> points) const {

@@ -11,12 +11,12 @@ public:
     WarmStart(const Space& space, const Encoder& encoder, const std::vector<History>& histories,
               const SearchSettings& settings);
 
-    /// The encoder's, with the weights that the closest history suggests, and one more for each model.
+    /// One for each model.
     [[nodiscard]] const std::vector<Feature>& features() const { return features_; }
     [[nodiscard]] std::size_t size() const { return models_.size(); }
     /// One model's prediction for each encoded point, centred on 0.
     [[nodiscard]] std::vector<float> predict(std::size_t model, std::span<const float> points) const;
-    /// The best valid rows of the histories, to be tried first.
+    /// The best valid row of each of the closest histories.
     [[nodiscard]] const std::vector<Row>& favourites() const { return favourites_; }
 
 private:

@@ -1,4 +1,4 @@
-#include "tuner/search/block_guess.hpp"
+#include "tuner/search/block_parameters.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -24,6 +24,23 @@ std::vector<double> possible_sides(const Parameter& parameter) {
 }
 
 } // namespace
+
+std::vector<std::size_t> find_block_parameters(const Space& space, const std::vector<Row>& sample,
+                                               const SearchProblem& problem) {
+    std::vector<std::size_t> found;
+    for (std::size_t parameter = 0; parameter < space.parameters().size(); ++parameter) {
+        const auto changes_block = [&](Row row) {
+            const std::optional<LaunchShape> before = problem.shape_of(space.config(row));
+            row[parameter] = (row[parameter] + 1) % space.parameters()[parameter].values.size();
+            const std::optional<LaunchShape> after = problem.shape_of(space.config(row));
+            return before && after && before->block != after->block;
+        };
+        if (std::ranges::any_of(std::span(sample).first(std::min<std::size_t>(sample.size(), 4)), changes_block)) {
+            found.push_back(parameter);
+        }
+    }
+    return found;
+}
 
 std::vector<std::size_t> guess_block_parameters(const Space& space, const std::vector<Row>& sample) {
     std::vector<std::vector<double>> sides;

@@ -1,0 +1,1 @@
+gputune_tests(search LINK gputune_search gputune_replay)

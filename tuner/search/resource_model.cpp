@@ -1,0 +1,57 @@
+#include "tuner/search/resource_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gputune::searching {
+namespace {
+
+/// Few enough for this job's own compiles to overrule them. A search's first trials are also its most varied.
+constexpr std::size_t borrowed_costs = 20;
+constexpr std::size_t fewest_register_counts = 4;
+/// The same on every architecture since sm_35.
+constexpr double registers_per_thread = 255;
+constexpr double registers_per_block = 65536;
+
+} // namespace
+
+ResourceModel::ResourceModel(const Space& space, const Encoder& encoder, const std::vector<History>& histories,
+                             std::size_t compilers)
+    : encoder_(encoder), compilers_(static_cast<double>(compilers)), cost_(encoder.magnitudes(), 4),
+      registers_(encoder.magnitudes(), 16) {
+    if (histories.empty()) {
+        return;
+    }
+    for (const Trial& trial : histories.front()) {
+        if (const std::optional<Row> row = space.row_of(trial.config); row && cost_.observations() < borrowed_costs) {
+            std::vector<float> point;
+            encoder.encode(*row, point);
+            add_cost(point, trial.compile_ms, 0);
+        }
+    }
+    cost_.forget_intercept();
+}
+
+void ResourceModel::add_cost(std::span<const float> point, double compile_ms, double launch_ms) {
+    // Code that came from the cache, or was never compiled, says nothing of what new code costs.
+    if (compile_ms > 0) {
+        cost_.add(point, std::log(compile_ms / compilers_ + launch_ms));
+    }
+}
+
+void ResourceModel::add(std::span<const float> point, const Entry& entry) {
+    add_cost(point, entry.compile_ms, entry.launch_ms);
+    if (entry.registers_wanted > 0) {
+        registers_.add(point, std::log(entry.registers_wanted));
+    }
+}
+
+float ResourceModel::overflow(std::span<const float> point) const {
+    if (registers_.observations() < fewest_register_counts) {
+        return 0;
+    }
+    const double available = std::min(registers_per_thread, registers_per_block / encoder_.threads_of(point));
+    return static_cast<float>(std::clamp(registers_.predict(point) - std::log(available), 0.0, 2.0));
+}
+
+} // namespace gputune::searching
