@@ -51,8 +51,10 @@ constexpr const char* print_service = "__gputune_print";
 constexpr const char* fail_service = "__gputune_fail";
 constexpr const char* assert_service = "__gputune_assert";
 
-/// The device's own tunables.
+/// The device's own tunables: how many threads run together as the lanes of vectors, and KernelRecord's
+/// blocks_per_turn.
 constexpr const char* lanes_setting = "cpu.lanes";
+constexpr std::int64_t default_lanes = 32;
 constexpr const char* blocks_setting = "cpu.blocks";
 
 } // namespace gputune::cpu

@@ -182,7 +182,8 @@ private:
         }
         narrow_shared_atomics(thread);
         normalise_control_flow(thread, target_);
-        const unsigned lanes = plan_gangs(thread, threads, setting_or(request_.device_settings, lanes_setting, 32));
+        const unsigned lanes =
+            plan_gangs(thread, threads, setting_or(request_.device_settings, lanes_setting, default_lanes));
         const SharedLayout shared = place_shared_variables(thread);
         record_resources(thread, shared, binary_.kernels[index].resources);
         interleave_local_arrays(thread, lanes);

@@ -1,6 +1,7 @@
 #include "profiler/cpu/compiler/front_end.hpp"
 
 #include "profiler/base/error.hpp"
+#include "profiler/base/text.hpp"
 #include "profiler/device/signature_probe.hpp"
 #include "profiler/device/source_tree.hpp"
 
@@ -10,6 +11,7 @@
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Frontend/Utils.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/IR/Module.h>
 
@@ -30,12 +32,36 @@ public:
     }
 };
 
+/// A header of the toolkit's that has no counterpart here is most often there for the host code, so it counts as empty.
+class ToolkitHeaderSkipper final : public clang::PPCallbacks {
+public:
+    explicit ToolkitHeaderSkipper(std::vector<std::string>& skipped) : skipped_(skipped) {}
+
+    bool FileNotFound(llvm::StringRef name) override {
+        constexpr llvm::StringLiteral prefixes[] = {"cub/",   "cublas", "cuda/",    "cuda_",    "cudnn",
+                                                    "cufft",  "curand", "cusolver", "cusparse", "cooperative_groups/",
+                                                    "nccl",   "npp",    "nvml",     "nvrtc",    "nvToolsExt",
+                                                    "nvtx3/", "omp.h",  "thrust/"};
+        const bool known = llvm::any_of(prefixes, [&](llvm::StringRef prefix) { return name.starts_with(prefix); });
+        if (known) {
+            skipped_.push_back(name.str());
+        }
+        return known;
+    }
+
+private:
+    std::vector<std::string>& skipped_;
+};
+
 class DeviceCodeAction final : public clang::EmitLLVMOnlyAction {
 public:
     using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
 
+    std::vector<std::string> skipped_headers;
+
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& instance,
                                                           llvm::StringRef file) override {
+        instance.getPreprocessor().addPPCallbacks(std::make_unique<ToolkitHeaderSkipper>(skipped_headers));
         std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
         consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(instance, file));
         return std::make_unique<HostCodeSkipper>(std::move(consumers));
@@ -138,6 +164,9 @@ std::unique_ptr<llvm::Module> parse_cuda(const CompileRequest& request, llvm::LL
         DeviceCodeAction action(&context);
         if (instance.ExecuteAction(action)) {
             module = action.takeModule();
+        } else if (!action.skipped_headers.empty()) {
+            messages += fmt::format("note: the CPU device has no {}, and went on without\n",
+                                    join(action.skipped_headers, " or "));
         }
     }
     log = tree.with_user_names(messages);

@@ -145,6 +145,11 @@ llvm::Value* Gang::bits(llvm::Value* flags) {
                                                              : CreateBitCast(flags, type);
 }
 
+// In `x[threadIdx.x - 1]` it is the lowest lanes that wrap round, and they are idle, so measure from the highest.
+llvm::Value* Gang::unsigned_base(llvm::Value* first, std::int64_t span) {
+    return CreateSub(CreateZExt(CreateAdd(first, getInt32(span)), getInt64Ty()), getInt64(span));
+}
+
 bool Gang::all_active() const {
     const auto* constant = dyn_cast<Constant>(mask);
     return constant != nullptr && constant->isAllOnesValue();

@@ -181,7 +181,8 @@ Shape Shapes::infer_strided(const Instruction& instruction) const {
         if (lane_bits(left) < from) {
             return left;
         }
-        return from == 32 ? strided(left.stride, left.zeros, false) : varying_shape;
+        return from == 32 && instruction.getType()->isIntegerTy(64) ? strided(left.stride, left.zeros, false)
+                                                                    : varying_shape;
     }
     case Instruction::Select:
         return left.level() ? meet(of(instruction.getOperand(1)), of(instruction.getOperand(2))) : varying_shape;

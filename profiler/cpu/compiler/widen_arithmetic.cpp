@@ -19,8 +19,8 @@ void guard_idle_run(Gang& gang, Instruction& copy, unsigned run) {
         copy.setOperand(operand, gang.CreateSelect(busy, copy.getOperand(operand), harmless));
     };
     if (isa<LoadInst>(copy)) {
-        llvm::Value* frame = gang.GetInsertBlock()->getParent()->getArg(parameter::state);
-        replace(0, gang.CreatePointerBitCastOrAddrSpaceCast(frame, copy.getOperand(0)->getType()));
+        llvm::Value* readable = gang.GetInsertBlock()->getParent()->getArg(parameter::state);
+        replace(0, gang.CreatePointerBitCastOrAddrSpaceCast(readable, copy.getOperand(0)->getType()));
     } else if (copy.isIntDivRem() && !isa<Constant>(copy.getOperand(1))) {
         replace(1, ConstantInt::get(copy.getType(), 1));
     }
@@ -38,10 +38,7 @@ llvm::Value* emit_base(Gang& gang, Instruction& instruction, unsigned run) {
         if (instruction.hasNonNeg()) {
             return gang.CreateSExt(operand(0), instruction.getType());
         }
-        // In `x[threadIdx.x - 1]` it is the lowest lanes that wrap round, so measure from the highest.
-        const std::int64_t span = std::max<std::int64_t>(shape.stride, 0) * (gang.shapes.run() - 1);
-        llvm::Value* highest = gang.CreateZExt(gang.CreateAdd(operand(0), gang.getInt32(span)), instruction.getType());
-        return gang.CreateSub(highest, ConstantInt::get(instruction.getType(), span));
+        return gang.unsigned_base(operand(0), std::max<std::int64_t>(shape.stride, 0) * (gang.shapes.run() - 1));
     }
     Instruction* copy = instruction.clone();
     for (Use& use : copy->operands()) {

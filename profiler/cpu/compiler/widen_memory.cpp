@@ -1,6 +1,6 @@
 #include "profiler/cpu/compiler/gang.hpp"
 
-#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/ADT/SetVector.h>
 
 namespace gputune::cpu {
 namespace {
@@ -27,6 +27,9 @@ public:
         }
         const Shape shape = gang_.shapes.of(pointer_);
         const std::int64_t gap = shape.stride / size_;
+        if (shape.varying() && may_be_consecutive()) {
+            return consecutive_or_scattered();
+        }
         if (shape.varying() || shape.stride % size_ != 0 || gap == 0 || gap < -1 || gap > widest_gap) {
             return scattered();
         }
@@ -73,6 +76,85 @@ private:
         return loaded != nullptr ? gang_.CreateShuffleVector(loaded, places) : nullptr;
     }
 
+    /// For `base[index]` where the index is clamped, wrapped or split into row and column: regular in most gangs, in a
+    /// way that only shows when it runs. An index that was loaded from memory is not worth the test.
+    [[nodiscard]] bool may_be_consecutive() const {
+        SmallSetVector<const llvm::Value*, 16> sources;
+        sources.insert(pointer_);
+        bool counts_up = false;
+        for (std::size_t index = 0; index < sources.size(); ++index) {
+            const Shape shape = gang_.shapes.of(sources[index]);
+            counts_up |= shape.stride != 0;
+            if (const auto* source = dyn_cast<Instruction>(sources[index]); shape.varying() && source != nullptr) {
+                if (source->mayReadFromMemory()) {
+                    return false;
+                }
+                sources.insert(source->op_begin(), source->op_end());
+            }
+        }
+        return counts_up && piece() >= 4;
+    }
+
+    /// How many lanes are tested together. Longer runs would more often straddle two rows.
+    [[nodiscard]] unsigned piece() const { return std::min(gang_.shapes.run(), 16U); }
+
+    llvm::Value* consecutive_or_scattered() {
+        // The address is a base, which is the same throughout a run, plus one index times a scale.
+        llvm::Value* index = pointer_;
+        std::int64_t step = size_;
+        auto* address = dyn_cast<GetElementPtrInst>(pointer_);
+        const auto irregular = [&](const Use& operand) { return !gang_.shapes.of(operand).level(); };
+        const bool indexed =
+            address != nullptr && count_if(address->operands(), irregular) == 1 &&
+            irregular(*std::prev(address->op_end())) && address->getResultElementType()->isSingleValueType() &&
+            static_cast<std::int64_t>(address->getDataLayout().getTypeAllocSize(address->getResultElementType())) ==
+                size_;
+        if (indexed) {
+            index = *std::prev(address->op_end());
+            step = 1;
+        }
+        // Comparing the 32-bit index takes half the registers that comparing addresses does.
+        auto* widened = isa<SExtInst, ZExtInst>(index) ? cast<CastInst>(index) : nullptr;
+        const bool narrow = widened != nullptr && widened->getSrcTy()->isIntegerTy(32);
+        llvm::Value* indices = gang_.vector(narrow ? widened->getOperand(0) : index);
+        indices = gang_.CreateFreeze(indexed ? indices : gang_.CreatePtrToInt(indices, gang_.wide(gang_.getInt64Ty())));
+
+        SmallVector<int> leaders;
+        for (unsigned lane = 0; lane < gang_.lanes; ++lane) {
+            leaders.push_back(static_cast<int>(lane - lane % piece()));
+        }
+        llvm::Value* expected = gang_.CreateAdd(gang_.CreateShuffleVector(indices, leaders),
+                                                gang_.steps(indices->getType()->getScalarType(), step, piece()));
+        llvm::Value* astray = gang_.CreateAnd(gang_.CreateICmpNE(indices, expected), gang_.mask);
+        const auto first_address = [&](unsigned lane) -> llvm::Value* {
+            llvm::Value* first = gang_.CreateExtractElement(indices, lane);
+            if (!indexed) {
+                return gang_.CreateIntToPtr(first, pointer_->getType());
+            }
+            SmallVector<llvm::Value*> operands;
+            for (llvm::Value* operand : drop_end(address->operands())) {
+                operands.push_back(gang_.scalar(operand, lane / gang_.shapes.run()));
+            }
+            const bool is_unsigned = narrow && isa<ZExtInst>(widened) && !widened->hasNonNeg();
+            operands.push_back(is_unsigned ? gang_.unsigned_base(first, piece() - 1)
+                                           : gang_.CreateSExt(first, gang_.getInt64Ty()));
+            return gang_.CreateGEP(address->getSourceElementType(), operands.front(), ArrayRef(operands).drop_front());
+        };
+        return gang_.choose(
+            gang_.CreateNot(gang_.any(astray)),
+            [&] {
+                SmallVector<llvm::Value*> pieces;
+                for (unsigned lane = 0; lane < gang_.lanes; lane += piece()) {
+                    llvm::Value* first = first_address(lane);
+                    llvm::Value* active = gang_.slice(gang_.mask, lane, piece());
+                    pieces.push_back(
+                        consecutive(first, active, stored_ != nullptr ? gang_.slice(stored_, lane, piece()) : nullptr));
+                }
+                return stored_ != nullptr ? nullptr : gang_.concatenate(pieces);
+            },
+            [&] { return scattered(); });
+    }
+
     llvm::Value* scattered() {
         const bool has_instruction = size_ >= 4 && (stored_ == nullptr || gang_.vector_bits == 512);
         if (!has_instruction) {
@@ -114,10 +196,6 @@ void widen_store(Gang& gang, StoreInst& store) {
     } else {
         Access(gang, store).emit();
     }
-}
-
-llvm::Value* widen_atomic(Gang& gang, AtomicRMWInst& atomic) {
-    return gang.lane_by_lane(atomic);
 }
 
 } // namespace gputune::cpu

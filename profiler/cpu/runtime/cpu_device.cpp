@@ -1,6 +1,7 @@
 #include "profiler/cpu/runtime/cpu_device.hpp"
 
 #include "profiler/base/error.hpp"
+#include "profiler/base/processors.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/cpu/runtime/cpu_module.hpp"
 #include "profiler/cpu/runtime/host_info.hpp"

@@ -2,28 +2,15 @@
 
 #include "profiler/base/error.hpp"
 #include "profiler/base/files.hpp"
-#include "profiler/base/text.hpp"
+#include "profiler/base/processors.hpp"
+#include "profiler/cpu/kernel_abi.hpp"
 #include "profiler/cpu/runtime/cpu_module.hpp"
 
 #include <llvm/Config/llvm-config.h>
-#include <sched.h>
 #include <unistd.h>
-
-#include <fstream>
 
 namespace gputune::cpu {
 namespace {
-
-/// The value of the first "key : value" line in a file under /proc.
-std::string proc_field(const char* path, std::string_view key) {
-    std::ifstream file(path);
-    for (std::string line; std::getline(file, line);) {
-        if (line.starts_with(key)) {
-            return std::string(trim(std::string_view(line).substr(line.find(':') + 1)));
-        }
-    }
-    return {};
-}
 
 /// A level of the x86-64 ABI, and not a model's name: a virtual machine may lack features that its model implies.
 std::string instruction_set() {
@@ -49,32 +36,11 @@ std::string instruction_set() {
 
 } // namespace
 
-std::vector<int> processors_of(const std::string& spec) {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
-        throw_errno("list this process's cores");
-    }
-    std::vector<int> processors;
-    for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
-        if (CPU_ISSET(processor, &allowed)) {
-            if (spec == fmt::format("cpu:{}", processors.size())) {
-                return {processor};
-            }
-            processors.push_back(processor);
-        }
-    }
-    if (spec != "cpu") {
-        throw InputError("there is no device '{}': this process may use {}, so the last is cpu:{}", spec,
-                         count_of(processors.size(), "core"), processors.size() - 1);
-    }
-    return processors;
-}
-
 DeviceInfo describe_host(const std::string& spec, std::size_t cores) {
     DeviceInfo info;
     info.kind = DeviceKind::cpu;
     info.spec = spec;
-    info.name = fmt::format("{} ({})", proc_field("/proc/cpuinfo", "model name"), count_of(cores, "core"));
+    info.name = cpu_device_name(spec);
     info.architecture = instruction_set();
     info.compiler = "clang " LLVM_VERSION_STRING;
     info.timer = "steady clock";
@@ -85,6 +51,10 @@ DeviceInfo describe_host(const std::string& spec, std::size_t cores) {
     info.memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     info.copy_engines = cores > 1 ? 1 : 0;
     info.clock_hz = std::strtod(proc_field("/proc/cpuinfo", "cpu MHz").c_str(), nullptr) * 1e6;
+    info.parameters.push_back({lanes_setting, {default_lanes, 16, 64}});
+    if (cores > 1) {
+        info.parameters.push_back({blocks_setting, {0, 1}});
+    }
     return info;
 }
 

@@ -1,0 +1,57 @@
+#include "profiler/cpu/compiler/gang.hpp"
+
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+namespace gputune::cpu {
+namespace {
+
+using namespace llvm;
+
+/// The operand that changes nothing. Null for an operation whose operands cannot be combined beforehand.
+Constant* identity_of(AtomicRMWInst::BinOp operation, Type* type) {
+    const unsigned bits = type->getScalarSizeInBits();
+    switch (operation) {
+    case AtomicRMWInst::Add:
+    case AtomicRMWInst::Sub:
+    case AtomicRMWInst::Or:
+    case AtomicRMWInst::Xor:
+    case AtomicRMWInst::UMax: return Constant::getNullValue(type);
+    case AtomicRMWInst::And:
+    case AtomicRMWInst::UMin: return Constant::getAllOnesValue(type);
+    case AtomicRMWInst::Max: return ConstantInt::get(type, APInt::getSignedMinValue(bits));
+    case AtomicRMWInst::Min: return ConstantInt::get(type, APInt::getSignedMaxValue(bits));
+    case AtomicRMWInst::FAdd: return ConstantFP::getNegativeZero(type);
+    default: return nullptr;
+    }
+}
+
+} // namespace
+
+/// Where a whole gang updates one address, its operands are combined in registers and one update is made. Each lane
+/// gets the result that it would have had if the lanes had gone in order.
+llvm::Value* widen_atomic(Gang& gang, AtomicRMWInst& atomic) {
+    const AtomicRMWInst::BinOp operation = atomic.getOperation();
+    Constant* identity = identity_of(operation, gang.wide(atomic.getType()));
+    if (identity == nullptr || !gang.shapes.of(atomic.getPointerOperand()).uniform()) {
+        return gang.lane_by_lane(atomic);
+    }
+    const auto shifted = [&](llvm::Value* values, unsigned by) {
+        SmallVector<int> sources;
+        for (unsigned lane = 0; lane < gang.lanes; ++lane) {
+            sources.push_back(static_cast<int>(lane >= by ? lane - by : gang.lanes));
+        }
+        return gang.CreateShuffleVector(values, identity, sources);
+    };
+    const AtomicRMWInst::BinOp joining = operation == AtomicRMWInst::Sub ? AtomicRMWInst::Add : operation;
+    llvm::Value* running = gang.blend(gang.mask, gang.vector(atomic.getValOperand()), identity);
+    for (unsigned by = 1; by < gang.lanes; by *= 2) {
+        running = buildAtomicRMWValue(joining, gang, running, shifted(running, by));
+    }
+    Instruction* once = atomic.clone();
+    once->setOperand(0, gang.scalar(atomic.getPointerOperand()));
+    once->setOperand(1, gang.CreateExtractElement(running, gang.lanes - 1));
+    gang.Insert(once);
+    return buildAtomicRMWValue(operation, gang, gang.CreateVectorSplat(gang.lanes, once), shifted(running, 1));
+}
+
+} // namespace gputune::cpu

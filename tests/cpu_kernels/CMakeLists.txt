@@ -1,0 +1,1 @@
+gputune_tests(cpu_kernels CPU GPU)
