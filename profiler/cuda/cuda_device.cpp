@@ -10,6 +10,7 @@
 #include "profiler/cuda/timer.hpp"
 
 #include <future>
+#include <map>
 
 namespace gputune {
 namespace {
@@ -28,12 +29,27 @@ public:
     void make_current() const { GPUTUNE_CU(cuCtxSetCurrent, context_.get()); }
     SupportKernels& support() { return *support_; }
     CUstream stream(int index) {
-        while (streams_.size() <= static_cast<std::size_t>(index)) {
+        Owned<CUstream>& kept = streams_[index];
+        if (!kept) {
+            // The driver clamps a priority to those that it has, of which the lowest number goes first.
+            constexpr int first_of_all = -100;
             CUstream created = nullptr;
-            GPUTUNE_CU_KERNEL(cuStreamCreate, &created, CU_STREAM_NON_BLOCKING);
-            streams_.emplace_back(created);
+            GPUTUNE_CU_KERNEL(cuStreamCreateWithPriority, &created, CU_STREAM_NON_BLOCKING,
+                              index == urgent_stream ? first_of_all : 0);
+            kept.reset(created);
         }
-        return streams_[index].get();
+        return kept.get();
+    }
+
+    /// A wait is for the event as it was recorded then, so one event serves them all.
+    void wait_for(int waiting, int other) {
+        if (!reached_) {
+            CUevent created = nullptr;
+            GPUTUNE_CU_KERNEL(cuEventCreate, &created, CU_EVENT_DISABLE_TIMING);
+            reached_.reset(created);
+        }
+        GPUTUNE_CU_KERNEL(cuEventRecord, reached_.get(), stream(other));
+        GPUTUNE_CU_KERNEL(cuStreamWaitEvent, stream(waiting), reached_.get(), 0);
     }
 
 private:
@@ -49,7 +65,8 @@ private:
     }
 
     std::unique_ptr<CUctx_st, ReleaseContext> context_;
-    std::vector<Owned<CUstream>> streams_;
+    std::map<int, Owned<CUstream>> streams_;
+    Owned<CUevent> reached_;
     std::optional<SupportKernels> support_;
 };
 
@@ -126,6 +143,12 @@ public:
         }
         overlapping_ = allowed;
     }
+
+    void mark(int index) override {
+        events_->time(stream(index), [] {});
+    }
+
+    void wait_for(int index, int other) override { context().wait_for(index, other); }
 
     CounterReading read_counters(const std::function<void()>& restore, const std::function<void()>& launch) override {
         // CUPTI cannot trace and profile at once, and a time taken under the profiler means nothing.

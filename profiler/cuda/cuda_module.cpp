@@ -1,6 +1,9 @@
 #include "profiler/cuda/cuda_module.hpp"
 
 #include "profiler/cuda/ptx_counting.hpp"
+#include "profiler/cuda/ptx_slicing.hpp"
+
+#include <algorithm>
 
 namespace gputune {
 namespace {
@@ -28,16 +31,22 @@ public:
             kernel.shared_allowed = call.shared;
         }
         std::vector<void*> arguments;
-        arguments.reserve(call.arguments.size());
+        arguments.reserve(call.arguments.size() + 1);
         for (const std::string& bytes : call.arguments) {
             arguments.push_back(const_cast<char*>(bytes.data()));
         }
+        // The driver reads as many arguments as the kernel takes, and only a sliced build takes this one.
+        const BlockRange range = call.range.value_or(BlockRange{.count = call.grid});
+        SliceArgument slice{};
+        std::ranges::copy(range.first, slice.first.begin());
+        std::ranges::copy(call.grid, slice.grid.begin());
+        arguments.push_back(&slice);
         CUstream stream = queue_.stream(call.stream);
         const auto launch_with = [&](auto function, auto... extra) {
-            return function(kernel.function, call.grid[0], call.grid[1], call.grid[2], call.block[0], call.block[1],
-                            call.block[2], call.shared, stream, arguments.data(), extra...);
+            return function(kernel.function, range.count[0], range.count[1], range.count[2], call.block[0],
+                            call.block[1], call.block[2], call.shared, stream, arguments.data(), extra...);
         };
-        queue_.time(stream, [&] {
+        const auto queue_it = [&] {
             const CUresult result = cooperative_ ? launch_with(driver().cuLaunchCooperativeKernel)
                                                  : launch_with(driver().cuLaunchKernel, nullptr);
             if (result == CUDA_ERROR_INVALID_VALUE) {
@@ -45,7 +54,8 @@ public:
                                     "the driver refuses this grid, block and shared memory for this kernel");
             }
             check_kernel(result, "cuLaunchKernel");
-        });
+        };
+        call.timed ? queue_.time(stream, queue_it) : queue_it();
     }
 
     WorkCount take_counts() override {

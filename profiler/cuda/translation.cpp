@@ -3,6 +3,7 @@
 #include "profiler/base/error.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/cuda/ptx_counting.hpp"
+#include "profiler/cuda/ptx_slicing.hpp"
 #include "profiler/device/signature_probe.hpp"
 
 #include <algorithm>
@@ -62,7 +63,7 @@ TranslationUnit::TranslationUnit(const CompileRequest& compile_request, const So
 
 std::string instrument_ptx(std::string_view ptx, Instrumentation instrumentation) {
     if (instrumentation == Instrumentation::sliced) {
-        throw InputError("the CUDA device cannot launch a range of a grid's blocks");
+        return add_slicing(ptx);
     }
     return instrumentation == Instrumentation::counting ? add_counting(ptx) : std::string(ptx);
 }

@@ -48,7 +48,11 @@ struct KernelCall {
     std::vector<std::string> arguments; ///< The bytes of each.
     std::optional<BlockRange> range;    ///< Needs Instrumentation::sliced.
     int stream = 0;
+    bool timed = true; ///< Only where overlap is allowed may a launch go without a span, which saves its cost.
 };
+
+/// On a GPU, its blocks start ahead of those that other streams have waiting.
+constexpr int urgent_stream = -1;
 
 class Module {
 public:
@@ -90,6 +94,10 @@ public:
     /// Off at first. A GPU's most exact timer runs kernels one at a time, so work that should overlap asks for this.
     /// Nothing may be queued when it changes.
     virtual void allow_overlap(bool /*allowed*/) {}
+    /// Where overlap is allowed: adds a span of no length, for the moment at which the stream gets this far.
+    virtual void mark(int stream) = 0;
+    /// What `stream` is given from now on waits for all that `other` has been given so far.
+    virtual void wait_for(int stream, int other) = 0;
     /// Hardware counters of the one launch that `launch` queues. `restore` is called before each pass over it.
     virtual CounterReading read_counters(const std::function<void()>& /*restore*/,
                                          const std::function<void()>& /*launch*/) {

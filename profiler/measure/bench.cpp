@@ -2,9 +2,9 @@
 
 #include "profiler/base/statistics.hpp"
 #include "profiler/device/launch_checks.hpp"
+#include "profiler/measure/host_check.hpp"
 
 #include <algorithm>
-#include <random>
 
 namespace gputune {
 namespace {
@@ -74,10 +74,7 @@ std::vector<Blob> Bench::download(const Staged& staged) {
     std::vector<Blob> outputs;
     for (std::size_t index = 0; index < staged.variant().buffers.size(); ++index) {
         const Memory& memory = staged.memory(index);
-        // Two runs of one variant need not give the same bits, so no recipe can name these contents.
-        std::random_device entropy;
-        const Blob& output =
-            outputs.emplace_back(hash_bytes(fmt::format("{} {} {}", entropy(), entropy(), entropy())), memory.size);
+        const Blob& output = outputs.emplace_back(fresh_blob(memory.size));
         device_.copy(output.bytes().data(), memory.data.get(), memory.size, 0);
     }
     device_.finish();
@@ -85,6 +82,10 @@ std::vector<Blob> Bench::download(const Staged& staged) {
 }
 
 Measurement Bench::answer(const MeasureRequest& request) {
+    device_.allow_overlap(request.streaming.has_value());
+    if (request.streaming) {
+        return streamer_.answer(request);
+    }
     const std::size_t steps = request.variant.launches.size();
     Staged staged(workspace_, request.variant);
     std::vector<Span> spare = prepare(staged, request);
@@ -151,7 +152,13 @@ CountersRequest::Answer Bench::answer(const CountersRequest& request) {
     return readings;
 }
 
+Stages Bench::answer(const StagesRequest& request) {
+    device_.allow_overlap(true);
+    return streamer_.answer(request);
+}
+
 void Bench::forget_all() {
+    held_.forget_all();
     verifier_.forget_all();
     workspace_.forget_all();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "profiler/measure/verifier.hpp"
+#include "profiler/measure/held_jobs.hpp"
+#include "profiler/measure/streamer.hpp"
 
 namespace gputune {
 
@@ -8,11 +9,19 @@ namespace gputune {
 class Bench {
 public:
     Bench(Device& device, Watch& watch)
-        : device_(device), watch_(watch), workspace_(device), verifier_(workspace_, watch) {}
+        : device_(device), watch_(watch), workspace_(device), verifier_(workspace_, watch), pins_(device),
+          streamer_(workspace_, verifier_, watch, pins_), held_(workspace_, watch, pins_) {}
 
     Measurement answer(const MeasureRequest& request);
     CountRequest::Answer answer(const CountRequest& request);
     CountersRequest::Answer answer(const CountersRequest& request);
+    Stages answer(const StagesRequest& request);
+    /// HoldRequest, TurnRequest and PlanRequest.
+    template <class Question>
+    typename Question::Answer answer(const Question& request) {
+        device_.allow_overlap(true);
+        return held_.answer(request);
+    }
     /// After a kernel that went wrong, which may have written anywhere.
     void forget_all();
 
@@ -26,6 +35,9 @@ private:
     Watch& watch_;
     Workspace workspace_;
     Verifier verifier_;
+    Pins pins_;
+    Streamer streamer_;
+    HeldJobs held_;
     std::map<Hash, std::vector<bool>> read_only_; ///< By the variants' identities.
 };
 

@@ -53,6 +53,7 @@ void Staged::restore() {
 }
 
 void Staged::poison(std::uint8_t value) {
+    poison_ = value;
     for (std::size_t index = 0; index < buffers_.size(); ++index) {
         const Memory& bytes = memory(index);
         device_.fill(bytes.data.get() - bytes.guard_before, guard_byte, bytes.guard_before);

@@ -19,6 +19,7 @@ public:
     void restore();
     /// Fills each buffer that has no `fill`, and every guard band.
     void poison(std::uint8_t value);
+    [[nodiscard]] std::uint8_t last_poison() const { return poison_; }
     /// Queues the steps [first, last).
     void launch(std::size_t first, std::size_t last);
     void launch() { launch(0, calls_.size()); }
@@ -45,6 +46,7 @@ private:
     std::vector<bool> read_only_;
     std::vector<SymbolData> symbols_;
     std::vector<KernelCall> calls_;
+    std::uint8_t poison_ = reference_poison;
 };
 
 /// One step of a compiled variant, with its buffers at these addresses.

@@ -58,6 +58,14 @@ std::shared_ptr<Module> Workspace::load(const Binary& binary) {
     return kept.value;
 }
 
+std::size_t Workspace::idle_bytes() const {
+    std::size_t bytes = 0;
+    for (const auto& [key, kept] : allocations_) {
+        bytes += kept.value.use_count() == 1 ? kept.value->memory.size : 0;
+    }
+    return bytes;
+}
+
 void Workspace::forget_all() {
     allocations_.clear();
     modules_.clear();

@@ -27,6 +27,8 @@ public:
     /// Memory that is the same for the same key and size, for as long as it is kept. `holds` is empty if it is new.
     std::shared_ptr<Allocation> allocate(const std::string& key, std::size_t bytes, const std::string& name);
     std::shared_ptr<Module> load(const Binary& binary);
+    /// Of the memory that nobody holds, and that would be given up for more.
+    [[nodiscard]] std::size_t idle_bytes() const;
     /// After a kernel that may have written anywhere.
     void forget_all();
 

@@ -7,6 +7,7 @@
 #include "profiler/device/device.hpp"
 #include "profiler/device/variant.hpp"
 #include "profiler/measure/sampling.hpp"
+#include "profiler/protocol/scheduling.hpp"
 
 namespace gputune {
 
@@ -40,6 +41,8 @@ struct MeasureRequest {
     Sampling sampling; ///< With `max_samples` 0, nothing is timed.
     bool verify = true;
     bool return_outputs = false;
+    /// Times upload, kernel and download together, in chunks. It needs a sliced build of a job of one launch.
+    std::optional<Streaming> streaming;
 };
 
 /// Launches a variant built with Instrumentation::counting once. The answer has an entry for each step.
@@ -77,10 +80,11 @@ struct Refusal {
     std::string message;
 };
 
-using Request =
-    std::variant<ListDevices, OpenDevice, OpenCompiler, CompileRequest, MeasureRequest, CountRequest, CountersRequest>;
-using Reply = std::variant<Heartbeat, Fault, Refusal, Ready, ListDevices::Answer, DeviceInfo, CompileResult,
-                           Measurement, CountRequest::Answer, CountersRequest::Answer>;
+using Request = std::variant<ListDevices, OpenDevice, OpenCompiler, CompileRequest, MeasureRequest, CountRequest,
+                             CountersRequest, StagesRequest, HoldRequest, TurnRequest, PlanRequest>;
+using Reply =
+    std::variant<Heartbeat, Fault, Refusal, Ready, ListDevices::Answer, DeviceInfo, CompileResult, Measurement,
+                 CountRequest::Answer, CountersRequest::Answer, Stages, Held, TurnTimes, PlanTimes>;
 
 /// A message as it travels. Blobs go beside the bytes, so that a transport can share them or send each only once.
 struct Packet {

@@ -75,6 +75,12 @@ public:
     /// The last level is shared with other programs, and too large to sweep before every launch.
     void flush_cache() override {}
 
+    void mark(int stream) override {
+        cores_->pool.queue(stream, {.run = [](std::size_t, std::uint64_t, std::uint64_t) {}, .timed = true});
+    }
+
+    void wait_for(int /*stream*/, int /*other*/) override { cores_->pool.drain(); }
+
     std::vector<Span> finish() override {
         run_queued();
         return cores_->pool.take_spans();

@@ -61,7 +61,7 @@ public:
                                                     std::uint64_t end) { run_blocks(launch, core, begin, end); },
                                          .count = static_cast<std::uint64_t>(volume(range.count)),
                                          .turn = kernel.blocks_per_turn,
-                                         .timed = true});
+                                         .timed = call.timed});
     }
 
     WorkCount take_counts() override {

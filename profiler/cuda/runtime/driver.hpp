@@ -38,6 +38,7 @@ struct Driver {
     GPUTUNE_IMPORT(cuLaunchKernel);
     GPUTUNE_IMPORT(cuLaunchCooperativeKernel);
     GPUTUNE_IMPORT(cuStreamCreate);
+    GPUTUNE_IMPORT(cuStreamCreateWithPriority);
     GPUTUNE_IMPORT(cuStreamDestroy);
     GPUTUNE_IMPORT(cuStreamSynchronize);
     GPUTUNE_IMPORT(cuStreamWaitEvent);

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "profiler/measure/pins.hpp"
+#include "profiler/measure/verifier.hpp"
+
+namespace gputune {
+
+/// Jobs that stay on the device while the parent decides, turn by turn or plan by plan, which parts of them to run.
+class HeldJobs {
+public:
+    HeldJobs(Workspace& workspace, Watch& watch, Pins& pins)
+        : device_(workspace.device()), workspace_(workspace), watch_(watch), pins_(pins) {}
+
+    Held answer(const HoldRequest& request);
+    TurnTimes answer(const TurnRequest& request);
+    PlanTimes answer(const PlanRequest& request);
+    void forget_all() { jobs_.clear(); }
+
+private:
+    /// Both builds work on the same buffers.
+    struct Copy {
+        Staged whole;
+        std::optional<Staged> sliced;
+    };
+    struct Job {
+        Variant variant;
+        std::optional<Variant> sliced;
+        std::deque<Copy> copies;
+        std::vector<std::shared_ptr<Pinned>> hosts;
+    };
+
+    Job& job(std::size_t number);
+    void launch(const Action& action, bool timed);
+    /// The first and the last span are marks.
+    std::vector<Span> run_plan(const std::vector<Action>& actions, bool poison, bool trace);
+    void check(const Staged& staged);
+
+    Device& device_;
+    Workspace& workspace_;
+    Watch& watch_;
+    Pins& pins_;
+    std::map<std::size_t, Job> jobs_;
+};
+
+} // namespace gputune

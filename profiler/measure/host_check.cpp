@@ -1,0 +1,86 @@
+#include "profiler/measure/host_check.hpp"
+
+#include "profiler/measure/truth.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <future>
+#include <random>
+#include <thread>
+
+namespace gputune {
+namespace {
+
+Difference compare_on_all_cores(const Comparison& comparison) {
+    constexpr std::size_t worth_a_thread = std::size_t{1} << 20U;
+    const std::size_t threads = std::clamp<std::size_t>(comparison.count / worth_a_thread, 1,
+                                                        std::max(std::thread::hardware_concurrency(), 1U));
+    std::vector<std::future<Difference>> parts;
+    parts.reserve(threads);
+    for (std::size_t part = 0; part < threads; ++part) {
+        parts.push_back(std::async(part == 0 ? std::launch::deferred : std::launch::async, compare_on_host, comparison,
+                                   comparison.count * part / threads, comparison.count * (part + 1) / threads));
+    }
+    Difference total;
+    for (std::future<Difference>& part : parts) {
+        merge_into(total, part.get());
+    }
+    return total;
+}
+
+/// As much of a device as comparing takes.
+class HostMemory final : public Device {
+public:
+    void copy(std::byte* to, const std::byte* from, std::size_t bytes, int /*stream*/) override {
+        std::memcpy(to, from, bytes);
+    }
+    std::vector<Difference> compare(std::span<const Comparison> comparisons) override {
+        std::vector<Difference> differences(comparisons.size());
+        std::ranges::transform(comparisons, differences.begin(), compare_on_all_cores);
+        return differences;
+    }
+    std::vector<Span> finish() override { return {}; }
+
+private:
+    [[noreturn]] static void unused() { throw std::logic_error("the host's memory is only compared"); }
+    [[nodiscard]] const DeviceInfo& info() const override { unused(); }
+    std::unique_ptr<Module> load(const Binary& /*binary*/) override { unused(); }
+    Memory allocate(std::size_t /*bytes*/, const std::string& /*name*/) override { unused(); }
+    [[nodiscard]] std::size_t free_bytes() const override { unused(); }
+    std::shared_ptr<void> pin(std::span<std::byte> /*host*/) override { unused(); }
+    void fill(std::byte* /*to*/, std::uint8_t /*value*/, std::size_t /*bytes*/) override { unused(); }
+    void flush_cache() override { unused(); }
+    void mark(int /*stream*/) override { unused(); }
+    void wait_for(int /*stream*/, int /*other*/) override { unused(); }
+};
+
+} // namespace
+
+std::optional<std::string> find_mismatch_on_host(const Buffer& buffer, const Blob& actual, const std::string& source) {
+    if (buffer.expected_type == buffer.type && same_bytes(actual, buffer.expected)) {
+        return std::nullopt;
+    }
+    const std::shared_ptr<std::byte> borrowed(std::shared_ptr<void>(), buffer.expected.bytes().data());
+    Truth truth{.source = source,
+                .type = buffer.expected_type,
+                .count = buffer.expected.size() / size_of(buffer.expected_type),
+                .values = std::make_shared<Allocation>(Allocation{{borrowed, buffer.expected.size()}}),
+                .may_hold_nan = true};
+    HostMemory host;
+    summarise(host, truth);
+    return find_mismatch(host, buffer, actual.bytes().data(), truth, reference_poison);
+}
+
+bool same_bytes(const Blob& one, const Blob& other) {
+    return one.size() == other.size() &&
+           (one.size() == 0 || std::memcmp(one.bytes().data(), other.bytes().data(), one.size()) == 0);
+}
+
+Blob fresh_blob(std::size_t bytes) {
+    std::random_device entropy;
+    return {hash_bytes(fmt::format("{} {} {}", entropy(), entropy(), entropy())), bytes};
+}
+
+} // namespace gputune

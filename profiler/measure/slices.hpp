@@ -1,0 +1,31 @@
+#pragma once
+
+// Which blocks, and which bytes of each buffer, belong to a stretch of the grid's last axis.
+
+#include "profiler/device/device.hpp"
+#include "profiler/device/variant.hpp"
+
+namespace gputune {
+
+/// Steps [first, first + count) along one axis of a grid.
+struct Stretch {
+    std::int64_t first = 0;
+    std::int64_t count = 0;
+};
+
+struct ByteRange {
+    std::size_t offset = 0;
+    std::size_t bytes = 0;
+};
+
+/// Part `index` of `parts` that differ by at most one step.
+Stretch even_part(std::int64_t steps, std::int64_t parts, std::int64_t index);
+
+BlockRange blocks_of(const Extent& grid, std::size_t axis, Stretch stretch);
+
+/// What the stretch may write, of a grid of `steps`. The last step owns whatever is left of the buffer.
+ByteRange owned_bytes(const Buffer& buffer, std::int64_t steps, Stretch stretch);
+/// What it may read: the same, and the halo on each side.
+ByteRange needed_bytes(const Buffer& buffer, std::int64_t steps, Stretch stretch);
+
+} // namespace gputune

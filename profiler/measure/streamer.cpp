@@ -1,0 +1,211 @@
+#include "profiler/measure/streamer.hpp"
+
+#include "profiler/base/statistics.hpp"
+#include "profiler/base/text.hpp"
+#include "profiler/device/launch_checks.hpp"
+#include "profiler/measure/host_check.hpp"
+
+#include <algorithm>
+
+namespace gputune {
+namespace {
+
+/// A run moves its data as well, so it may take this many launch timeouts.
+constexpr std::size_t run_timeouts = 6;
+
+std::size_t bytes_of_all(const Variant& variant) {
+    std::size_t bytes = 0;
+    for (const Buffer& buffer : variant.buffers) {
+        bytes += buffer.bytes();
+    }
+    return bytes;
+}
+
+/// Of a run whose stages were marked.
+std::vector<ChunkTimes> chunk_times(const std::vector<Span>& marks, int streams) {
+    std::vector<ChunkTimes> chunks((marks.size() - 2) / 4);
+    for (std::size_t chunk = 0; chunk < chunks.size(); ++chunk) {
+        chunks[chunk].stream = static_cast<int>(chunk % streams);
+        for (std::size_t stage = 0; stage < 4; ++stage) {
+            chunks[chunk].ms[stage] = marks[1 + 4 * chunk + stage].start_ms - marks.front().start_ms;
+        }
+    }
+    return chunks;
+}
+
+} // namespace
+
+void Streamer::find_hosts(const Variant& variant) {
+    std::vector<HostSide> hosts;
+    for (std::size_t index = 0; index < variant.buffers.size(); ++index) {
+        const Buffer& buffer = variant.buffers[index];
+        const bool fits = index < hosts_.size() && hosts_[index].result->blob.size() == buffer.bytes();
+        hosts.push_back({buffer.initial ? pins_.pin(buffer.initial) : nullptr,
+                         fits ? hosts_[index].result : pins_.pin(fresh_blob(buffer.bytes()))});
+    }
+    hosts_ = std::move(hosts);
+}
+
+std::size_t Streamer::usable_bytes(const Streaming& streaming) {
+    // The rest is for the driver, and for other programs.
+    const std::size_t free = (device_.free_bytes() + workspace_.idle_bytes()) / 10 * 8;
+    return streaming.memory_limit > 0 ? std::min(streaming.memory_limit, free) : free;
+}
+
+void Streamer::run_checked(const Variant& variant, ChunkPipeline& pipeline, std::uint8_t poison) {
+    std::vector<HostSide> hosts = hosts_;
+    for (HostSide& host : hosts) {
+        host.downloaded = true;
+        if (!host.source) {
+            host.source = host.result;
+            std::ranges::fill(host.result->blob.bytes(), std::byte{poison});
+        }
+    }
+    pipeline.queue(hosts);
+    device_.finish();
+    std::vector<bool>& written = written_[identity_of(variant)];
+    written.clear();
+    for (std::size_t index = 0; index < hosts_.size(); ++index) {
+        const HostSide& host = hosts_[index];
+        const bool scratch = variant.buffers[index].verify == Verify::never;
+        written.push_back(!scratch && (!host.source || !same_bytes(host.source->blob, host.result->blob)));
+    }
+}
+
+void Streamer::verify_on_device(const MeasureRequest& request, ChunkPipeline::Shape shape) {
+    const Variant& variant = request.variant;
+    const Truths truths = request.reference ? verifier_.truths_for(variant, *request.reference, request.reference_name)
+                                            : verifier_.truths_for(variant, variant, "the unsliced run");
+    Staged whole(workspace_, variant);
+    ChunkPipeline pipeline(workspace_, variant, request.streaming->axis, shape);
+    verifier_.verify(whole, truths, [&](Staged& staged) {
+        run_checked(variant, pipeline, staged.last_poison());
+        staged.mark_changed();
+        for (std::size_t index = 0; index < hosts_.size(); ++index) {
+            device_.copy(staged.memory(index).data.get(), hosts_[index].result->data(), staged.memory(index).size, 0);
+        }
+    });
+}
+
+void Streamer::verify_on_host(const Variant& variant, ChunkPipeline& pipeline) {
+    watch_.run(device_, run_timeouts, 1, [&] { run_checked(variant, pipeline, reference_poison); });
+    const std::vector<bool>& written = written_.at(identity_of(variant));
+    for (std::size_t index = 0; index < hosts_.size(); ++index) {
+        const Buffer& buffer = variant.buffers[index];
+        if (buffer.expected) {
+            if (const auto mismatch = find_mismatch_on_host(buffer, hosts_[index].result->blob, "`expect`")) {
+                throw KernelFailure(Status::wrong, *mismatch);
+            }
+        } else if (written[index]) {
+            throw InputError("the job's {} are too much for the device to run unsliced, so nothing says what '{}' "
+                             "should hold: give it an `expect`",
+                             format_bytes(bytes_of_all(variant)), buffer.name);
+        }
+    }
+}
+
+void Streamer::skip_inputs(const Variant& variant, ChunkPipeline& pipeline) {
+    const Hash identity = identity_of(variant);
+    if (!written_.contains(identity)) {
+        watch_.run(device_, run_timeouts, 1, [&] { run_checked(variant, pipeline, reference_poison); });
+    }
+    for (std::size_t index = 0; index < hosts_.size(); ++index) {
+        hosts_[index].downloaded = written_[identity].at(index);
+    }
+}
+
+std::vector<double> Streamer::time_runs(int count, const std::function<void()>& queue) {
+    std::vector<double> times;
+    watch_.run(device_, run_timeouts, count, [&] {
+        // One at a time, or the host could queue ahead and hide what its calls cost.
+        for (int run = 0; run < count; ++run) {
+            queue();
+            const std::vector<Span> marks = device_.finish();
+            times.push_back(marks.back().start_ms - marks.front().start_ms);
+        }
+    });
+    return times;
+}
+
+Measurement Streamer::answer(const MeasureRequest& request) {
+    // Verifying keeps each buffer, its fill, two outputs of the reference and the windows.
+    constexpr std::size_t copies_to_verify = 5;
+    const Variant& variant = request.variant;
+    const std::size_t usable = usable_bytes(*request.streaming);
+    const ChunkPipeline::Shape shape = ChunkPipeline::fit(variant, *request.streaming, usable);
+    const bool roomy = copies_to_verify * bytes_of_all(variant) <= usable;
+    find_hosts(variant);
+    if (request.verify && roomy) {
+        verify_on_device(request, shape);
+    }
+    ChunkPipeline pipeline(workspace_, variant, request.streaming->axis, shape);
+    if (request.verify && !roomy) {
+        verify_on_host(variant, pipeline);
+    }
+    skip_inputs(variant, pipeline);
+
+    Measurement measurement;
+    for (const HostSide& host : request.return_outputs&& request.verify ? hosts_ : std::vector<HostSide>{}) {
+        const Blob& output = measurement.outputs.emplace_back(fresh_blob(host.result->blob.size()));
+        std::ranges::copy(host.result->blob.bytes(), output.bytes().begin());
+    }
+    if (request.sampling.max_samples > 0) {
+        measurement.samples_ms = take_samples(
+            request.sampling, [&](int count) { return time_runs(count, [&] { pipeline.queue(hosts_); }); });
+    }
+    measurement.launches = watch_.state().launches;
+    return measurement;
+}
+
+Stages Streamer::answer(const StagesRequest& request) {
+    const Variant& variant = request.variant;
+    const std::size_t axis = request.streaming.axis;
+    const std::size_t usable = usable_bytes(request.streaming);
+    const auto least_of_some = [&](const std::function<void()>& queue) {
+        const std::vector<double> times =
+            take_samples({.max_samples = 8}, [&](int count) { return time_runs(count, queue); });
+        return std::ranges::min(times);
+    };
+    const auto marks_of = [&](ChunkPipeline& pipeline) {
+        return watch_.run(device_, run_timeouts, 1, [&] { pipeline.queue(hosts_, true); });
+    };
+    find_hosts(variant);
+
+    Stages stages;
+    const ChunkPipeline::Shape serial = ChunkPipeline::fit(variant, {1, axis}, usable);
+    double serial_ms = 0;
+    {
+        ChunkPipeline pipeline(workspace_, variant, axis, serial);
+        skip_inputs(variant, pipeline);
+        serial_ms = least_of_some([&] { pipeline.queue(hosts_); });
+        std::array<std::vector<double>, 4> samples;
+        for (int run = 0; run < 3; ++run) {
+            const std::vector<Span> marks = marks_of(pipeline);
+            samples[3].push_back(marks.back().start_ms - marks.front().start_ms);
+            for (std::size_t stage = 0; stage < 3; ++stage) {
+                double& total = samples[stage].emplace_back();
+                for (const ChunkTimes& chunk : chunk_times(marks, 1)) {
+                    total += chunk.ms[stage + 1] - chunk.ms[stage];
+                }
+                samples[3].back() -= total;
+            }
+        }
+        stages = {median(samples[0]), median(samples[1]), median(samples[2]), median(samples[3]),
+                  least_of_some([&] { pipeline.queue_both_ways(hosts_); })};
+    }
+    constexpr std::int64_t more_chunks = 16;
+    if (const std::int64_t chunks = std::min(serial.chunks + more_chunks, variant.launches[0].grid[axis]);
+        chunks > serial.chunks) {
+        ChunkPipeline pipeline(workspace_, variant, axis, {chunks, 1});
+        const double extra_ms = least_of_some([&] { pipeline.queue(hosts_); }) - serial_ms;
+        stages.chunk_ms = std::max(extra_ms, 0.0) / static_cast<double>(chunks - serial.chunks);
+    }
+    const ChunkPipeline::Shape shape = ChunkPipeline::fit(variant, request.streaming, usable);
+    ChunkPipeline pipeline(workspace_, variant, axis, shape);
+    // The first run creates the streams.
+    marks_of(pipeline);
+    stages.timeline = chunk_times(marks_of(pipeline), shape.streams);
+    return stages;
+}
+
+} // namespace gputune

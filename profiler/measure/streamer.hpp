@@ -1,0 +1,39 @@
+#pragma once
+
+#include "profiler/measure/chunk_pipeline.hpp"
+#include "profiler/measure/verifier.hpp"
+
+namespace gputune {
+
+/// Verifies and times jobs that are sent through the device in chunks, from and to pinned memory.
+class Streamer {
+public:
+    Streamer(Workspace& workspace, Verifier& verifier, Watch& watch, Pins& pins)
+        : device_(workspace.device()), workspace_(workspace), verifier_(verifier), watch_(watch), pins_(pins) {}
+
+    /// Of a request that has `streaming`.
+    Measurement answer(const MeasureRequest& request);
+    Stages answer(const StagesRequest& request);
+
+private:
+    /// Those of the last request stay pinned where they can serve again.
+    void find_hosts(const Variant& variant);
+    std::size_t usable_bytes(const Streaming& streaming);
+    /// Runs it from poisoned outputs, downloads every buffer, and learns which of them it writes.
+    void run_checked(const Variant& variant, ChunkPipeline& pipeline, std::uint8_t poison);
+    void verify_on_device(const MeasureRequest& request, ChunkPipeline::Shape shape);
+    void verify_on_host(const Variant& variant, ChunkPipeline& pipeline);
+    /// Leaves out the downloads of buffers that the kernel only reads.
+    void skip_inputs(const Variant& variant, ChunkPipeline& pipeline);
+    std::vector<double> time_runs(int count, const std::function<void()>& queue);
+
+    Device& device_;
+    Workspace& workspace_;
+    Verifier& verifier_;
+    Watch& watch_;
+    Pins& pins_;
+    std::vector<HostSide> hosts_;
+    std::map<Hash, std::vector<bool>> written_; ///< By the variants' identities.
+};
+
+} // namespace gputune
