@@ -18,12 +18,12 @@ struct PlanSpan {
 };
 
 struct PlanRecord {
-    std::string kind;    ///< "schedule" or "split".
+    std::string kind;    ///< "schedule", "placement", "streams" or "split".
     std::string name;    ///< Of the workload or job.
     Hash fingerprint;    ///< Of all that must match for it to be reused, the devices included.
     std::string devices; ///< Their names, for people.
     double time_ms = 0;
-    double baseline_ms = 0;     ///< Of the serial plan or the even split; 0 when it was not timed.
+    double baseline_ms = 0;     ///< Of the plain way: serial, one device, one stream or an even split. 0 if untimed.
     std::string details = "{}"; ///< A JSON object: the plan itself.
     std::vector<PlanSpan> timeline;
     std::string created; ///< Set by the store.

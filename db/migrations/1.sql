@@ -155,6 +155,14 @@ CREATE TABLE plan_spans (
 );
 CREATE INDEX spans_by_plan ON plan_spans (plan_id);
 
+CREATE TABLE task_times (
+  id          INTEGER PRIMARY KEY,
+  context_id  INTEGER NOT NULL UNIQUE REFERENCES contexts ON DELETE CASCADE,
+  bytes       REAL NOT NULL,
+  kernel_ms   REAL NOT NULL,
+  transfer_ms REAL NOT NULL
+);
+
 CREATE TABLE online_arms (
   name        TEXT NOT NULL,
   device      TEXT NOT NULL,

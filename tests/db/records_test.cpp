@@ -3,6 +3,7 @@
 #include "db/plans.hpp"
 #include "db/profiles.hpp"
 #include "db/summaries.hpp"
+#include "db/task_times.hpp"
 #include "tests/db/samples.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -29,6 +30,7 @@ void write_one_of_everything(const Store& store) {
         store, {"release", "", {"a.yaml"}, {{"a.yaml", "source: a.cu"}, {"x.npy", binary_contents}, {"empty.h", ""}}});
     save_plan(store,
               {"split", "saxpy", "print", "cpu:0, cpu:1", 2, 3, R"({"shares":[0.4,0.6]})", {{"cpu:0", "rows", 0, 2}}});
+    save_task_time(store, samples::context(), {{}, 8000, 1.5, 0.25});
     save_online_arms(store, "scale", "Sample GPU", {{256, {9, -1.5, 0.25}}});
 }
 
@@ -44,6 +46,7 @@ void check_one_of_everything(const Store& store) {
     CHECK(stored_baseline(store, "release")->files.at("x.npy") == binary_contents);
     CHECK(stored_baseline(store, "release")->files.at("empty.h").empty());
     CHECK(stored_plan(store, "split", "print")->timeline.at(0).end_ms == 2);
+    CHECK(task_times(store, samples::context(5)).at(0).transfer_ms == 0.25);
     CHECK(stored_online_arms(store, "scale", "Sample GPU").at(256).log_mean == -1.5);
     CHECK(store.connection().integer("SELECT config ->> 'BLOCK' FROM all_winners WHERE job = 'saxpy'") == 64);
     CHECK(samples::rows_in(store, "all_trials") == 2);
@@ -103,6 +106,12 @@ TEST_CASE("later records replace earlier ones") {
     const std::vector<KernelRecord> kernels = current_profiles(store).at(0).kernels;
     REQUIRE(kernels.size() == 2);
     CHECK((kernels[0].time_ms == 3 && kernels[1].role == "tuned"));
+
+    save_task_time(store, samples::context(2000), {{}, 16000, 3, 0.5});
+    save_task_time(store, samples::context(), {{}, 8000, 1.25, 0.25});
+    const std::vector<TaskTime> times = task_times(store, samples::context());
+    CHECK((times.size() == 2 && times[1].kernel_ms == 1.25 && times[1].constants == samples::context().constants));
+    CHECK(task_times(store, samples::context(1000, "v2")).empty());
 
     save_plan(store, {"split", "saxpy", "print", "cpu:0, cpu:1", 1});
     CHECK(stored_plan(store, "split", "print")->time_ms == 1);

@@ -157,7 +157,7 @@ function profileCards({ profile }) {
 }
 
 function planCards({ plan }) {
-  const against = plan.kind === "split" ? "Even split" : "Serial";
+  const against = { split: "Even split", placement: "First device alone", streams: "One stream" }[plan.kind] ?? "Serial";
   return [
     div("card wide figures",
       plan.time_ms && figure("Planned", timeText(plan.time_ms), "", "tuned"),
