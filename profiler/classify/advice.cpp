@@ -24,12 +24,6 @@ std::vector<std::string> named_like(std::vector<std::string> names, std::initial
     return names;
 }
 
-/// "try a smaller BLOCK_X or BLOCK_Y", or the general cure where the job has no such parameter.
-std::string cure(std::string_view change, std::vector<std::string> names, std::string_view otherwise) {
-    names.resize(std::min<std::size_t>(names.size(), 3));
-    return names.empty() ? std::string(otherwise) : fmt::format("try {} {}", change, join(names, " or "));
-}
-
 class Adviser {
 public:
     Adviser(const StepFacts& facts, const Diagnosis& diagnosis, const DeviceInfo& device, const Knobs& knobs)
@@ -68,6 +62,17 @@ private:
         tips_.push_back({worth, fmt::format(format, std::forward<Args>(args)...)});
     }
 
+    /// "try a smaller BLOCK_X or BLOCK_Y", or the general cure where no parameter of the job can change that way.
+    [[nodiscard]] std::string cure(std::string_view change, std::vector<std::string> names,
+                                   std::string_view otherwise) const {
+        std::erase_if(names, [&](const std::string& name) {
+            return (change == "a smaller" && knobs_.at_lowest.contains(name)) ||
+                   (change == "a larger" && knobs_.at_highest.contains(name));
+        });
+        names.resize(std::min<std::size_t>(names.size(), 2));
+        return names.empty() ? std::string(otherwise) : fmt::format("try {} {}", change, join(names, " or "));
+    }
+
     void look_at_grid() {
         const std::int64_t blocks = volume(facts_.grid);
         const bool on_gpu = device_.kind == DeviceKind::cuda;
@@ -77,7 +82,7 @@ private:
         } else if (blocks < device_.sms) {
             tip(1 - static_cast<double>(blocks) / device_.sms, "A grid of {} leaves {} of {} {} idle: {}.",
                 count_of(blocks, "block"), device_.sms - blocks, device_.sms, on_gpu ? "SMs" : "cores",
-                cure("a smaller", knobs_.grid.empty() ? knobs_.block : knobs_.grid, "split the work into more blocks"));
+                cure("a smaller", knobs_.grid, cure("a smaller", knobs_.block, "split the work into more blocks")));
         } else if (diagnosis_.residency && diagnosis_.residency->blocks_per_sm > 0) {
             const double waves = diagnosis_.residency->waves;
             if (waves < 1) {
@@ -103,8 +108,8 @@ private:
             tip(std::min(0.9, 0.3 + static_cast<double>(resources.spill_bytes) / 1000),
                 "Each thread spills {} to local memory at {} registers: {}.", format_bytes(resources.spill_bytes),
                 resources.registers,
-                cure("a smaller", per_thread_.empty() ? knobs_.block : per_thread_,
-                     "keep fewer values live, or loosen __launch_bounds__"));
+                cure("a smaller", per_thread_,
+                     cure("a smaller", knobs_.block, "keep fewer values live, or loosen __launch_bounds__")));
         } else if (resources.local_bytes >= 64) {
             tip(0.15, "Each thread keeps {} in local memory: index its arrays only by constants, or keep fewer values.",
                 format_bytes(resources.local_bytes));
@@ -128,7 +133,8 @@ private:
 
     void look_at_accesses() {
         const double off_the_roof = 1 - amount_of(figures_.levels, "dram");
-        const double memory_matters = diagnosis_.verdict == Verdict::compute ? 0.2 : 1;
+        const double memory_matters =
+            diagnosis_.verdict == Verdict::compute && diagnosis_.limit != "load/store" ? headroom_ / 2 : 1;
         if (const double use = figures_.sector_use.value_or(1); use < 0.6) {
             tip((1 - use) * memory_matters, "Global accesses are not coalesced, and use {} of each 32-byte sector: {}.",
                 percent_text(use),
@@ -149,10 +155,11 @@ private:
                        : "let the threads of a warp take the same branches");
         }
         if (const double stalls = figures_.barrier_stalls.value_or(0); stalls > 0.25) {
-            const std::vector<std::string> kinds = named_like(knobs_.code, {"SYNC", "SHUFFLE", "METHOD"});
-            tip(std::min(stalls, headroom_), "Warps wait at barriers for {} of their time: {}.", percent_text(stalls),
-                kinds.empty() ? cure("a smaller", knobs_.block, "use smaller blocks, or shuffles within a warp")
-                              : cure("another", kinds, ""));
+
+            tip(std::min(stalls, headroom_ - 0.15), "Warps wait at barriers for {} of their time: {}.",
+                percent_text(stalls),
+                cure("another", named_like(knobs_.code, {"SYNC", "SHUFFLE", "METHOD"}),
+                     cure("a smaller", knobs_.block, "use smaller blocks, or shuffles within a warp")));
         }
     }
 
@@ -166,7 +173,7 @@ private:
             tip(worth, "Nothing is busier than {}, so threads mostly wait: {}.", reached,
                 device_.kind == DeviceKind::cuda
                     ? cure("a larger", per_thread_, "give each thread several independent loads")
-                    : cure("another", knobs_.block, "make accesses consecutive, and avoid atomics"));
+                    : cure("a larger", per_thread_, "make accesses consecutive, and avoid atomics"));
         } else if (diagnosis_.verdict == Verdict::memory && (limit == "dram" || limit == "cache")) {
             tip(worth, "It moves {} at {} of the peak: {}.", format_bytes(std::llround(figures_.dram_bytes)), reached,
                 headroom_ <= 0.2 ? "only fewer bytes can help much, by narrower types or by fusing it with a neighbour"

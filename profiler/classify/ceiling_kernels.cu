@@ -15,7 +15,7 @@ extern "C" __global__ void read_memory(const WORD* data, unsigned* sink, unsigne
         const WORD* tile = data + (size_t)((blockIdx.x * rounds + round) & (tiles - 1)) * (THREADS * WORDS);
 #pragma unroll
         for (int k = 0; k < WORDS; ++k) {
-            sum += folded(tile[k * THREADS + threadIdx.x]);
+            sum += folded((tile + threadIdx.x)[k * THREADS]);
         }
     }
     if (sum == 0x9e3779b1) {
@@ -23,10 +23,10 @@ extern "C" __global__ void read_memory(const WORD* data, unsigned* sink, unsigne
     }
 }
 
-// A core reads and writes at once faster than it only reads. The data is left as it was, so it needs no restoring.
-extern "C" __global__ void update_memory(unsigned* data, unsigned* sink, unsigned tiles, unsigned zero) {
-    const size_t i = (size_t)blockIdx.x * THREADS + threadIdx.x;
-    data[i] += zero * data[i + (size_t)tiles * THREADS];
+// A core reads and writes at once faster than it only reads.
+extern "C" __global__ void update_memory(unsigned* data, unsigned*, unsigned step, unsigned) {
+    const int i = blockIdx.x * THREADS + threadIdx.x;
+    data[i] += step;
 }
 
 constexpr int chains = 12;

@@ -49,15 +49,15 @@ public:
                 static_cast<double>(total)};
     }
 
-    [[nodiscard]] CeilingProbe update(std::int64_t bytes) const {
-        const std::int64_t tiles = bytes / 2 / (probe_threads * 4);
-        return {variant("update_memory", tiles, bytes, tiles, 0), true, "dram", 1.5 * static_cast<double>(bytes)};
+    [[nodiscard]] CeilingProbe update(const std::string& level, std::int64_t bytes) const {
+        const std::int64_t tiles = bytes / (probe_threads * 4);
+        return {variant("update_memory", tiles, bytes, 1, 0), true, level, 2 * static_cast<double>(bytes)};
     }
 
     /// `each` is what one thread gets out of one instruction.
     [[nodiscard]] CeilingProbe arithmetic(const std::string& precision, std::int64_t each) const {
         const std::int64_t blocks = sms_ * 32;
-        const std::int64_t rounds = precision == "tensor" ? 256 : 1024;
+        const std::int64_t rounds = on_gpu_ && precision != "tensor" ? 1024 : 256;
         return {variant(precision, blocks, 4, 1, rounds, blocks), false, precision,
                 static_cast<double>(blocks * probe_threads * rounds * probe_chains * each)};
     }
@@ -116,23 +116,24 @@ std::vector<CeilingProbe> ceiling_probes(const DeviceInfo& device) {
     constexpr std::int64_t mebibyte = 1 << 20;
     const bool on_gpu = device.kind == DeviceKind::cuda;
     const std::int64_t cache = std::max(device.cache_bytes, mebibyte);
-    std::int64_t far = std::clamp(cache * (on_gpu ? 32 : 8), 256 * mebibyte, 1024 * mebibyte);
+    std::int64_t far = std::clamp(cache * (on_gpu ? 32 : 4), 128 * mebibyte, 1024 * mebibyte);
     if (device.memory_bytes > 0) {
         far = std::min(far, device.memory_bytes / 8);
     }
     far = power_of_two_within(far);
-    const std::int64_t near_total = power_of_two_within(device.sms * (on_gpu ? 32 : 128) * mebibyte);
+    // Launches are short, so that on a busy machine some still run undisturbed.
+    const std::int64_t near_total = power_of_two_within(device.sms * 32 * mebibyte);
+    const std::int64_t near = power_of_two_within(cache / 4);
 
     const ProbeMaker make(device);
-    std::vector probes = {
-        make.read("dram", far, far), make.read(on_gpu ? "l2" : "cache", power_of_two_within(cache / 4), near_total),
-        make.read("l1", 16 << 10, 4 * near_total), make.arithmetic("fp32", 2), make.arithmetic("fp64", 2)};
+    std::vector probes = {on_gpu ? make.read("dram", far, far) : make.update("dram", far),
+                          on_gpu ? make.read("l2", near, near_total) : make.update("cache", near),
+                          make.read("l1", 16 << 10, 4 * near_total), make.arithmetic("fp32", 2),
+                          make.arithmetic("fp64", 2)};
     if (on_gpu) {
         const std::int64_t depth = compute_capability(device) >= 80 ? 16 : 8;
         probes.push_back(make.arithmetic("fp16", 4));
         probes.push_back(make.arithmetic("tensor", 2 * 16 * 8 * depth / device.warp_size));
-    } else {
-        probes.push_back(make.update(far));
     }
     return probes;
 }

@@ -25,7 +25,7 @@ struct Ceilings {
 struct CeilingProbe {
     Variant variant;
     bool is_memory = false;
-    std::string name;  ///< Its key in Ceilings. Of several with one name, the fastest counts.
+    std::string name;  ///< Its key in Ceilings.
     double amount = 0; ///< The bytes or operations of one launch.
 };
 

@@ -35,7 +35,8 @@ std::optional<Roofline> roofline_of(const Figures& figures, const Ceilings& ceil
     }
     roofline.ridge = amount_of(peaks, roofline.precision) / bandwidth;
     const double compute_seconds = amount_of(least_seconds, roofline.precision);
-    const double memory_seconds = figures.dram_bytes / bandwidth;
+    const double memory_seconds =
+        figures.dram_bytes / std::max(bandwidth, amount_of(ceilings.bytes_per_second, figures.source));
     roofline.roof_share = std::min(1.0, std::max(compute_seconds, memory_seconds) / seconds);
     // A device at its fp32 peak runs one instruction for every two operations.
     constexpr double highest_mix = 1e4;

@@ -4,6 +4,8 @@
 #include "profiler/classify/verdict.hpp"
 #include "profiler/device/trial.hpp"
 
+#include <set>
+
 namespace gputune {
 
 /// How a launch fills a GPU, from its shape and resources alone.
@@ -38,6 +40,9 @@ struct Knobs {
     std::vector<std::string> block;
     std::vector<std::string> grid; ///< Only the grid: the work of a thread.
     std::vector<std::string> code; ///< Neither.
+    /// Those that have no smaller value, and no larger one.
+    std::set<std::string> at_lowest;
+    std::set<std::string> at_highest;
 };
 
 struct Diagnosis {

@@ -17,10 +17,9 @@ double load_of(double amount, double rate, double seconds) {
     return rate > 0 && seconds > 0 ? amount / rate / seconds : 0;
 }
 
-/// Bytes that would have crossed the memory bus faster than it runs must have come from the cache.
-bool beats_memory(double bytes, double rate, double seconds) {
+bool beats_rate(double amount, double rate, double seconds) {
     constexpr double margin = 1.25;
-    return load_of(bytes, rate, seconds) > margin;
+    return load_of(amount, rate, seconds) > margin;
 }
 
 double missed_bytes(const WorkCount& work, const DeviceInfo& device) {
@@ -67,8 +66,10 @@ void estimate_gpu(Figures& figures, const EstimateInputs& inputs, const DeviceIn
         figures.dram_bytes =
             std::max(missed_bytes(work, device), !inputs.counted || work.opaque_accesses > 0 ? inputs.buffer_bytes : 0);
     }
+    // Bytes that would have crossed the memory bus faster than it runs must have come from the cache.
     const bool resident = inputs.follows_another && inputs.job_bytes <= real(device.cache_bytes) / 2;
-    if (resident || beats_memory(figures.dram_bytes, rate, seconds)) {
+    if (resident || beats_rate(figures.dram_bytes, rate, seconds)) {
+        figures.source = "l2";
         figures.levels["l2"] = std::max(
             figures.levels["l2"], load_of(figures.dram_bytes, amount_of(ceilings.bytes_per_second, "l2"), seconds));
     } else {
@@ -83,13 +84,16 @@ void estimate_gpu(Figures& figures, const EstimateInputs& inputs, const DeviceIn
 
 void estimate_cpu(Figures& figures, const EstimateInputs& inputs, const DeviceInfo& device, const Ceilings& ceilings) {
     const double seconds = inputs.time_ms / 1e3;
-    const auto rate = [&](const char* level) { return amount_of(ceilings.bytes_per_second, level); };
+    const auto rate = [&](const std::string& level) { return amount_of(ceilings.bytes_per_second, level); };
     if (!inputs.declared_bytes) {
         figures.dram_bytes = compulsory_bytes(inputs);
     }
     const bool resident = std::max(inputs.job_bytes, inputs.buffer_bytes) <= real(device.cache_bytes) / 2;
-    const char* level = resident || beats_memory(figures.dram_bytes, rate("dram"), seconds) ? "cache" : "dram";
-    figures.levels[level] = load_of(figures.dram_bytes, rate(level), seconds);
+    const bool may_fit = inputs.buffer_bytes <= real(device.cache_bytes);
+    if (resident || (may_fit && beats_rate(figures.dram_bytes, rate("dram"), seconds))) {
+        figures.source = "cache";
+    }
+    figures.levels[figures.source] = load_of(figures.dram_bytes, rate(figures.source), seconds);
     figures.levels["l1"] = load_of(figures.requested_bytes, rate("l1"), seconds);
     figures.instructions = sum_of(figures.flops) / 2;
 }
@@ -106,6 +110,15 @@ double busiest_share(Amounts& shares) {
 }
 
 } // namespace
+
+bool beats_ceilings(const Figures& figures, const Ceilings& ceilings) {
+    const double seconds = figures.time_ms / 1e3;
+    return (figures.source == "dram" &&
+            beats_rate(figures.dram_bytes, amount_of(ceilings.bytes_per_second, "dram"), seconds)) ||
+           std::ranges::any_of(figures.flops, [&](const auto& entry) {
+               return beats_rate(entry.second, amount_of(ceilings.flops_per_second, entry.first), seconds);
+           });
+}
 
 Figures estimate_figures(const EstimateInputs& inputs, const DeviceInfo& device, const Ceilings& ceilings) {
     Figures figures{.time_ms = inputs.time_ms};
@@ -128,11 +141,11 @@ Figures estimate_figures(const EstimateInputs& inputs, const DeviceInfo& device,
 
     const double compute = busiest_share(figures.units);
     const double memory = busiest_share(figures.levels);
-    const double overshoot = std::max({compute, memory, 1.0});
+    const double overshoot = std::min(compute, memory) > 1 ? std::max(compute, memory) : 1;
     if (amount_of(ceilings.bytes_per_second, "dram") > 0) {
-        figures.memory = memory / overshoot;
+        figures.memory = std::min(1.0, memory / overshoot);
         if (inputs.counted || inputs.declared_flops) {
-            figures.compute = compute / overshoot;
+            figures.compute = std::min(1.0, compute / overshoot);
         }
     }
     return figures;

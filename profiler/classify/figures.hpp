@@ -23,6 +23,8 @@ struct Figures {
     Amounts instruction_mix;    ///< The same, by class.
     double requested_bytes = 0; ///< What the threads asked of global memory.
     double dram_bytes = 0;
+    /// Where `dram_bytes` really come from: a cache, when an estimate finds that the data stays in it.
+    std::string source = "dram";
 
     std::optional<double> achieved_occupancy;
     std::optional<double> sector_use;     ///< Of the bytes in the sectors touched, the share that was asked for.
@@ -48,6 +50,9 @@ struct EstimateInputs {
 };
 
 Figures estimate_figures(const EstimateInputs& inputs, const DeviceInfo& device, const Ceilings& ceilings);
+
+/// Whether the launch did clearly more than the device was found able to.
+bool beats_ceilings(const Figures& figures, const Ceilings& ceilings);
 
 /// Puts the user's own figures in place of the counted ones.
 void apply_declared_work(Figures& figures, std::optional<double> flops, std::optional<double> bytes);

@@ -11,17 +11,18 @@
 namespace gputune {
 namespace {
 
-/// With "..." for what lies within more than `levels` pairs of angle brackets.
-std::string to_template_depth(std::string_view name, int levels) {
+std::string without_namespaces(std::string_view name) {
+    constexpr std::string_view unnamed = "(anonymous namespace)";
     std::string kept;
-    int depth = 0;
-    for (const char letter : name) {
-        depth -= letter == '>' && depth > 0 ? 1 : 0;
-        if (depth <= levels) {
-            kept += letter;
-        }
-        if (letter == '<' && depth++ == levels) {
-            kept += "...";
+    for (; !name.empty(); name.remove_prefix(1)) {
+        // A lambda is known only by the function that holds it, so a qualifier that ends in ")" stays.
+        const std::size_t word =
+            kept.ends_with(unnamed) ? kept.size() - unnamed.size() : kept.find_last_of(" <>(){},*&:") + 1;
+        if (name.starts_with("::") && word < kept.size()) {
+            kept.resize(word);
+            name.remove_prefix(1);
+        } else {
+            kept += name.front();
         }
     }
     return kept;
@@ -48,13 +49,7 @@ std::string short_kernel_name(std::string_view name, std::size_t width) {
         }
         name = open > 0 ? name.substr(0, open) : name;
     }
-    std::string text(name);
-    for (int levels = 2; text.size() > width && levels >= 0; --levels) {
-        text = to_template_depth(name, levels);
-    }
-    while (text.size() > width && text.find("::") != std::string::npos) {
-        text.erase(0, text.find("::") + 2);
-    }
+    const std::string text = name.size() > width ? without_namespaces(name) : std::string(name);
     return text.size() > width ? text.substr(0, width - 3) + "..." : text;
 }
 

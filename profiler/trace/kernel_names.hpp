@@ -8,8 +8,7 @@ namespace gputune {
 /// As C++ spells it. Any other name is returned as it is.
 std::string demangled(const std::string& name);
 
-/// A demangled name without its return type and parameters. Past `width`, template arguments and then namespaces go
-/// too.
+/// A demangled name without its return type and parameters. Past `width`, its namespaces go, and then its end.
 std::string short_kernel_name(std::string_view name, std::size_t width);
 
 /// An extended regular expression, as `grep -E` takes, to look for in demangled names.

@@ -171,8 +171,10 @@ TEST_CASE("long names lose their least telling parts first") {
                              "(int, void (*)(float))";
     CHECK(short_kernel_name(name, 100) ==
           "at::native::(anonymous namespace)::reduce<4, at::Op<float, std::array<char*, 2> > >");
-    CHECK(short_kernel_name(name, 60) == "at::native::(anonymous namespace)::reduce<4, at::Op<...> >");
-    CHECK(short_kernel_name(name, 20) == "reduce<...>");
+    CHECK(short_kernel_name(name, 60) == "reduce<4, Op<float, array<char*, 2> > >");
+    CHECK(short_kernel_name(name, 20) == "reduce<4, Op<floa...");
+    CHECK(short_kernel_name("each<at::native::gelu(at::Tensor&)::{lambda()#1}>(int)", 40) ==
+          "each<gelu(Tensor&)::{lambda()#1}>");
     CHECK(short_kernel_name("sm90_xmma_gemm_bf16", 12) == "sm90_xmma...");
     CHECK(demangled("f") == "f");
 }

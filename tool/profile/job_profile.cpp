@@ -61,14 +61,18 @@ JobProfiler::JobProfiler(Station& station, Store store, bool use_counters)
                     environment_variable("GPUTUNE_COUNTERS") != "0") {}
 
 void JobProfiler::measure_ceilings() {
-    Ceilings measured;
+    measured_ceilings_ = true;
+    const bool on_gpu = station_.info().kind == DeviceKind::cuda;
+    Ceilings measured = ceilings_.value_or(Ceilings{});
     for (CeilingProbe& probe : ceiling_probes(station_.info())) {
         const std::optional<Fault> unfit = compile_variant(station_, probe.variant);
-        const Reply reply = unfit ? Reply(*unfit)
-                                  : station_.run(MeasureRequest{.variant = probe.variant,
-                                                                .sampling = {.max_samples = 8, .budget_ms = 30},
-                                                                .verify = false},
-                                                 {});
+        const Reply reply =
+            unfit ? Reply(*unfit)
+                  : station_.run(
+                        MeasureRequest{.variant = probe.variant,
+                                       .sampling = {.min_samples = 6, .max_samples = on_gpu ? 6 : 100, .budget_ms = 30},
+                                       .verify = false},
+                        {});
         if (const auto* fault = std::get_if<Fault>(&reply)) {
             say(fmt::format("The device's {} ceiling could not be measured: {}", probe.name, fault->reason));
             ceilings_ = rated_ceilings(station_.info());
@@ -169,6 +173,11 @@ JobProfile JobProfiler::measure(const Subject& subject, Examiner& examiner, cons
     std::vector<double> bytes;
     for (std::size_t index = 0; index < groups.size(); ++index) {
         const Figures counted = figures_of(index, {}, {});
+        if (!measured_ceilings_ && device.kind == DeviceKind::cpu && beats_ceilings(counted, profile.ceilings)) {
+            // They were measured while the machine was busy.
+            measure_ceilings();
+            profile.ceilings = ceilings();
+        }
         flops.push_back(sum_of(counted.flops));
         bytes.push_back(counted.dram_bytes);
     }

@@ -46,6 +46,7 @@ private:
     Store store_;
     bool use_counters_;
     std::optional<Ceilings> ceilings_;
+    bool measured_ceilings_ = false;
 };
 
 /// Resources and occupancy alone, from a station that may have no device. It needs no data.

@@ -86,7 +86,7 @@ std::string figures_text(const Diagnosis& diagnosis) {
             work.push_back(rate_text(flops, "FLOP") + " in " + precision);
         }
         work.push_back(format_bytes(std::llround(figures.requested_bytes)) + " asked of global memory");
-        work.push_back(format_bytes(std::llround(figures.dram_bytes)) + " past the caches");
+        work.push_back(format_bytes(std::llround(figures.dram_bytes)) + " to and from " + spoken_name(figures.source));
         text += labelled("work", join(work, ", "));
     }
     if (diagnosis.roofline) {

@@ -12,7 +12,7 @@
 namespace gputune {
 namespace {
 
-constexpr std::size_t name_width = 48;
+constexpr std::size_t name_width = 60;
 
 std::string occupancy_cell(const std::optional<Residency>& residency) {
     if (!residency) {

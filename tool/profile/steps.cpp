@@ -6,11 +6,20 @@
 namespace gputune {
 namespace {
 
+/// --set leaves a parameter one value, though it could as well have its neighbours.
+std::vector<Value> values_of(const Parameter& parameter) {
+    const auto* only = parameter.values.size() == 1 ? std::get_if<std::int64_t>(&parameter.values.front()) : nullptr;
+    if (only == nullptr || *only < 1 || *only > INT32_MAX) {
+        return parameter.values;
+    }
+    return {*only * 2, (*only + 1) / 2};
+}
+
 /// The launches with one parameter changed to its next value that gives any.
 std::vector<Launch> launches_with_another(const Subject& subject, Config config, const Parameter& parameter) {
     Setting& setting = *std::ranges::find(config, parameter.name, &Setting::name);
     const Value current = setting.value;
-    for (const Value& value : parameter.values) {
+    for (const Value& value : values_of(parameter)) {
         if (value == current) {
             continue;
         }
@@ -44,7 +53,15 @@ std::vector<Knobs> find_knobs(const Subject& subject, const Config& config, cons
     std::vector<Knobs> knobs(groups.size());
     for (const Parameter& parameter : subject.resolver.job().parameters) {
         const std::vector<Launch> others = launches_with_another(subject, config, parameter);
+        const Value& current = *find_setting(config, parameter.name);
+        const std::vector<Value> values = values_of(parameter);
         for (std::size_t group = 0; group < groups.size(); ++group) {
+            if (current <= std::ranges::min(values)) {
+                knobs[group].at_lowest.insert(parameter.name);
+            }
+            if (current >= std::ranges::max(values)) {
+                knobs[group].at_highest.insert(parameter.name);
+            }
             const std::size_t index = groups[group].launches.front();
             if (index < others.size()) {
                 const Launch& launch = variant.launches[index];

@@ -1,15 +1,12 @@
 #include "profiler/trace/inject/replayer.hpp"
 
 #include "profiler/base/error.hpp"
-#include "profiler/base/statistics.hpp"
 #include "profiler/cuda/counters/nvidia_calls.hpp"
 
 #include <cupti.h>
 
 namespace gputune::trace {
 namespace {
-
-const int experiment = std::getenv("GPUTUNE_X") != nullptr ? std::atoi(std::getenv("GPUTUNE_X")) : 0;
 
 /// The other launch calls start with the same parameters as cuLaunchKernel.
 cuLaunchKernel_params launch_of(CUpti_CallbackId call, const void* parameters) {
@@ -77,16 +74,8 @@ void Replayer::before_launch(CUpti_CallbackId call, const CUpti_CallbackData& da
                               .dynamic_shared = launch.sharedMemBytes,
                               .local_bytes = attribute_of(launch.f, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, device)};
         replay_ = {grid, writer_.subject(subject, data.symbolName)};
-        const Stopwatch watch;
-        if ((experiment & 1) != 0) {
-            CUPTI_FUNCTION(cuptiActivityFlushAll)(0);
-            CUPTI_FUNCTION(cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-        }
         session_.emplace(ReplayBy::cupti).start();
         converter_.ignore(data.correlationId);
-        if ((experiment & 2) != 0) {
-            std::fprintf(stderr, "start %.40s %.1f ms\n", data.symbolName, watch.elapsed_ms());
-        }
     } catch (const SystemError& error) {
         give_up(error.what());
     }
@@ -96,7 +85,6 @@ bool Replayer::after_launch(const CUpti_CallbackData& data) {
     if (!session_) {
         return false;
     }
-    const Stopwatch watch;
     std::string metrics;
     const bool launched = *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS;
     try {
@@ -111,12 +99,6 @@ bool Replayer::after_launch(const CUpti_CallbackData& data) {
         give_up(error.what());
     }
     session_.reset();
-    if ((experiment & 1) != 0) {
-        CUPTI_FUNCTION(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-    }
-    if ((experiment & 2) != 0) {
-        std::fprintf(stderr, "stop %d %.1f ms\n", launched ? 1 : 0, watch.elapsed_ms());
-    }
     if (launched) {
         writer_.add(replay_, metrics);
     }

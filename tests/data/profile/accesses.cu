@@ -70,7 +70,9 @@ extern "C" __global__ void indirect(float* out, int which) {
     __shared__ float4 staged[256];
     float (*const functions[])(float) = {twice, square};
     const unsigned to = __cvta_generic_to_shared(staged + threadIdx.x);
+#if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;\ncp.async.wait_all;" ::"r"(to), "l"(out + 4 * threadIdx.x));
+#endif
     __syncthreads();
     const float* row = &staged[threadIdx.x / 32].x;
     out[1024 + threadIdx.x] = functions[which & 1](row[0] + row[1] + row[2] + row[3]);
