@@ -39,6 +39,22 @@ bool same_value(const Value& one, const Value& other) {
     return one.index() == other.index() ? one == other : widen(one) == widen(other);
 }
 
+void tidy_stream_counts(Parameter& parameter, const std::string& place) {
+    constexpr std::int64_t max_streams = 1024;
+    std::vector<Value> counts;
+    for (const Value& value : parameter.values) {
+        const auto* count = std::get_if<std::int64_t>(&value);
+        if (count == nullptr || *count < 1 || *count > max_streams) {
+            throw InputError("{}: 'streams' is auto, or whole numbers from 1 to {}, and not {}", place, max_streams,
+                             to_string(value));
+        }
+        if (std::ranges::count(counts, value) == 0) {
+            counts.push_back(value);
+        }
+    }
+    parameter.values = counts;
+}
+
 void bind_parameters(BoundJob& bound) {
     for (const ParameterSpec& spec : bound.job->parameters) {
         Parameter& parameter = bound.parameters.emplace_back(Parameter{spec.name});
@@ -48,6 +64,9 @@ void bind_parameters(BoundJob& bound) {
             if (constexpr std::size_t most = 65535; parameter.values.size() > most) {
                 throw InputError("{}: {} has more values than the limit of {}", spec.place, spec.name, most);
             }
+        }
+        if (bound.tunes_streams && spec.name == streams_parameter) {
+            tidy_stream_counts(parameter, spec.place);
         }
         if (parameter.values.empty()) {
             throw InputError("{}: the parameter {} has no values", spec.place, spec.name);
@@ -64,20 +83,6 @@ void bind_parameters(BoundJob& bound) {
                              setting->value.place(), spec.name, to_string(wanted));
         }
         bound.default_config.push_back({spec.name, *listed});
-    }
-}
-
-void bind_streams(BoundJob& bound, const StreamsSpec& streams) {
-    constexpr std::int64_t max_streams = 1024;
-    bound.tunes_streams = streams.automatic || !streams.counts.empty();
-    for (const Expression& expression : streams.counts) {
-        for (const Value& value : expression.values(bound.scope)) {
-            const auto* count = std::get_if<std::int64_t>(&value);
-            if (count == nullptr || *count < 1 || *count > max_streams) {
-                expression.fail(fmt::format("'streams' is auto, or whole numbers from 1 to {}", max_streams));
-            }
-            bound.stream_counts.push_back(static_cast<int>(*count));
-        }
     }
 }
 
@@ -100,8 +105,8 @@ BoundJob bind_case(const std::shared_ptr<const Job>& job, const std::vector<Name
     }
     bound.case_name = to_string(label);
     bound.constraints = job->constraints;
+    bound.tunes_streams = job->streams.has_value();
     bind_parameters(bound);
-    bind_streams(bound, job->streams.value_or(StreamsSpec{}));
     return bound;
 }
 

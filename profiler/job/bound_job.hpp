@@ -16,7 +16,6 @@ struct BoundJob {
     std::vector<Expression> constraints; ///< Over `scope` and the parameters.
     Config default_config;               ///< What `default:` gives: all of the parameters, some or none.
     bool tunes_streams = false;
-    std::vector<int> stream_counts; ///< Empty for `streams: auto`.
 };
 
 /// `device.sms` and the like.

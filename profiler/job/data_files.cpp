@@ -6,8 +6,10 @@
 #include "profiler/job/mapped_file.hpp"
 #include "profiler/job/pipeline_walk.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <set>
+#include <sstream>
 
 namespace gputune {
 namespace {
@@ -21,6 +23,23 @@ std::string what_it_printed(std::string_view output) {
         return "'prepare' printed nothing.";
     }
     return fmt::format("'prepare' printed:\n{}", output.substr(output.size() - std::min(most, output.size())));
+}
+
+/// Every word of the script's import lines, with "/" for ".". Those that name no file beside it do no harm.
+std::vector<std::string> python_imports(const std::string& script) {
+    std::vector<std::string> words;
+    for (const std::string_view line : split_lines(script)) {
+        std::string text(trim(line));
+        if (text.starts_with("import ") || text.starts_with("from ")) {
+            std::ranges::replace(text, ',', ' ');
+            std::ranges::replace(text, '.', '/');
+            std::istringstream stream(text);
+            for (std::string word; stream >> word;) {
+                words.push_back(word.substr(word.starts_with('/') ? 1 : 0));
+            }
+        }
+    }
+    return words;
 }
 
 } // namespace
@@ -118,6 +137,17 @@ std::vector<fs::path> DataFiles::prepare_inputs() const {
             inputs.push_back(*path);
         }
     }
+    for (std::size_t next = 0; next < inputs.size(); ++next) {
+        const fs::path script = inputs[next];
+        for (const std::string& module : script.extension() == ".py"
+                                             ? python_imports(read_file(job_.job->locate(script)))
+                                             : std::vector<std::string>{}) {
+            const auto path = beside_job(script.parent_path() / (module + ".py"));
+            if (path && std::ranges::count(inputs, *path) == 0) {
+                inputs.push_back(*path);
+            }
+        }
+    }
     return inputs;
 }
 
@@ -154,7 +184,16 @@ const fs::path& DataFiles::prepared_folder() {
 void DataFiles::run_prepare(const fs::path& folder) {
     const Job& job = *job_.job;
     const TemporaryDirectory draft(folder.parent_path());
-    Command command{.directory = draft.path(), .environment = {{"GPUTUNE_JOB_DIR", job.path.parent_path()}}};
+    Command command{.directory = draft.path()};
+    std::vector<fs::path> links;
+    for (const std::string& name : job.prepare->inputs) {
+        const fs::path relative = fs::path(name).lexically_normal();
+        const bool below = relative.is_relative() && *relative.begin() != "..";
+        const fs::path& link = links.emplace_back(draft.path() / (below ? relative : relative.filename()));
+        fs::create_directories(link.parent_path());
+        fs::remove(link);
+        fs::create_symlink(job.locate(*beside_job(name)), link);
+    }
     for (const std::string& word : job.prepare->command) {
         command.arguments.push_back(with_whole_path(word));
     }
@@ -184,9 +223,10 @@ void DataFiles::run_prepare(const fs::path& folder) {
         throw Interrupted("interrupted while 'prepare' ran");
     }
     if (finished.status != 0) {
-        throw InputError("{}: '{} {}' failed with exit code {}\n{}", job.prepare->place,
-                         join(job.prepare->command, " "), to_string(job_.constants), finished.status,
-                         what_it_printed(output));
+        throw InputError("{}: '{} {}' failed with exit code {}. It runs in a folder of its own, which has only the "
+                         "files listed under 'inputs:'\n{}",
+                         job.prepare->place, join(job.prepare->command, " "), to_string(job_.constants),
+                         finished.status, what_it_printed(output));
     }
     for (const auto& [name, stamp] : stamps_beside_job()) {
         if (!before.contains(name) || before[name] != stamp) {
@@ -195,6 +235,7 @@ void DataFiles::run_prepare(const fs::path& folder) {
                              job.prepare->place, name);
         }
     }
+    std::ranges::for_each(links, [](const fs::path& link) { fs::remove(link); });
     write_file(draft.path() / prepare_log, output);
     // Whole or not at all. If another process got there first, its files are as good.
     std::error_code error;

@@ -24,6 +24,10 @@ void apply_set(Job& job, const std::string& set) {
     const Expression value = read_value(text, names);
     const auto has_name = [&](const auto& named) { return named.name == name; };
     if (const auto parameter = std::ranges::find_if(job.parameters, has_name); parameter != job.parameters.end()) {
+        const auto usual = std::ranges::find_if(job.defaults, has_name);
+        if (!parameter->values.empty() && std::ranges::none_of(job.displaced_defaults, has_name)) {
+            job.displaced_defaults.push_back({name, usual != job.defaults.end() ? usual->value : parameter->values[0]});
+        }
         parameter->values = {value};
         parameter->place = text.place();
         std::erase_if(job.defaults, has_name);

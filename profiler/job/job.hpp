@@ -108,9 +108,11 @@ struct PrepareSpec {
     std::string place;
 };
 
+/// The parameter that `streams:` adds. Its first value is 1.
+constexpr const char* streams_parameter = "STREAMS";
+
 struct StreamsSpec {
     bool automatic = false;
-    std::vector<Expression> counts;
 };
 
 /// Applies when the command line gives no budget.
@@ -128,6 +130,7 @@ struct Job {
     std::vector<std::vector<NamedExpression>> cases; ///< Each replaces some constants.
     std::vector<ParameterSpec> parameters;
     std::vector<NamedExpression> defaults;
+    std::vector<NamedExpression> displaced_defaults; ///< Of the parameters that --set replaced: the first value counts.
     std::vector<Expression> constraints;
     Pipeline pipeline;
     std::optional<Pipeline> reference;

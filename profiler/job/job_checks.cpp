@@ -81,6 +81,7 @@ void check_parameters(const Job& job, const JobNames& names) {
             }
         }
     }
+    std::ranges::for_each(job.displaced_defaults, [&](const auto& setting) { check_fixed(setting.value, names); });
     for (const NamedExpression& setting : job.defaults) {
         if (std::ranges::count(names.parameters, setting.name) == 0) {
             throw InputError("{}: the default sets '{}', which is not a parameter{}", setting.value.place(),
@@ -100,9 +101,6 @@ void check_job(const Job& job) {
     check_constants(job.constants);
     std::ranges::for_each(job.cases, check_constants);
     check_parameters(job, names);
-    for (const Expression& count : job.streams.value_or(StreamsSpec{}).counts) {
-        check_fixed(count, names);
-    }
     std::vector<std::string> known = names.all();
     for (const Expression& constraint : job.constraints) {
         constraint.check_names(known);

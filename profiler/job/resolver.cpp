@@ -31,6 +31,11 @@ std::set<std::string> names_that_matter_to(const Pipeline& reference, const std:
     return names;
 }
 
+bool meets_constraints(const BoundJob& job, const Config& config) {
+    const Scope scope = Scope(job.scope).add(config);
+    return std::ranges::all_of(job.constraints, [&](const Expression& rule) { return rule.truth(scope); });
+}
+
 /// Inputs do not count where something else has a truth, or every job would depend on its default.
 bool default_is_truth(const Job& job) {
     const auto has_truth = [&](const BufferSpec& buffer) {
@@ -102,11 +107,20 @@ std::optional<Variant> Resolver::reference(const Config& config) const {
         given.push_back({parameter.name, asked != nullptr ? *asked : *usual});
         steady.push_back(state_->followed.contains(parameter.name) ? given.back() : Setting{parameter.name, *usual});
     }
-    const Scope scope = Scope(job().scope).add(steady);
-    const bool valid =
-        std::ranges::all_of(job().constraints, [&](const Expression& rule) { return rule.truth(scope); });
     const std::scoped_lock lock(state_->data_mutex);
-    return build_variant(job(), *state_->reference, valid ? steady : given, &state_->data);
+    return build_variant(job(), *state_->reference, meets_constraints(job(), steady) ? steady : given, &state_->data);
+}
+
+Config Resolver::trusted(const Config& default_config) const {
+    Config config = default_config;
+    for (const NamedExpression& displaced : job().job->displaced_defaults) {
+        const auto setting = std::ranges::find(config, displaced.name, &Setting::name);
+        if (const std::vector<Value> values = displaced.value.values(job().scope);
+            setting != config.end() && !values.empty()) {
+            setting->value = values.front();
+        }
+    }
+    return meets_constraints(job(), config) ? config : default_config;
 }
 
 double Resolver::score(const Config& config, double time_ms) const {
@@ -176,8 +190,9 @@ Hash Resolver::fingerprint(const Config& default_config) const {
     }
     add_expression(spec.objective.value_or(Expression()), Role::setup);
     hasher.add(job().tunes_streams ? "streams" : "");
+    const Config truth = default_is_truth(spec) && !default_config.empty() ? trusted(default_config) : Config{};
     for (const Parameter& parameter : job().parameters) {
-        const Value* value = default_is_truth(spec) ? find_setting(default_config, parameter.name) : nullptr;
+        const Value* value = find_setting(truth, parameter.name);
         hasher.add(parameter.name).add(value != nullptr ? to_string(*value) : "");
     }
     return hasher.finish();

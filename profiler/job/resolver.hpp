@@ -31,6 +31,10 @@ public:
     /// just the parameters that its data, defines, kernels and repeats name, so for most jobs it never changes.
     [[nodiscard]] std::optional<Variant> reference(const Config& config) const;
 
+    /// The configuration to take as the truth, given the whole default. It is the default as the job's file has it, so
+    /// that a value from --set is checked against that and not against itself.
+    [[nodiscard]] Config trusted(const Config& default_config) const;
+
     /// What the search lowers: `objective:`, or else the time.
     [[nodiscard]] double score(const Config& config, double time_ms) const;
     [[nodiscard]] DeclaredWork work(const Config& config) const;

@@ -4,6 +4,8 @@
 #include "profiler/job/pipeline_reader.hpp"
 #include "profiler/job/source_text.hpp"
 
+#include <algorithm>
+
 namespace gputune {
 namespace {
 
@@ -57,6 +59,12 @@ JobNames gather_names(const YamlNode& root) {
             parameter.fail("'{}' is both a constant and a parameter; remove one", parameter.key);
         }
         names.parameters.push_back(new_name(parameter));
+    }
+    if (const YamlNode* streams = root.find("streams")) {
+        if (names.knows(streams_parameter)) {
+            streams->fail("'streams' adds the parameter {}, so the job's own needs another name", streams_parameter);
+        }
+        names.parameters.emplace_back(streams_parameter);
     }
     return names;
 }
@@ -127,6 +135,17 @@ PrepareSpec read_prepare(const YamlNode& node) {
     return prepare;
 }
 
+void read_streams(const YamlNode& node, Job& job) {
+    job.streams = {node.scalar == "auto"};
+    std::vector<Expression> counts = {Expression("1", node.place())};
+    if (job.streams->automatic) {
+        counts.emplace_back("[2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64]", node.place());
+    } else {
+        std::ranges::copy(read_expressions(node), std::back_inserter(counts));
+    }
+    job.parameters.push_back({streams_parameter, node.place(), counts, false});
+}
+
 void read_work(const YamlNode& node, Job& job) {
     node.check_keys(keys_of(JobSection::work));
     if (const YamlNode* flops = node.find("flops")) {
@@ -173,7 +192,7 @@ Job read_yaml_job(const std::string& shown_path, const std::string& text) {
         } else if (entry.key == "work") {
             read_work(entry, job);
         } else if (entry.key == "streams") {
-            job.streams = entry.scalar == "auto" ? StreamsSpec{true} : StreamsSpec{false, read_expressions(entry)};
+            read_streams(entry, job);
         }
     }
     return job;

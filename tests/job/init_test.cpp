@@ -69,6 +69,10 @@ TEST_CASE("init takes the launch from host code, and makes its block size a para
 TEST_CASE("init finds the macros of a kernel written for Kernel Tuner") {
     CHECK_CONTAINS(drafted("__global__ void add(float* c, int n) { c[blockIdx.x * block_size_x] = FLT_MAX; }"),
                    "parameters:\n  block_size_x: [64, 128, 256, 512, 1024]");
+    const std::string guarded = drafted("#ifndef kernel_tuner\n#define tile_size 4\n#endif\n#ifndef A\n#define A 2\n"
+                                        "#define B 8\n#endif\n__global__ void add(float* c) {}");
+    CHECK_CONTAINS(guarded, "defines: [kernel_tuner]");
+    CHECK_CONTAINS(guarded, "default: {tile_size: 4, A: 2, B: 8, BLOCK: 256}");
 }
 
 TEST_CASE("init overwrites nothing unasked, and writes paths that work from the job's folder") {

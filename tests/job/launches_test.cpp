@@ -145,6 +145,16 @@ reference: {source: plain.cu, repeat: STEPS, arguments: [{name: y, type: float},
                    "would verify nothing");
 }
 
+TEST_CASE("a parameter from --set is checked against the default of the job's file") {
+    const JobFolder folder;
+    const std::string text = one_launch + "parameters: {A: [1, 2], B: [3, 4]}\ndefault: {A: 2}\n";
+    const Resolver pinned = folder.resolver(text, {"A=7", "B=8"});
+    const Config config = JobFolder::first_config(pinned.job());
+    CHECK(to_string(config) == "A=7 B=8");
+    CHECK(to_string(pinned.trusted(config)) == "A=2 B=3");
+    CHECK(pinned.fingerprint(config) == folder.resolver(text).fingerprint(config_of({{"A", 2}, {"B", 3}})));
+}
+
 TEST_CASE("slicing keys count scalars, and tolerances reach their buffers") {
     const Variant variant = JobFolder().variant(
         with_arguments({"{name: x, type: float4, size: 8, fill: 0, per_block: 2, halo: 1}",

@@ -8,8 +8,8 @@ const std::string prepared_job = with_arguments({"{name: x, type: uint8, size: N
 
 /// Each run leaves its arguments in `runs`. The folder's name keeps one test from finding another's files cached.
 void write_script(const JobFolder& folder, const std::string& body) {
-    folder.write("make data.sh", fmt::format("# {}\nprintf '[%s]' \"$@\" >> \"$GPUTUNE_JOB_DIR/runs\"\n{}\n",
-                                             folder.path().string(), body));
+    folder.write("make data.sh",
+                 fmt::format("# {}\nprintf '[%s]' \"$@\" >> \"${{0%/*}}/runs\"\n{}\n", folder.path().string(), body));
 }
 
 TEST_CASE("prepare runs once for each set of constants, and again when its script changes") {
@@ -34,7 +34,7 @@ TEST_CASE("prepare runs once for each set of constants, and again when its scrip
 
 TEST_CASE("the files that prepare reads count by their contents") {
     const JobFolder folder;
-    write_script(folder, "cat \"${1#MATRIX=}\" \"$GPUTUNE_JOB_DIR/more.txt\" > x.bin");
+    write_script(folder, "cat \"${1#MATRIX=}\" \"more.txt\" > x.bin");
     const std::string job =
         with_arguments({"{name: x, type: uint8, fill: {file: x.bin}}"}) +
         "constants: {MATRIX: data/m.mtx}\nprepare: {command: [sh, make data.sh], inputs: more.txt}\n";
@@ -46,6 +46,17 @@ TEST_CASE("the files that prepare reads count by their contents") {
     CHECK(size_with("a", "b") == 2);
     CHECK(size_with("aa", "b") == 3);
     CHECK(size_with("aa", "bb") == 4);
+}
+
+TEST_CASE("a Python script's own modules count too") {
+    const JobFolder folder;
+    const std::string job = replaced(prepared_job, "sh 'make data.sh'", "python3 make.py");
+    folder.write("make.py", "import sys, shapes\n");
+    folder.write("shapes.py", "from lib.sizes import n\n");
+    folder.write("lib/sizes.py", "n = 1\n");
+    const Hash before = folder.fingerprint(job);
+    folder.write("lib/sizes.py", "n = 2\n");
+    CHECK(folder.fingerprint(job) != before);
 }
 
 TEST_CASE("a prepare that goes wrong is reported with its output and the file's name") {
@@ -60,7 +71,7 @@ TEST_CASE("a prepare that goes wrong is reported with its output and the file's 
     CHECK_CONTAINS(folder.error(prepared_job), "exit code 3");
     CHECK_CONTAINS(error("printf abc > x.bin"), "x.bin, which 'prepare' wrote, has 3 bytes");
     CHECK_CONTAINS(error("true"), "did not write x.bin");
-    write_script(folder, "printf abcd > \"$GPUTUNE_JOB_DIR/x.bin\"");
+    write_script(folder, "printf abcd > \"${0%/*}/x.bin\"");
     CHECK_CONTAINS(folder.error(prepared_job), "wrote x.bin beside the job");
     CHECK_CONTAINS(folder.error(replaced(prepared_job, "sh 'make", "no-such-program 'make")),
                    "cannot run no-such-program");

@@ -140,7 +140,7 @@ TEST_CASE("each case is a job of its own") {
     REQUIRE(cases.size() == 2);
     CHECK(cases[0].case_name == "M=1 N=10");
     CHECK(to_string(cases[1].constants) == "M=3 AREA=60 N=20");
-    CHECK(cases[1].stream_counts == std::vector{1, 2, 20});
+    CHECK(cases[1].parameters.back().values == std::vector<Value>{1, 2, 20});
     CHECK(folder.cases(text, {"N=5", "M=5"}).size() == 1);
     CHECK_CONTAINS(folder.error(replaced(text, "M: 3", "MM: 3")), "does not set 'MM'");
 }

@@ -34,6 +34,10 @@ void init_profile_and_tune(const std::string& source, const std::vector<std::str
     for (const Json& trial : tuned.at("trials")) {
         CHECK_MESSAGE(trial.at("status") == "ok", trial.dump());
     }
+    if (!testing_on_gpu() && fs::exists(install_prefix() / "libexec/gputune/gputune-worker-cuda")) {
+        const Json compiled = sandbox.json({"profile", finished, "--arch", "sm_90"});
+        CHECK(compiled.at("kernels").back().at("registers") > 0);
+    }
     const std::string text = read_file(finished);
     CHECK((steps > 1 || split_lines(text).size() <= 25));
 }

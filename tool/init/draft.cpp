@@ -246,6 +246,9 @@ Draft draft_job(const Outline& outline, const std::vector<std::string>& kernels)
     std::vector<const KernelOutline*> used;
     std::ranges::transform(steps, std::back_inserter(used), &ChosenStep::kernel);
     Draft draft;
+    if (outline.guarded_for_kernel_tuner) {
+        draft.defines.emplace_back("kernel_tuner");
+    }
     add_macro_parameters(draft, outline, used);
     for (const ChosenStep& step : steps) {
         StepDrafter(outline, draft, step).add_step();

@@ -40,6 +40,7 @@ struct DraftStep {
 struct Draft {
     std::vector<std::string> sizes; ///< The constants.
     std::vector<DraftParameter> parameters;
+    std::vector<std::string> defines;
     std::vector<std::string> constraints;
     std::vector<DraftArgument> symbols;
     std::vector<DraftStep> steps;

@@ -128,6 +128,9 @@ std::string job_text(const Draft& draft, const std::string& source, const std::v
     if (draft.steps.size() == 1) {
         writer.line(0, "kernel: " + draft.steps.front().kernel);
     }
+    if (!draft.defines.empty()) {
+        writer.line(0, "defines: " + yaml_list(draft.defines));
+    }
     writer.constants();
     writer.parameters();
     if (!draft.symbols.empty()) {

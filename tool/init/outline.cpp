@@ -76,6 +76,7 @@ std::vector<Declaration> read_members(Tokens body) {
 
 void read_file_into(Outline& outline, const SourceFile& file, bool main_file) {
     Conditionals conditionals({"__CUDACC__"});
+    constexpr std::string_view guards_a_value = "#";
     std::vector<std::set<std::string_view>> conditions;
     for (const SourceToken& token : source_tokens(file.text)) {
         const bool live = conditionals.reach() != Conditionals::Reach::never;
@@ -94,9 +95,17 @@ void read_file_into(Outline& outline, const SourceFile& file, bool main_file) {
             conditions.pop_back();
         } else if (directive.name == "define" && live && !directive.operands.empty()) {
             const std::string_view name = directive.operand(0);
+            // One guard may cover several macros, as Kernel Tuner's does.
+            const bool guarded = !conditions.empty() && directive.operands.size() > 1 &&
+                                 (conditions.back().contains(name) || conditions.back().contains("kernel_tuner") ||
+                                  conditions.back().contains(guards_a_value));
+            if (guarded) {
+                conditions.back().insert(guards_a_value);
+                outline.guarded_for_kernel_tuner |= conditions.back().contains("kernel_tuner");
+            }
             outline.macros.push_back({std::string(name),
                                       {directive.operands.begin() + 1, directive.operands.end()},
-                                      !conditions.empty() && conditions.back().contains(name),
+                                      guarded,
                                       main_file ? token.line : 0});
         }
     }

@@ -55,6 +55,7 @@ struct Outline {
 
     std::vector<SourceToken> tokens; ///< Of every file, without directives and the code that they rule out.
     std::vector<MacroOutline> macros;
+    bool guarded_for_kernel_tuner = false;
     std::vector<KernelOutline> kernels;
     std::vector<Tokens> device_helpers; ///< The bodies of __device__ functions.
     std::vector<HostLaunch> launches;
