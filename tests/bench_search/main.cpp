@@ -40,7 +40,7 @@ Variation parse_variation(const std::string& line) {
         {"to_the_end", &variation.to_the_end},
         {"history", &variation.history},
         {"exploration", &settings.exploration},
-        {"belief_span", &settings.belief_span},
+
         {"stall", &settings.stall},
         {"thrift", &settings.thrift},
         {"flatness", &settings.flatness},

@@ -208,9 +208,25 @@ TEST_CASE("the bias of each device is taken out, and the race runs on the first"
     const SearchResult result = rig.run(bowl_space(), {}, {.devices = 3});
     CHECK(result.best->config == bottom);
     CHECK(result.best->time_ms.value == doctest::Approx(1).epsilon(0.01));
+    CHECK(result.device_bias.at(1).value() == doctest::Approx(0.8).epsilon(0.01));
     for (const Standing& standing : result.ranking) {
         CHECK(standing.time_ms.value == doctest::Approx(bowl_time(standing.config)).epsilon(0.02));
     }
+}
+
+TEST_CASE("devices are compared even when the space is used up at once") {
+    Rig rig(bowl_time);
+    rig.workers = 8;
+    rig.device_speeds = {1, 0.5};
+    const Space space = space_from({{"X", "[10, 11, 12]"}, {"Y", "[4]"}, {"Z", "[3]"}, {"MODE", "['b']"}});
+    CHECK(rig.run(space, {.trials = 3}, {.devices = 2}).device_bias.at(1).value() ==
+          doctest::Approx(0.5).epsilon(0.01));
+}
+
+TEST_CASE("a history that arrives during the search is used") {
+    History history = history_of(bowl_time);
+    const double cold = median_trials_to_bottom({});
+    CHECK(median_trials_to_bottom({.more_histories = [&] { return std::vector{history}; }}) < 0.75 * cold);
 }
 
 TEST_CASE("what the evaluator throws passes through") {

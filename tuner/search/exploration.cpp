@@ -19,11 +19,14 @@ constexpr double doubt = 1;
 /// No revisit is spent on telling apart scores that are known this well.
 constexpr double least_error = 0.002;
 
+/// Past this many trials a history counts for little.
+constexpr std::size_t last_histories = 48;
+
 } // namespace
 
-Exploration::Exploration(Session& session, const Space& space, const SearchProblem& problem,
-                         const SearchOptions& options, const SearchSettings& settings)
-    : session_(session), ledger_(session.ledger()), space_(space), problem_(problem), options_(options),
+Exploration::Exploration(Session& session, const Space& space, SearchProblem problem, const SearchOptions& options,
+                         const SearchSettings& settings)
+    : session_(session), ledger_(session.ledger()), space_(space), problem_(std::move(problem)), options_(options),
       settings_(settings), stop_rule_(space.count(), session.capacity(), settings.patience) {}
 
 StopReason Exploration::run() {
@@ -80,18 +83,18 @@ void Exploration::take(const Outcome& outcome) {
 }
 
 std::optional<StopReason> Exploration::submit_next() {
-    if (options_.trials && ledger_.entries().size() >= *options_.trials) {
-        return ledger_.entries().size() >= space_.count() ? StopReason::exhausted : StopReason::trials;
-    }
-    if (stops_by_itself() && stop_rule_.trials_left() <= first_visits_pending_) {
-        return ledger_.entries().size() >= space_.count() ? StopReason::exhausted : StopReason::converged;
-    }
-    if (problem_.devices > 1 && calibrated_devices_ < problem_.devices && ledger_.leader() && !exhausted_) {
+    if (problem_.devices > 1 && calibrated_devices_ < problem_.devices && ledger_.leader()) {
         if (!calibration_arm_ || ledger_.arms()[*calibration_arm_].failed) {
             calibration_arm_ = ledger_.leader();
         }
         submit_revisit(*calibration_arm_, calibrated_devices_++);
         return std::nullopt;
+    }
+    if (options_.trials && ledger_.entries().size() >= *options_.trials) {
+        return ledger_.entries().size() >= space_.count() ? StopReason::exhausted : StopReason::trials;
+    }
+    if (stops_by_itself() && stop_rule_.trials_left() <= first_visits_pending_) {
+        return ledger_.entries().size() >= space_.count() ? StopReason::exhausted : StopReason::converged;
     }
     if (const std::optional<std::size_t> arm = doubtful_arm()) {
         submit_revisit(*arm, std::nullopt);
@@ -113,6 +116,12 @@ std::optional<Row> Exploration::propose() {
         return std::nullopt;
     }
     const Stopwatch stopwatch;
+    if (problem_.more_histories && options_.strategy == Strategy::ucb && ledger_.ended().size() >= next_histories_ &&
+        next_histories_ <= last_histories) {
+        next_histories_ = 2 * ledger_.ended().size();
+        proposer_.reset();
+        problem_.histories = problem_.more_histories();
+    }
     if (!proposer_) {
         proposer_ = options_.strategy == Strategy::ucb
                         ? model_proposer(space_, problem_, settings_, session_.capacity(), options_.seed)

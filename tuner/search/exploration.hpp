@@ -9,7 +9,7 @@ namespace gputune::searching {
 /// The first part of a search. A new configuration gets few launches; those that may lead are visited again.
 class Exploration {
 public:
-    Exploration(Session& session, const Space& space, const SearchProblem& problem, const SearchOptions& options,
+    Exploration(Session& session, const Space& space, SearchProblem problem, const SearchOptions& options,
                 const SearchSettings& settings);
 
     StopReason run();
@@ -33,7 +33,7 @@ private:
     Session& session_;
     Ledger& ledger_;
     const Space& space_;
-    const SearchProblem& problem_;
+    SearchProblem problem_;
     const SearchOptions& options_;
     const SearchSettings& settings_;
     StopRule stop_rule_;
@@ -44,6 +44,7 @@ private:
     std::size_t first_visits_pending_ = 0;
     std::size_t calibrated_devices_ = 0;
     std::optional<std::size_t> calibration_arm_;
+    std::size_t next_histories_ = 8;
     std::size_t revisits_ = 0;
     std::size_t compiles_ = 0;
     double compile_ms_ = 0;

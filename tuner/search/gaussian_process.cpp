@@ -69,7 +69,6 @@ struct GaussianProcess::State {
     std::vector<Dial> weights; ///< One for each feature; those of weight 0 are unused.
     Dial scale;
     Dial noise;
-    float belief = 1;
 
     Scaled known;
     Eigen::LLT<Matrix> factor;
@@ -84,7 +83,7 @@ struct GaussianProcess::State {
             const Feature& feature = features[index];
             const float stretch = std::sqrt(weights[index].value());
             for (const Index end = column + static_cast<Index>(feature.width); column < end; ++column) {
-                slopes[column] = belief * feature.slope;
+                slopes[column] = feature.slope;
                 if (feature.weight > 0) {
                     in_distance.emplace_back(column, stretch);
                 }
@@ -178,10 +177,6 @@ GaussianProcess::GaussianProcess(std::vector<Feature> features, float noise, flo
 
 GaussianProcess::GaussianProcess(GaussianProcess&&) noexcept = default;
 GaussianProcess::~GaussianProcess() = default;
-
-void GaussianProcess::believe(float share) {
-    state_->belief = share;
-}
 
 void GaussianProcess::fit(std::span<const float> points, std::span<const float> targets, int steps) {
     for (int step = 0; step < steps; ++step) {

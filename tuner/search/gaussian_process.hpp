@@ -27,8 +27,6 @@ public:
     GaussianProcess(GaussianProcess&&) noexcept;
     ~GaussianProcess();
 
-    /// Scales the expected slopes, from the next `fit` or `condition` on.
-    void believe(float share);
     /// Moves the weights, the scale and the noise towards their most probable values.
     void fit(std::span<const float> points, std::span<const float> targets, int steps);
     /// Points beyond the last target are pending: they narrow the deviation near them and leave the mean as it is.

@@ -64,13 +64,7 @@ void Ledger::record(std::size_t index, const Trial& trial) {
     if (trial.status != Status::ok) {
         arm.failed = true;
         if (std::erase(contenders_, *entry.arm) > 0) {
-            contenders_.clear();
-            for (std::size_t other = 0; other < arms_.size(); ++other) {
-                if (!arms_[other].failed) {
-                    contenders_.push_back(other);
-                }
-            }
-            rank_contenders();
+            rank_all();
         }
         return;
     }
@@ -87,7 +81,11 @@ void Ledger::record(std::size_t index, const Trial& trial) {
         revisited_.push_back(*entry.arm);
     }
     if (arm.readings.size() >= 2) {
+        const auto unmeasured = std::ranges::count(device_bias_, std::optional<double>{});
         calibrate();
+        if (std::ranges::count(device_bias_, std::optional<double>{}) < unmeasured) {
+            rank_all();
+        }
     }
     if (std::ranges::find(contenders_, *entry.arm) == contenders_.end()) {
         contenders_.push_back(*entry.arm);
@@ -116,11 +114,19 @@ std::optional<std::size_t> Ledger::leader() const {
     return contenders_.empty() ? std::nullopt : std::optional(contenders_.front());
 }
 
+std::vector<std::optional<double>> Ledger::device_bias() const {
+    std::vector<std::optional<double>> ratios = {1.0};
+    for (const std::optional<double>& bias : std::span(device_bias_).subspan(1)) {
+        ratios.push_back(bias ? std::optional(std::exp(*bias)) : std::nullopt);
+    }
+    return ratios;
+}
+
 std::vector<double> Ledger::values_of(const Arm& arm, bool brief) const {
     std::vector<double> values;
     for (const Reading& reading : arm.readings) {
         if (reading.brief == brief) {
-            values.push_back(reading.value - device_bias_[reading.device]);
+            values.push_back(reading.value - device_bias_[reading.device].value_or(0));
         }
     }
     return values;
@@ -130,7 +136,7 @@ Estimate Ledger::estimate(std::size_t index) const {
     const Arm& arm = arms_[index];
     if (arm.readings.size() == 1) {
         const Reading& only = arm.readings.front();
-        const double value = only.value - device_bias_[only.device];
+        const double value = only.value - device_bias_[only.device].value_or(0);
         return only.brief ? Estimate{value - brief_bias_, brief_noise_} : Estimate{value, visit_noise_};
     }
     const std::vector<double> sustained = values_of(arm, false);
@@ -167,7 +173,9 @@ void Ledger::calibrate() {
         }
     }
     for (std::size_t device = 1; device < device_bias_.size(); ++device) {
-        device_bias_[device] = device_gaps[device].empty() ? 0 : median(device_gaps[device]);
+        if (!device_gaps[device].empty()) {
+            device_bias_[device] = median(device_gaps[device]);
+        }
     }
     visit_noise_ = robust_spread(steps, 0.01);
     if (!brief_gaps.empty()) {
@@ -177,6 +185,16 @@ void Ledger::calibrate() {
         }
         brief_noise_ = std::max(robust_spread(brief_gaps, 0.02), visit_noise_);
     }
+}
+
+void Ledger::rank_all() {
+    contenders_.clear();
+    for (std::size_t arm = 0; arm < arms_.size(); ++arm) {
+        if (!arms_[arm].failed) {
+            contenders_.push_back(arm);
+        }
+    }
+    rank_contenders();
 }
 
 void Ledger::rank_contenders() {

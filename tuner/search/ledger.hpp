@@ -69,9 +69,12 @@ public:
     /// The best few working arms, the leader first.
     [[nodiscard]] const std::vector<std::size_t>& contenders() const { return contenders_; }
     [[nodiscard]] std::optional<std::size_t> leader() const;
+    /// As SearchResult has it.
+    [[nodiscard]] std::vector<std::optional<double>> device_bias() const;
 
 private:
     void calibrate();
+    void rank_all();
     void rank_contenders();
     /// Without their devices' bias.
     [[nodiscard]] std::vector<double> values_of(const Arm& arm, bool brief) const;
@@ -85,7 +88,7 @@ private:
     RowMap<std::size_t> by_row_;
     std::unordered_map<Hash, std::size_t> by_identity_;
 
-    std::vector<double> device_bias_;
+    std::vector<std::optional<double>> device_bias_;
     double brief_bias_ = 0;
     double brief_noise_ = 0.02;
     double visit_noise_ = 0.01;

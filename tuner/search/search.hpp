@@ -41,6 +41,8 @@ struct SearchProblem {
     std::optional<Config> earlier_winner;
     /// The most closely related first. Each is trusted as far as it proves to predict.
     std::vector<History> histories;
+    /// For a search that runs beside others. It is asked a few times early on, and its answer replaces `histories`.
+    std::function<std::vector<History>()> more_histories;
     /// The launch of a configuration, worked out without compiling; nothing where that fails. May be empty.
     std::function<std::optional<LaunchShape>(const Config&)> shape_of;
     int warp_size = 32;
@@ -90,6 +92,8 @@ struct SearchResult {
     std::vector<Standing> ties;       ///< Those that the race could not tell from the winner.
     std::vector<Standing> ranking;    ///< The winner and up to nine runners-up.
     bool kept_earlier_winner = false; ///< Another measured a little faster, but within the noise.
+    /// Each device's time over the first's; nothing where that was not measured.
+    std::vector<std::optional<double>> device_bias;
     StopReason stop = StopReason::converged;
     std::size_t tried = 0;
     double elapsed_ms = 0;  ///< On the evaluator's clock.

@@ -23,8 +23,7 @@ struct SearchSettings {
     double power_of_two_bonus = 0.65;
     double doubling_bonus = 1; ///< For the large end of a list that doubles, such as a tile or a vector's width.
     double block_size_bonus = 0.3;
-    double spill_penalty = 1;  ///< For needing e times the registers that a thread can have.
-    double belief_span = 1000; ///< The trials after which those beliefs count half.
+    double spill_penalty = 1; ///< For needing e times the registers that a thread can have.
 
     double stall = 20; ///< Trials without a gain, after which every other step stays next to the leader.
 

@@ -17,11 +17,6 @@ constexpr double refit_growth = 1.1;
 /// The share of the exploration that a warm search begins with.
 constexpr double warm_exploration = 0.1;
 
-/// What was believed beforehand gives way as trials come in. Data alone would overrule it only near those trials.
-float fading_over(double span, std::size_t trials) {
-    return static_cast<float>(1 / (1 + std::pow(static_cast<double>(trials) / span, 2)));
-}
-
 std::vector<Feature> all_features(const Encoder& encoder, const WarmStart& warm_start, const SearchSettings& settings) {
     std::vector<Feature> features = encoder.features();
     features.insert(features.end(), warm_start.features().begin(), warm_start.features().end());
@@ -88,7 +83,8 @@ std::vector<float> Surrogate::points_of(std::span<const Id> ids) {
     encode_new_rows();
     std::vector<float> points;
     points.reserve(ids.size() * (width_ + 1));
-    const float fading = fading_over(settings_.history_span, entry_ids_.size());
+    // Data alone would overrule a history only near the trials, so it also fades as they come in.
+    const auto fading = static_cast<float>(1 / (1 + std::pow(entry_ids_.size() / settings_.history_span, 2)));
     for (const Id id : ids) {
         const std::span<const float> point = point_of(id);
         points.insert(points.end(), point.begin(), point.end());
@@ -117,7 +113,6 @@ void Surrogate::update(const Ledger& ledger) {
         entry_ids_.push_back(row ? id_of(*row) : 0);
     }
     learn_resources(ledger);
-    process_.believe(fading_over(settings_.belief_span, entries.size()));
 
     std::vector<Id> ended;
     std::vector<Id> pending;
