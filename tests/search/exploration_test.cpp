@@ -226,7 +226,7 @@ TEST_CASE("devices are compared even when the space is used up at once") {
 TEST_CASE("a history that arrives during the search is used") {
     History history = history_of(bowl_time);
     const double cold = median_trials_to_bottom({});
-    CHECK(median_trials_to_bottom({.more_histories = [&] { return std::vector{history}; }}) < 0.75 * cold);
+    CHECK(median_trials_to_bottom({.more_histories = [&] { return std::vector<History>(1, history); }}) < 0.75 * cold);
 }
 
 TEST_CASE("what the evaluator throws passes through") {
