@@ -24,7 +24,10 @@ std::vector<RunRecord> select_runs(const Store& store, const std::string& rest, 
 } // namespace
 
 RunRecord latest_run(const Store& store, RowId context) {
-    return select_runs(store, "WHERE context_id = ? ORDER BY id DESC LIMIT 1", {context}).at(0);
+    RunRecord run = select_runs(store, "WHERE context_id = ? ORDER BY id DESC LIMIT 1", {context}).at(0);
+    store.connection().query("SELECT max(space) FROM runs WHERE context_id = ?", {context},
+                             [&](const ResultRow& row) { run.space = row.number(0); });
+    return run;
 }
 
 std::vector<RunRecord> all_runs(const Store& store) {

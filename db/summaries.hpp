@@ -17,6 +17,7 @@ struct RunRecord {
     std::vector<Parameter> parameters;
 };
 
+/// With the largest `space` of all the context's runs, whose trials are reported together.
 RunRecord latest_run(const Store& store, RowId context);
 /// Oldest first.
 std::vector<RunRecord> all_runs(const Store& store);

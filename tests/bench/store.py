@@ -8,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-SHAPES = [(1, 150), (1000, 1000), (1, 1_000_000)]  # Tunings, and trials in each.
+SHAPES = [(10, 200), (1000, 1000), (1, 1_000_000)]  # Tunings, and trials in each.
 
 
 def measure(command):

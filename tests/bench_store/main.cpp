@@ -36,15 +36,25 @@ void fill(const char* path, int tunings, int trials) {
     for (const Setting& setting : made_up_trial(0, random).config) {
         spec.parameters.push_back({setting.name, {1, 2, 4, 8, 16, 32, 64, 128, 256, 512}});
     }
+    const bool one_by_one = tunings * trials <= 10'000;
     const Stopwatch clock;
     for (int tuning = 0; tuning < tunings; ++tuning) {
         Run run(store, samples::context(1000 + tuning % 10, "v1", fmt::format("job{}", tuning / 10)), spec);
-        for (int trial = 0; trial < trials; ++trial) {
-            run.add(made_up_trial(trial, random), trial);
+        const auto add_all = [&] {
+            for (int trial = 0; trial < trials; ++trial) {
+                run.add(made_up_trial(trial, random), trial);
+            }
+        };
+        if (one_by_one) {
+            add_all();
+        } else {
+            store.connection().transaction(add_all);
         }
         run.finish("trials", samples::winner(made_up_trial(0, random).config, 1));
     }
-    fmt::print("commit: {:.0f} us a trial\n", 1e3 * clock.elapsed_ms() / tunings / trials);
+    if (one_by_one) {
+        fmt::print("commit: {:.0f} us a trial\n", 1e3 * clock.elapsed_ms() / tunings / trials);
+    }
 }
 
 template <class Call>

@@ -82,7 +82,8 @@ SearchDetail gather_detail(const Store& store, RowId context, const std::optiona
         // The race measured the winner better than any one visit did.
         const bool raced = summary.key == winner && summary.status == Status::ok;
         trial.time_ms = raced ? answer->winner.time_ms.value : summary.time_ms;
-        trial.score = raced ? answer->winner.score : summary.score;
+        const bool timed_only = summary.score == summary.time_ms;
+        trial.score = timed_only ? trial.time_ms : raced ? answer->winner.score : summary.score;
         detail.configurations.push_back({std::move(trial), index + 1, summary.visits});
     }
 

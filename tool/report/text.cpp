@@ -108,6 +108,16 @@ std::string short_commit(const std::string& commit) {
     return commit.size() > digits + 1 ? commit.substr(0, digits) + (commit.ends_with('+') ? "+" : "") : commit;
 }
 
+/// Without the parameters that had no other value to take.
+std::string choices_in(Config config, const TuningSummary& tuning) {
+    const std::string whole = to_string(config);
+    std::erase_if(config, [&](const Setting& setting) {
+        const auto parameter = std::ranges::find(tuning.run.parameters, setting.name, &Parameter::name);
+        return parameter != tuning.run.parameters.end() && parameter->values == std::vector<Value>{setting.value};
+    });
+    return config.empty() ? whole : to_string(config);
+}
+
 std::string why_no_winner(const TuningSummary& tuning) {
     return tuning.run.stop.empty() ? "(not finished: run tune again)" : "(no configuration works)";
 }
@@ -117,10 +127,11 @@ void add_overview(Document& document, const std::vector<TuningSummary>& tunings)
     for (const TuningSummary& tuning : tunings) {
         const Context& context = tuning.stored.context;
         const Winner winner = tuning.answer ? tuning.answer->winner : Winner{};
-        rows.push_back(
-            {context.job, size_label(context), context.device.name, time_or_nothing(winner.time_ms.value),
-             time_or_nothing(winner.default_ms), winner.speedup ? fmt::format("{:.2f}x", winner.speedup->value) : "",
-             std::to_string(tuning.trial_count()), tuning.answer ? to_string(winner.config) : why_no_winner(tuning)});
+        rows.push_back({context.job, size_label(context), context.device.name, time_or_nothing(winner.time_ms.value),
+                        time_or_nothing(winner.default_ms),
+                        winner.speedup ? fmt::format("{:.2f}x", winner.speedup->value) : "",
+                        std::to_string(tuning.trial_count()),
+                        tuning.answer ? choices_in(winner.config, tuning) : why_no_winner(tuning)});
     }
     std::ranges::stable_sort(rows, {}, [](const Cells& row) { return std::tie(row[0], row[2]); });
     document.table({"job", "size", "device", ">best", ">default", ">speed-up", ">trials", "configuration"}, rows);
@@ -143,7 +154,7 @@ void add_facts(Document& document, const TuningSummary& tuning) {
                                                        winner.speedup->low, winner.speedup->high));
         }
         for (const Config& tie : winner.ties) {
-            facts.emplace_back("tied", to_string(tie));
+            facts.emplace_back("tied", choices_in(tie, tuning));
         }
     } else {
         facts.emplace_back("best", why_no_winner(tuning));
@@ -167,8 +178,8 @@ void add_detail(Document& document, const TuningSummary& tuning) {
     std::vector<Cells> fastest;
     for (const TriedConfig& tried : first_few(tuning.detail->configurations, 5)) {
         if (tried.trial.status == Status::ok) {
-            fastest.push_back(
-                {format_time(tried.trial.time_ms), std::to_string(tried.visits), to_string(tried.trial.config)});
+            fastest.push_back({format_time(tried.trial.time_ms), std::to_string(tried.visits),
+                               choices_in(tried.trial.config, tuning)});
         }
     }
     document.table({">time", ">visits", "fastest configurations"}, fastest);

@@ -181,7 +181,7 @@ function drawPage() {
     { title: "Speed-up", value: (entry) => entry.tuning?.speedup, text: (ratio) => `${ratio.toFixed(2)}×` },
     { title: "Limited by", value: (entry) => verdictOf(kernelsAs(entry.profile, "tuned")) },
     { title: "Trials", value: (entry) => entry.tuning?.trials.total, text: count },
-    { title: "Winner", value: (entry) => entry.tuning?.best && configText(entry.tuning.best.config), style: "code" },
+    { title: "Winner", value: (entry) => entry.tuning?.best && configText(entry.tuning.best.config), style: "code clipped" },
   ], entries, { short: true, rowClass: (entry) => (entry === chosen ? "chosen" : ""), onClick: (entry) => (location.hash = entries.indexOf(entry)) });
 
   function drawChosen() {
