@@ -152,7 +152,7 @@ def run_kernel_tuner(path, strategy, seed, cap, folder):
             compiler_options=job.options,
             lang="NVCUDA",
             strategy=strategy,
-            strategy_options={"max_fevals": max(100, round(8 * cap))},
+            strategy_options={"max_fevals": max(100, round(5 * cap))},
             quiet=True,
         )
     return run

@@ -1,0 +1,1 @@
+gputune_tests(examples CPU GPU LINK gputune_base)
