@@ -19,6 +19,14 @@ bool needs_more_than_expectations(const Variant& variant) {
 
 } // namespace
 
+Examiner::Examiner(const Resolver& resolver, std::vector<Config> defaults)
+    : resolver_(resolver), defaults_(std::move(defaults)) {
+    // A value that --set has pinned must not become its own truth.
+    if (Config trusted = resolver.trusted(defaults_.front()); trusted != defaults_.front()) {
+        defaults_.insert(defaults_.begin(), std::move(trusted));
+    }
+}
+
 std::variant<Variant, Fault> Examiner::build(Station& station, const Config& config, double* compile_ms,
                                              const std::stop_token& stop) {
     // Making the data can take a while, and a configuration that does not compile needs none.

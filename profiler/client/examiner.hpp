@@ -13,8 +13,7 @@ namespace gputune {
 class Examiner {
 public:
     /// Without a `reference:`, the first of `defaults` that works is the truth for buffers with no `expect`.
-    Examiner(const Resolver& resolver, std::vector<Config> defaults)
-        : resolver_(resolver), defaults_(std::move(defaults)) {}
+    Examiner(const Resolver& resolver, std::vector<Config> defaults);
 
     /// A request with default sampling, or why the configuration cannot run. Throws NegativeAnswer if the truth cannot.
     std::variant<MeasureRequest, Fault> prepare(Station& station, const Config& config, double* compile_ms = nullptr,

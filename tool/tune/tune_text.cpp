@@ -151,7 +151,7 @@ void print_overall(const std::vector<Tuning>& tunings, const std::optional<Overa
     for (std::size_t index = 0; index < overall->cases.size(); ++index) {
         const Overall::OnCase& outcome = overall->cases[index];
         table.add({tunings[index].context.case_name, format_time(outcome.time_ms),
-                   fmt::format("{:.1f}%", 100 * outcome.loss)});
+                   fmt::format("{:.1f}%", 100 * std::max(0.0, outcome.loss))});
     }
     fmt::print("Best for all cases: {}\n{}", styled(to_string(overall->config), Style::bold), table.text("  "));
 }

@@ -1,0 +1,1 @@
+gputune_tests(protocol LINK gputune_protocol)
