@@ -76,8 +76,8 @@ private:
     void look_at_grid() {
         const std::int64_t blocks = volume(facts_.grid);
         const bool on_gpu = device_.kind == DeviceKind::cuda;
-        if (facts_.time_ms > 0 && facts_.time_ms < 0.004) {
-            tip(headroom_, "A launch of {} is mostly its fixed cost: fuse it with a neighbour, or give it more data.",
+        if (facts_.time_ms > 0 && facts_.time_ms < shortest_launch_ms) {
+            tip(0.9, "A launch of {} is mostly its fixed cost: fuse it with a neighbour, or give it more data.",
                 format_time(facts_.time_ms));
         } else if (blocks < device_.sms) {
             tip(1 - static_cast<double>(blocks) / device_.sms, "A grid of {} leaves {} of {} {} idle: {}.",
@@ -169,7 +169,7 @@ private:
         const std::string reached = percent_text(1 - headroom_);
         const std::string& limit = diagnosis_.limit;
         const std::string more_reuse = cure("a larger", per_thread_, "let each thread compute several results");
-        if (diagnosis_.verdict == Verdict::latency && facts_.time_ms >= 0.004 && limit.empty()) {
+        if (diagnosis_.verdict == Verdict::latency && facts_.time_ms >= shortest_launch_ms && limit.empty()) {
             tip(worth, "Nothing is busier than {}, so threads mostly wait: {}.", reached,
                 device_.kind == DeviceKind::cuda
                     ? cure("a larger", per_thread_, "give each thread several independent loads")

@@ -9,18 +9,23 @@ __device__ inline unsigned folded(uint4 word) {
 }
 
 // The grid goes round and round the first `tiles` tiles, so their size picks the level that serves them.
-extern "C" __global__ void read_memory(const WORD* data, unsigned* sink, unsigned tiles, unsigned rounds) {
+template <class Load>
+__device__ inline void read_tiles(const WORD* data, unsigned* sink, unsigned tiles, unsigned rounds, Load load) {
     unsigned sum = 0;
     for (unsigned round = 0; round < rounds; ++round) {
         const WORD* tile = data + (size_t)((blockIdx.x * rounds + round) & (tiles - 1)) * (THREADS * WORDS);
 #pragma unroll
         for (int k = 0; k < WORDS; ++k) {
-            sum += folded((tile + threadIdx.x)[k * THREADS]);
+            sum += folded(load(tile + threadIdx.x + k * THREADS));
         }
     }
     if (sum == 0x9e3779b1) {
         sink[threadIdx.x] = sum;
     }
+}
+
+extern "C" __global__ void read_memory(const WORD* data, unsigned* sink, unsigned tiles, unsigned rounds) {
+    read_tiles(data, sink, tiles, rounds, [](const WORD* word) { return *word; });
 }
 
 // A core reads and writes at once faster than it only reads.
@@ -55,6 +60,10 @@ __device__ inline void multiply_add(unsigned* sink, Real start, Real factor, uns
 }
 
 #ifdef ON_GPU
+extern "C" __global__ void read_past_l1(const WORD* data, unsigned* sink, unsigned tiles, unsigned rounds) {
+    read_tiles(data, sink, tiles, rounds, [](const WORD* word) { return __ldcg(word); });
+}
+
 // Two halves, without the time that cuda_fp16.h takes to compile.
 struct Halves {
     unsigned bits;

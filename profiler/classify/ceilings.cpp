@@ -32,7 +32,7 @@ public:
         std::vector<std::string> names = {"read_memory", "update_memory", "fp32", "fp64"};
         if (on_gpu_) {
             request_.defines.push_back({"ON_GPU", "1"});
-            names.insert(names.end(), {"fp16", "tensor"});
+            names.insert(names.end(), {"read_past_l1", "fp16", "tensor"});
         }
         for (const std::string& name : names) {
             request_.kernels.push_back({.name = name, .block = on_gpu_ ? Extent{} : Extent{probe_threads, 1, 1}});
@@ -45,8 +45,9 @@ public:
     /// Reads `total` bytes from a working set of `bytes`. Both are powers of two.
     [[nodiscard]] CeilingProbe read(const std::string& level, std::int64_t bytes, std::int64_t total) const {
         const std::int64_t rounds = bytes == total ? 1 : 16;
-        return {variant("read_memory", total / tile_bytes_ / rounds, bytes, bytes / tile_bytes_, rounds), true, level,
-                static_cast<double>(total)};
+        return {variant(level == "l2" ? "read_past_l1" : "read_memory", total / tile_bytes_ / rounds, bytes,
+                        bytes / tile_bytes_, rounds),
+                true, level, static_cast<double>(total)};
     }
 
     [[nodiscard]] CeilingProbe update(const std::string& level, std::int64_t bytes) const {

@@ -46,7 +46,7 @@ std::optional<Roofline> roofline_of(const Figures& figures, const Ceilings& ceil
     return roofline;
 }
 
-Verdict verdict_of(const Figures& figures, const DeviceInfo& device) {
+Verdict verdict_of(const Figures& figures, bool small_grid, const DeviceInfo& device) {
     if (!figures.memory) {
         return Verdict::unknown;
     }
@@ -54,7 +54,13 @@ Verdict verdict_of(const Figures& figures, const DeviceInfo& device) {
         // Busy memory is evidence by itself. Idle memory may mean anything.
         return gpu_verdict(0, *figures.memory) == Verdict::memory ? Verdict::memory : Verdict::unknown;
     }
-    return (device.kind == DeviceKind::cuda ? gpu_verdict : cpu_verdict)(*figures.compute, *figures.memory);
+    if (device.kind == DeviceKind::cuda) {
+        return gpu_verdict(*figures.compute, *figures.memory);
+    }
+    // A core's own caches serve so little data faster than any ceiling, so the shares say nothing.
+    return (small_grid && *figures.memory > *figures.compute) || figures.time_ms < shortest_launch_ms
+               ? Verdict::latency
+               : cpu_verdict(*figures.compute, *figures.memory);
 }
 
 } // namespace
@@ -63,9 +69,10 @@ Diagnosis diagnose(const StepFacts& facts, const std::optional<Figures>& figures
                    const Ceilings& ceilings, const Knobs& knobs) {
     Diagnosis diagnosis{.residency = residency_of(facts, device), .figures = figures};
     if (figures) {
-        diagnosis.verdict = verdict_of(*figures, device);
-        diagnosis.roofline = roofline_of(*figures, ceilings);
         const bool small_grid = diagnosis.residency ? diagnosis.residency->waves < 1 : volume(facts.grid) < device.sms;
+        diagnosis.verdict = verdict_of(*figures, small_grid, device);
+        diagnosis.roofline = roofline_of(*figures, ceilings);
+
         if (diagnosis.verdict == Verdict::memory) {
             diagnosis.limit = largest_of(figures->levels);
         } else if (diagnosis.verdict == Verdict::compute) {

@@ -8,6 +8,9 @@
 
 namespace gputune {
 
+/// A launch that takes less is mostly its own fixed cost.
+constexpr double shortest_launch_ms = 0.004;
+
 /// How a launch fills a GPU, from its shape and resources alone.
 struct Residency {
     double occupancy = 0; ///< Theoretical, 0 to 1.

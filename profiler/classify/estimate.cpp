@@ -54,10 +54,12 @@ void estimate_gpu(Figures& figures, const EstimateInputs& inputs, const DeviceIn
     };
     in_unit("fp64", work.double_instructions);
     in_unit("fp32", work.half_flops > work.float_flops ? 0 : work.float_instructions);
-    // An SM issues four warps a cycle, and its special function and load/store units each take half a warp.
+    // An SM issues four warps a cycle. Its special function unit takes half a warp, as does its load/store unit, but
+    // for a whole one in the large chips since Hopper.
+    const bool wide_loads = device.architecture.starts_with("sm_90") || device.architecture.starts_with("sm_10");
     figures.units["issue"] = per_cycle(work.warp_instructions, 4);
     figures.units["special"] = per_cycle(work.special_instructions, 0.5);
-    figures.units["load/store"] = per_cycle(work.memory_instructions, 0.5);
+    figures.units["load/store"] = per_cycle(work.memory_instructions, wide_loads ? 1 : 0.5);
     figures.levels["l1"] = std::max(figures.units["load/store"], per_cycle(work.shared_cycles + work.lines, 1));
     figures.levels["l2"] = load_of(real(work.l2_bytes), amount_of(ceilings.bytes_per_second, "l2"), seconds);
 

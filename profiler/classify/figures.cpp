@@ -7,13 +7,20 @@
 namespace gputune {
 namespace {
 
-Amounts counted_flops(const Amounts& values) {
+Amounts counted_flops(const Amounts& values, const std::optional<WorkCount>& counted) {
     const auto flops = [&](const std::string& type, const std::string& packed = "") {
         const auto count = [&](const char* name) { return amount_of(values, metric::executed(type + name + packed)); };
         return count("add") + count("mul") + 2 * count("fma");
     };
     // An instruction on halves works on a pair of them.
     Amounts all = {{"fp16", 2 * flops("h")}, {"fp32", flops("f") + 2 * flops("f", "2")}, {"fp64", flops("d")}};
+    const double half_fmas = amount_of(values, metric::executed("hfma"));
+    if (counted) {
+        all["fp16"] = static_cast<double>(counted->half_flops);
+    } else if (flops("h") == 2 * half_fmas && half_fmas < amount_of(values, metric::thread_instructions) / 10 &&
+               all["fp32"] + all["fp64"] > 0) {
+        all.erase("fp16");
+    }
     for (const auto& [name, value] : values) {
         if (name.starts_with(metric::tensor_operations_prefix)) {
             all["tensor"] += value;
@@ -29,7 +36,7 @@ std::optional<double> share_of(double part, double whole) {
     return whole > 0 ? std::optional(std::clamp(part / whole, 0.0, 1.0)) : std::nullopt;
 }
 
-Figures figures_from_counters(const CounterReading& counters) {
+Figures figures_from_counters(const CounterReading& counters, const std::optional<WorkCount>& counted) {
     const Amounts& values = counters.values;
     const auto value = [&](const std::string& name) { return amount_of(values, name); };
     const auto percent = [&](const char* name) { return value(name) / 100; };
@@ -44,7 +51,7 @@ Figures figures_from_counters(const CounterReading& counters) {
                   {"special", percent(metric::special_unit)},
                   {"load/store", percent(metric::load_store_unit)}},
         .levels = {{"dram", percent(metric::dram)}, {"l2", percent(metric::l2)}, {"l1", percent(metric::l1)}},
-        .flops = counted_flops(values),
+        .flops = counted_flops(values, counted),
         .instructions = value(metric::thread_instructions),
         .requested_bytes = value(metric::requested_bytes),
         .dram_bytes = value(metric::dram_bytes),

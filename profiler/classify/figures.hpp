@@ -33,7 +33,9 @@ struct Figures {
     std::optional<double> barrier_stalls; ///< The share of a warp's time that it waits at barriers.
 };
 
-Figures figures_from_counters(const CounterReading& counters);
+/// The assembler loads constants with a multiply-add of halves, which the counters take for work. A counting build
+/// knows better. Without one, a few such instructions in a kernel that works in another precision are left out.
+Figures figures_from_counters(const CounterReading& counters, const std::optional<WorkCount>& counted = {});
 
 /// What an estimate has to go on.
 struct EstimateInputs {

@@ -153,7 +153,7 @@ PtxCost cost_of(const PtxStatement& instruction) {
     } else if (opcode.is({"mov", "cvta"}) || (opcode.is({"mul"}) && opcode.has({"wide"}))) {
         // Copies vanish in register allocation, and a widening product joins the sum that makes it an address.
         warp.warp_instructions = 0;
-    } else if (opcode.is({"shfl"})) {
+    } else if (opcode.is({"shfl", "bar", "barrier"})) {
         warp.memory_instructions = warp.shared_cycles = 1;
     } else if (opcode.is({"cvt"})) {
         warp.special_instructions = opcode.has({"f64", "rzi", "rni", "rmi", "rpi"}) ? 1 : 0;

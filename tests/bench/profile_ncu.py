@@ -111,9 +111,9 @@ def main():
         folder = Path(name)
         os.environ.update(GPUTUNE_DB=f"{folder}/store.db", GPUTUNE_CACHE=f"{folder}/cache")
 
-        def profile(example, *flags, **variables):
+        def profile(example, *flags):
             command = [arguments.gputune, "profile", "--json", *flags, ROOT / f"configs/{example}.yaml"]
-            output, seconds = timed(command, stderr=subprocess.DEVNULL, env=os.environ | variables)
+            output, seconds = timed(command, stderr=subprocess.DEVNULL)
             return json.loads(output) | {"seconds": seconds}
 
         estimates = {example: profile(example, "--no-counters") for example in ARGUMENTS}
@@ -132,7 +132,6 @@ def main():
             print(f"{line}   {ncu['seconds']:.2f} s, {counters['seconds']:.2f} s ({kernel['evidence']})", flush=True)
             if arguments.keep:
                 results = {"ncu": ncu, "counters": counters, "estimate": estimate}
-                results["concurrent"] = profile(example, "--no-counters", GPUTUNE_TIMER="cupti-concurrent")
                 (arguments.keep / f"{example}.json").write_text(json.dumps(results))
 
 

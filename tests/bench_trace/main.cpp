@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <random>
+#include <utility>
 
 int main(int argc, char** argv) {
     using namespace gputune;

@@ -3,6 +3,7 @@
 #include "tests/support/sandbox.hpp"
 
 #include <doctest/doctest.h>
+#include <nlohmann/json.hpp>
 
 #include <random>
 
@@ -44,6 +45,44 @@ TEST_CASE("rated peaks follow from the specification") {
     const Ceilings rated = rated_ceilings(h100);
     CHECK(rated.flops_per_second.at("fp32") == doctest::Approx(66.9e12).epsilon(0.001));
     CHECK(rated.flops_per_second.at("fp64") == doctest::Approx(33.45e12).epsilon(0.001));
+}
+
+TEST_CASE("counters and counts that were recorded on an H100 both give the verdicts that ncu gave there") {
+    const Json examples = Json::parse(read_file(test_data("profile/h100_examples.json")));
+    REQUIRE(examples.size() == 7);
+    for (const auto& example : examples.items()) {
+        CAPTURE(example.key());
+        const Json& run = example.value();
+        const StepFacts facts{.grid = run["grid"],
+                              .block = run["block"],
+                              .resources = {run["registers"], run["static_shared"]},
+                              .time_ms = run["time_ms"]};
+        const Diagnosis read = diagnose(facts, figures_from_counters({run["counters"]}), h100, h100_ceilings);
+        CHECK(name_of(read.verdict) == run["ncu_verdict"].get<std::string>());
+        // The counters leave out a root for each pair of bodies, and the reduction's atomic for each block.
+        const Amounts unseen = {{"nbody", 16384.0 * 16384}, {"reduction", 65536}};
+        CHECK(read.roofline->flops + amount_of(unseen, example.key()) == run["flops"].get<double>());
+
+        const Json& counts = run["counts"];
+        const WorkCount work{.float_flops = run["flops"],
+                             .bytes_read = counts["bytes_read"],
+                             .bytes_written = counts["bytes_written"],
+                             .warp_instructions = counts["warp_instructions"],
+                             .memory_instructions = counts["memory_instructions"],
+                             .lines = counts["lines"],
+                             .shared_cycles = counts["shared_cycles"],
+                             .l2_bytes = counts["l2_bytes"],
+                             .missed_bytes = counts["missed_bytes"]};
+        const Figures estimate = estimate_figures({.time_ms = facts.time_ms, .counted = work}, h100, h100_ceilings);
+        CHECK(verdict_text(diagnose(facts, estimate, h100, h100_ceilings)) == verdict_text(read));
+    }
+}
+
+TEST_CASE("on the CPU, one block that moves a little data is not called memory-bound") {
+    const DeviceInfo cpu{.sms = 2, .cache_bytes = 32 << 20};
+    const Figures fast{.time_ms = 0.01, .compute = 0.01, .memory = 1};
+    CHECK(verdict_text(diagnose({.grid = {1, 1, 1}}, fast, cpu, {})) == "latency (grid too small)");
+    CHECK(diagnose({.grid = {64, 1, 1}}, fast, cpu, {}).verdict == Verdict::memory);
 }
 
 TEST_CASE("a stream through memory is DRAM-bound, with its place on the roofline") {

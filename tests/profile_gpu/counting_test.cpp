@@ -37,8 +37,9 @@ TEST_CASE("a strided load touches a sector for each thread") {
 }
 
 TEST_CASE("a column of shared memory takes 32 cycles") {
-    CHECK(counted(1)["counts"]["shared_cycles"] == 2 * threads);
-    CHECK(counted(1)["bank_conflicts"] == 31.0 / 32);
+    // A store, a barrier and a load.
+    CHECK(counted(1)["counts"]["shared_cycles"] == (32 + 1 + 32) * (threads / 32));
+    CHECK(counted(1)["bank_conflicts"] == 62.0 / 65);
 }
 
 TEST_CASE("a pointer that may be to either space counts only where it is global, in a function of its own too") {

@@ -2,6 +2,7 @@
 
 #include "profiler/base/statistics.hpp"
 #include "profiler/device/launch_checks.hpp"
+#include "profiler/device/metrics.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/profile/steps.hpp"
 
@@ -10,13 +11,6 @@
 
 namespace gputune {
 namespace {
-
-template <class Entry>
-std::vector<Entry> entries_at(const std::vector<Entry>& all, const std::vector<std::size_t>& places) {
-    std::vector<Entry> chosen;
-    std::ranges::transform(places, std::back_inserter(chosen), [&](std::size_t place) { return all.at(place); });
-    return chosen;
-}
 
 /// With times if there are any, and no diagnosis yet.
 std::vector<KernelProfile> kernels_of(const Variant& variant, const std::vector<StepGroup>& groups,
@@ -81,6 +75,12 @@ void JobProfiler::measure_ceilings() {
         double& rate = (probe.is_memory ? measured.bytes_per_second : measured.flops_per_second)[probe.name];
         rate = std::max(rate, probe.amount / std::ranges::min(std::get<Measurement>(reply).samples_ms) * 1e3);
     }
+    if (!on_gpu) {
+        // What lies nearer is never slower, whatever disturbed its measurement.
+        Amounts& rates = measured.bytes_per_second;
+        rates["cache"] = std::max(rates["cache"], rates["dram"]);
+        rates["l1"] = std::max(rates["l1"], rates["cache"]);
+    }
     save_ceilings(store_, station_.info(), {measured.bytes_per_second, measured.flops_per_second});
     ceilings_ = measured;
 }
@@ -100,12 +100,12 @@ std::vector<CounterReading> JobProfiler::read_counters(const Variant& variant, c
     if (!use_counters_) {
         return {};
     }
-    Reply reply = station_.run(CountersRequest{variant}, {});
+    Reply reply = station_.run(CountersRequest{variant, steps}, {});
     std::string reason;
     if (const auto* fault = std::get_if<Fault>(&reply)) {
         reason = "the kernel failed while they were being read: " + fault->reason;
     } else {
-        std::vector<CounterReading> readings = entries_at(std::get<CountersRequest::Answer>(reply), steps);
+        std::vector<CounterReading> readings = std::get<CountersRequest::Answer>(std::move(reply));
         const auto lacking = std::ranges::find_if(readings, [](const auto& one) { return one.values.empty(); });
         if (lacking == readings.end()) {
             return readings;
@@ -130,7 +130,11 @@ std::vector<WorkCount> JobProfiler::count_work(Variant variant, const std::vecto
             fault->reason));
         return {};
     }
-    return entries_at(std::get<CountRequest::Answer>(reply), steps);
+    std::vector<WorkCount> counts;
+    for (const std::size_t step : steps) {
+        counts.push_back(std::get<CountRequest::Answer>(reply).at(step));
+    }
+    return counts;
 }
 
 JobProfile JobProfiler::measure(const Subject& subject, Examiner& examiner, const Config& config,
@@ -147,7 +151,10 @@ JobProfile JobProfiler::measure(const Subject& subject, Examiner& examiner, cons
                        measurement.samples_ms, examiner.truth(), kernels_of(variant, groups, device, measurement)};
     profile.ceilings = ceilings();
     profile.counters = read_counters(variant, typical);
-    if (profile.counters.empty()) {
+    const auto shows_halves = [](const CounterReading& counters) {
+        return amount_of(counters.values, metric::executed("hfma")) > 0;
+    };
+    if (profile.counters.empty() || std::ranges::any_of(profile.counters, shows_halves)) {
         profile.counts = count_work(variant, typical);
     }
 
@@ -156,15 +163,15 @@ JobProfile JobProfiler::measure(const Subject& subject, Examiner& examiner, cons
     const double undisturbed =
         device.kind == DeviceKind::cpu ? std::ranges::min(profile.samples_ms) / median(profile.samples_ms) : 1;
     const auto figures_of = [&](std::size_t index, std::optional<double> flops, std::optional<double> bytes) {
-        const double time_ms = profile.kernels[index].facts.time_ms * undisturbed;
+        const auto counted = profile.counts.empty() ? std::nullopt : std::optional(profile.counts[index]);
         if (!profile.counters.empty()) {
-            Figures figures = figures_from_counters(profile.counters[index]);
+            Figures figures = figures_from_counters(profile.counters[index], counted);
             apply_declared_work(figures, flops, bytes);
             return figures;
         }
         EstimateInputs inputs = footprint_of(variant, typical[index]);
-        inputs.time_ms = time_ms;
-        inputs.counted = profile.counts.empty() ? std::nullopt : std::optional(profile.counts[index]);
+        inputs.time_ms = profile.kernels[index].facts.time_ms * undisturbed;
+        inputs.counted = counted;
         inputs.declared_flops = flops;
         inputs.declared_bytes = bytes;
         return estimate_figures(inputs, device, profile.ceilings);

@@ -15,7 +15,7 @@ struct JobProfile {
     std::string truth;              ///< What the output was verified against.
     /// In the order of their first launches. Launches of one kernel in one shape are one entry.
     std::vector<KernelProfile> kernels;
-    /// What the verdicts rest on: one of these has an entry for each kernel, unless the work could not be counted.
+    /// What the verdicts rest on. Each is empty, or has an entry for each kernel.
     std::vector<CounterReading> counters;
     std::vector<WorkCount> counts;
     Ceilings ceilings;
