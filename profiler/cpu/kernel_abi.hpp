@@ -10,10 +10,14 @@
 
 namespace gputune::cpu {
 
+class PendingSums;
+
 /// What one core knows of a launch.
 struct LaunchState {
     std::array<std::uint32_t, 3> grid{};
     WorkCount counts;
+    /// Null where additions must be made at once.
+    PendingSums* pending = nullptr;
 };
 
 /// Runs blocks [first_x, end_x) of one row of the grid, one after another. `frame` holds what threads keep in memory.
@@ -50,6 +54,11 @@ constexpr std::size_t round_up(std::size_t size, std::size_t step) {
 constexpr const char* print_service = "__gputune_print";
 constexpr const char* fail_service = "__gputune_fail";
 constexpr const char* assert_service = "__gputune_assert";
+/// An atomic addition that the kernel never looks at, so that it can wait: (LaunchState*, T* address, T amount).
+constexpr const char* add_32_service = "__gputune_add_32";
+constexpr const char* add_64_service = "__gputune_add_64";
+constexpr const char* add_float_service = "__gputune_add_float";
+constexpr const char* add_double_service = "__gputune_add_double";
 
 /// The device's own tunables: how many threads run together as the lanes of vectors, and KernelRecord's
 /// blocks_per_turn.

@@ -22,7 +22,9 @@ arguments: [{name: x, type: float, size: 101, fill: 1}, {name: y, type: float, s
 )");
     std::vector<std::string> words = {"tune", "job.yaml", "--device", "cpu"};
     words.insert(words.end(), more.begin(), more.end());
-    return sandbox.run(words);
+    Command command = sandbox.command(words);
+    command.environment["GPUTUNE_PRINTF"] = "1";
+    return run_command(command);
 }
 
 std::string failure_of(const std::string& body) {

@@ -180,7 +180,7 @@ private:
         if (request_.instrumentation == Instrumentation::counting) {
             add_counting(thread);
         }
-        narrow_shared_atomics(thread);
+        mark_cheap_atomics(thread);
         normalise_control_flow(thread, target_);
         const unsigned lanes =
             plan_gangs(thread, threads, setting_or(request_.device_settings, lanes_setting, default_lanes));

@@ -32,21 +32,38 @@ public:
     }
 };
 
+bool is_toolkit_header(llvm::StringRef name) {
+    constexpr llvm::StringLiteral prefixes[] = {"cub/",   "cublas", "cuda/",    "cuda_",    "cudnn",
+                                                "cufft",  "curand", "cusolver", "cusparse", "cooperative_groups/",
+                                                "nccl",   "npp",    "nvml",     "nvrtc",    "nvToolsExt",
+                                                "nvtx3/", "omp.h",  "thrust/"};
+    return llvm::any_of(prefixes, [&](llvm::StringRef prefix) { return name.starts_with(prefix); });
+}
+
+/// NVIDIA's headers are written for its own compilers, and a file must compile alike whether they are installed or not.
+class FilesWithoutToolkit final : public llvm::vfs::ProxyFileSystem {
+public:
+    FilesWithoutToolkit() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
+
+    llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine& path) override {
+        if (const std::string whole = path.str();
+            whole.starts_with("/usr/") && is_toolkit_header(llvm::StringRef(whole).split("/include/").second)) {
+            return std::make_error_code(std::errc::no_such_file_or_directory);
+        }
+        return ProxyFileSystem::openFileForRead(path);
+    }
+};
+
 /// A header of the toolkit's that has no counterpart here is most often there for the host code, so it counts as empty.
 class ToolkitHeaderSkipper final : public clang::PPCallbacks {
 public:
     explicit ToolkitHeaderSkipper(std::vector<std::string>& skipped) : skipped_(skipped) {}
 
     bool FileNotFound(llvm::StringRef name) override {
-        constexpr llvm::StringLiteral prefixes[] = {"cub/",   "cublas", "cuda/",    "cuda_",    "cudnn",
-                                                    "cufft",  "curand", "cusolver", "cusparse", "cooperative_groups/",
-                                                    "nccl",   "npp",    "nvml",     "nvrtc",    "nvToolsExt",
-                                                    "nvtx3/", "omp.h",  "thrust/"};
-        const bool known = llvm::any_of(prefixes, [&](llvm::StringRef prefix) { return name.starts_with(prefix); });
-        if (known) {
+        if (is_toolkit_header(name)) {
             skipped_.push_back(name.str());
         }
-        return known;
+        return is_toolkit_header(name);
     }
 
 private:
@@ -160,6 +177,7 @@ std::unique_ptr<llvm::Module> parse_cuda(const CompileRequest& request, llvm::LL
         clang::CompilerInstance instance;
         instance.setInvocation(std::move(invocation));
         instance.createDiagnostics(&printer, false);
+        instance.createFileManager(llvm::makeIntrusiveRefCnt<FilesWithoutToolkit>());
         instance.setVerboseOutputStream(llvm::nulls());
         DeviceCodeAction action(&context);
         if (instance.ExecuteAction(action)) {
@@ -170,6 +188,9 @@ std::unique_ptr<llvm::Module> parse_cuda(const CompileRequest& request, llvm::LL
         }
     }
     log = tree.with_user_names(messages);
+    if (const std::string opening = fmt::format("In file included from {}:", unit_name); log.starts_with(opening)) {
+        log.erase(0, log.find('\n') + 1);
+    }
     return module;
 }
 

@@ -1,10 +1,9 @@
 #include "profiler/cpu/compiler/gang_function.hpp"
 
 #include "profiler/cpu/compiler/gang.hpp"
+#include "profiler/cpu/compiler/memory_spaces.hpp"
 
-#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/LowerAtomic.h>
 
 namespace gputune::cpu {
 namespace {
@@ -174,19 +173,6 @@ void bind_parameters(Gang& gang, Function& thread, Function& function, unsigned 
                        : gang.CreateICmpULT(gang.vector(id), ConstantInt::get(gang.wide(id->getType()), threads));
 }
 
-void lower_unshared_atomics(Function& function) {
-    for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-        if (getAtomicSyncScopeID(&instruction) != SyncScope::SingleThread) {
-            continue;
-        }
-        if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {
-            lowerAtomicRMWInst(update);
-        } else if (auto* swap = dyn_cast<AtomicCmpXchgInst>(&instruction)) {
-            lowerAtomicCmpXchgInst(swap);
-        }
-    }
-}
-
 } // namespace
 
 Function* make_gang_function(Function& thread, unsigned threads, unsigned lanes, const Target& target) {
@@ -201,7 +187,7 @@ Function* make_gang_function(Function& thread, unsigned threads, unsigned lanes,
     }
     function->takeName(&thread);
     thread.eraseFromParent();
-    lower_unshared_atomics(*function);
+    lower_cheap_atomics(*function);
     EliminateUnreachableBlocks(*function);
     target.run(*function, "mem2reg,sccp,instsimplify,adce,simplifycfg,lcssa");
     return function;

@@ -91,19 +91,6 @@ Space space_of(const llvm::Value* pointer) {
     return space.value_or(Space::mixed);
 }
 
-void narrow_shared_atomics(Function& thread) {
-    for (Instruction& instruction : instructions(thread)) {
-        if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) &&
-            space_of(instruction.getOperand(0)) == Space::shared) {
-            if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {
-                update->setSyncScopeID(SyncScope::SingleThread);
-            } else {
-                cast<AtomicCmpXchgInst>(instruction).setSyncScopeID(SyncScope::SingleThread);
-            }
-        }
-    }
-}
-
 SharedLayout place_shared_variables(Function& thread) {
     SmallVector<GlobalVariable*> variables;
     for (GlobalVariable& variable : thread.getParent()->globals()) {

@@ -11,8 +11,11 @@ enum class Space : std::uint8_t { global, shared, constant, local, mixed };
 /// `mixed` where the pointer may come from several. Holds until `place_shared_variables`.
 Space space_of(const llvm::Value* pointer);
 
-/// A block stays on one core, so its atomics on shared memory can be plain updates. This marks them for that.
-void narrow_shared_atomics(llvm::Function& thread);
+/// Marks the atomics that need no locked instruction: those on shared memory, since a block stays on one core, and
+/// additions to a buffer that the kernel makes no other use of, which each core can add up for itself first.
+void mark_cheap_atomics(llvm::Function& thread);
+/// Spells out what `mark_cheap_atomics` decided.
+void lower_cheap_atomics(llvm::Function& gang);
 
 struct SharedLayout {
     std::uint64_t static_bytes = 0;

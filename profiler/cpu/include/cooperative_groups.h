@@ -70,7 +70,7 @@ public:
 
     template <class _T>
     __device__ _T shfl(_T __value, unsigned __source) const {
-        return __gputune::shuffle(__lanes, __value, __self().__lane_of(__source % __size));
+        return __gputune::__shuffle(__lanes, __value, __self().__lane_of(__source % __size));
     }
     template <class _T>
     __device__ _T shfl_up(_T __value, unsigned __by) const {
@@ -97,7 +97,7 @@ private:
 };
 
 GPUTUNE_DEVICE unsigned __tile_lanes(unsigned __size) {
-    return ~0U >> (32 - __size) << (__gputune::lane() & ~(__size - 1));
+    return ~0U >> (32 - __size) << (__gputune::__lane() & ~(__size - 1));
 }
 
 template <unsigned _Size, class _Parent = void>
@@ -117,7 +117,7 @@ public:
         return __shfl_xor_sync(this->__lanes, __value, __flipped, _Size);
     }
 
-    static __device__ unsigned __lane_of(unsigned __rank) { return (__gputune::lane() & ~(_Size - 1)) + __rank; }
+    static __device__ unsigned __lane_of(unsigned __rank) { return (__gputune::__lane() & ~(_Size - 1)) + __rank; }
     static __device__ unsigned __by_rank(unsigned __bits) { return __bits >> __lane_of(0); }
 };
 
@@ -125,7 +125,7 @@ class coalesced_group : public __warp_group<coalesced_group> {
 public:
     __device__ explicit coalesced_group(unsigned __members, unsigned __which = 0, unsigned __count = 1)
         : __warp_group{
-              {__members, unsigned(__popc(__members)), unsigned(__popc(__members & ((1U << __gputune::lane()) - 1)))},
+              {__members, unsigned(__popc(__members)), unsigned(__popc(__members & ((1U << __gputune::__lane()) - 1)))},
               __which,
               __count} {}
 

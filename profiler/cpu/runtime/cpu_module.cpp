@@ -4,6 +4,7 @@
 #include "profiler/cpu/kernel_abi.hpp"
 #include "profiler/cpu/runtime/linked_object.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace gputune::cpu {
@@ -24,6 +25,15 @@ std::vector<ArgumentUnit> pack_arguments(const std::vector<std::string>& argumen
         std::memcpy(units.data() + first, argument.data(), argument.size());
     }
     return units;
+}
+
+/// The compiler takes a kernel's pointers to be to different buffers when it lets additions wait.
+bool repeats_a_pointer(const std::vector<ArgumentUnit>& arguments) {
+    std::vector<std::uint64_t> words(arguments.size() * argument_alignment / sizeof(std::uint64_t));
+    std::memcpy(words.data(), arguments.data(), words.size() * sizeof(std::uint64_t));
+    std::erase_if(words, [](std::uint64_t word) { return word >> 32U == 0 || word >> 57U != 0; });
+    std::ranges::sort(words);
+    return std::ranges::adjacent_find(words) != words.end();
 }
 
 class CpuModule final : public Module {
@@ -56,6 +66,7 @@ public:
         }
         const BlockRange range = call.range.value_or(BlockRange{.count = call.grid});
         Launch launch{kernel.run, pack_arguments(call.arguments), call.grid, range, round_up(shared, shared_step)};
+        launch.aliased = repeats_a_pointer(launch.arguments);
         cores_->pool.queue(call.stream, {.run = [this, launch = std::move(launch)](
                                                     std::size_t core, std::uint64_t begin,
                                                     std::uint64_t end) { run_blocks(launch, core, begin, end); },
@@ -85,6 +96,7 @@ private:
         Extent grid;
         BlockRange range;
         std::size_t shared;
+        bool aliased = false;
     };
 
     /// On cache lines of its own.
@@ -104,6 +116,7 @@ private:
     void run_blocks(const Launch& launch, std::size_t core, std::uint64_t begin, std::uint64_t end) {
         LaunchState& state = states_[core].state;
         std::ranges::copy(launch.grid, state.grid.begin());
+        state.pending = launch.aliased ? nullptr : &cores_->pending_sums[core];
         const GuardedMemory& shared = cores_->shared_memory[core];
         const auto& [first, count] = launch.range;
         while (begin < end) {
@@ -115,6 +128,7 @@ private:
                        first[0] + x + length, first[1] + row % count[1], first[2] + row / count[1]);
             begin += length;
         }
+        cores_->pending_sums[core].flush();
     }
 
     std::shared_ptr<Cores> cores_;
@@ -125,7 +139,8 @@ private:
 
 } // namespace
 
-Cores::Cores(const std::vector<int>& processors) : pool(processors), frames(processors.size()) {
+Cores::Cores(const std::vector<int>& processors)
+    : pool(processors), frames(processors.size()), pending_sums(processors.size()) {
     for (std::size_t core = 0; core < processors.size(); ++core) {
         const GuardedMemory& memory = shared_memory.emplace_back(max_shared_bytes, "the block's shared memory");
         // Not zeros: a kernel that counts on those is wrong on a GPU.

@@ -2,6 +2,7 @@
 
 #include "profiler/cpu/runtime/core_pool.hpp"
 #include "profiler/cpu/runtime/guarded_memory.hpp"
+#include "profiler/cpu/runtime/pending_sums.hpp"
 
 namespace gputune::cpu {
 
@@ -16,6 +17,7 @@ struct Cores {
     /// For the block that each core is running.
     std::deque<GuardedMemory> shared_memory;
     std::vector<std::unique_ptr<GuardedMemory>> frames;
+    std::vector<PendingSums> pending_sums;
 };
 
 std::unique_ptr<Module> load_module(std::shared_ptr<Cores> cores, const Binary& binary);

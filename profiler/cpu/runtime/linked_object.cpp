@@ -3,6 +3,7 @@
 #include "profiler/base/error.hpp"
 #include "profiler/cpu/kernel_abi.hpp"
 #include "profiler/cpu/runtime/kernel_services.hpp"
+#include "profiler/cpu/runtime/pending_sums.hpp"
 
 #include <dlfcn.h>
 #include <llvm-c/Core.h>
@@ -46,8 +47,13 @@ LinkedObject::LinkedObject(const std::string& code) {
     linker_.reset(linker);
 
     LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(linker);
-    std::array services{service(linker, print_service, kernel_print), service(linker, fail_service, kernel_fail),
-                        service(linker, assert_service, kernel_assert)};
+    std::array services{service(linker, print_service, kernel_print),
+                        service(linker, fail_service, kernel_fail),
+                        service(linker, assert_service, kernel_assert),
+                        service(linker, add_32_service, add_later<std::uint32_t>),
+                        service(linker, add_64_service, add_later<std::uint64_t>),
+                        service(linker, add_float_service, add_later<float>),
+                        service(linker, add_double_service, add_later<double>)};
     check_link(LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(services.data(), services.size())));
     check_link(LLVMOrcLLJITAddObjectFile(
         linker, library, LLVMCreateMemoryBufferWithMemoryRangeCopy(code.data(), code.size(), "kernel")));

@@ -33,8 +33,8 @@ public:
     struct TempStorage {};
     __device__ explicit WarpScan(TempStorage&) {}
 
-    static __device__ unsigned __rank() { return __gputune::lane() % _Width; }
-    static __device__ unsigned __members() { return ~0U >> (32 - _Width) << (__gputune::lane() - __rank()); }
+    static __device__ unsigned __rank() { return __gputune::__lane() % _Width; }
+    static __device__ unsigned __members() { return ~0U >> (32 - _Width) << (__gputune::__lane() - __rank()); }
     static __device__ _T Broadcast(_T __value, unsigned __source) {
         return __shfl_sync(__members(), __value, __source, _Width);
     }

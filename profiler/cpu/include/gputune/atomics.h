@@ -17,7 +17,7 @@ __device__ T exchange(T* address, T value) {
 
 /// For what the processor has no single instruction for.
 template <class T, class Change>
-__device__ T update(T* address, Change change) {
+__device__ T __update(T* address, Change change) {
     T old = *address;
     while (!__atomic_compare_exchange_n(address, &old, change(old), false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
@@ -28,9 +28,13 @@ __device__ T update(T* address, Change change) {
 
 // Overloads and not templates, as in CUDA, so that a program may add its own for other types.
 #define GPUTUNE_FETCH(name, operation, T)                                                                              \
-    GPUTUNE_DEVICE T name(T* address, T value) { return __atomic_fetch_##operation(address, value, __ATOMIC_RELAXED); }
+    GPUTUNE_DEVICE T name(T* address, T value) {                                                                       \
+        return __atomic_fetch_##operation(address, value, __ATOMIC_RELAXED);                                           \
+    }
 #define GPUTUNE_SWAP(name, T)                                                                                          \
-    GPUTUNE_DEVICE T name(T* address, T value) { return __gputune::exchange(address, value); }
+    GPUTUNE_DEVICE T name(T* address, T value) {                                                                       \
+        return __gputune::exchange(address, value);                                                                    \
+    }
 #define GPUTUNE_CAS(name, T)                                                                                           \
     GPUTUNE_DEVICE T name(T* address, T expected, T value) {                                                           \
         return __gputune::compare_and_swap(address, expected, value);                                                  \
@@ -72,9 +76,13 @@ GPUTUNE_DEVICE unsigned atomicDec(unsigned* address, unsigned limit) {
 
 #define GPUTUNE_SCOPES(name)                                                                                           \
     template <class T, class... Values>                                                                                \
-    GPUTUNE_DEVICE T name##_block(T* address, Values... values) { return name(address, values...); }                   \
+    GPUTUNE_DEVICE T name##_block(T* address, Values... values) {                                                      \
+        return name(address, values...);                                                                               \
+    }                                                                                                                  \
     template <class T, class... Values>                                                                                \
-    GPUTUNE_DEVICE T name##_system(T* address, Values... values) { return name(address, values...); }
+    GPUTUNE_DEVICE T name##_system(T* address, Values... values) {                                                     \
+        return name(address, values...);                                                                               \
+    }
 GPUTUNE_SCOPES(atomicAdd)
 GPUTUNE_SCOPES(atomicSub)
 GPUTUNE_SCOPES(atomicMin)
@@ -88,9 +96,15 @@ GPUTUNE_SCOPES(atomicExch)
 GPUTUNE_SCOPES(atomicCAS)
 #undef GPUTUNE_SCOPES
 
-GPUTUNE_DEVICE void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
-GPUTUNE_DEVICE void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
-GPUTUNE_DEVICE void __threadfence_system() { __threadfence(); }
+GPUTUNE_DEVICE void __threadfence_block() {
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+GPUTUNE_DEVICE void __threadfence() {
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+GPUTUNE_DEVICE void __threadfence_system() {
+    __threadfence();
+}
 
 GPUTUNE_DEVICE int __syncthreads_count(int vote) {
     __shared__ int votes;
@@ -101,5 +115,9 @@ GPUTUNE_DEVICE int __syncthreads_count(int vote) {
     __syncthreads();
     return votes;
 }
-GPUTUNE_DEVICE int __syncthreads_or(int vote) { return __syncthreads_count(vote) != 0; }
-GPUTUNE_DEVICE int __syncthreads_and(int vote) { return __syncthreads_count(!vote) == 0; }
+GPUTUNE_DEVICE int __syncthreads_or(int vote) {
+    return __syncthreads_count(vote) != 0;
+}
+GPUTUNE_DEVICE int __syncthreads_and(int vote) {
+    return __syncthreads_count(!vote) == 0;
+}

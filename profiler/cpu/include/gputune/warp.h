@@ -2,11 +2,13 @@
 
 namespace __gputune {
 
-GPUTUNE_DEVICE unsigned lane() { return __gputune_thread() & 31; }
+GPUTUNE_DEVICE unsigned __lane() {
+    return __gputune_thread() & 31;
+}
 
 /// Any type, a word at a time.
 template <class T>
-__device__ T shuffle(unsigned members, T value, unsigned source) {
+__device__ T __shuffle(unsigned members, T value, unsigned source) {
     unsigned words[(sizeof(T) + 3) / 4] = {};
     __builtin_memcpy(words, &value, sizeof(T));
 #pragma unroll
@@ -21,7 +23,7 @@ template <class T, class Combine>
 __device__ T combine_members(unsigned members, T value, T total, Combine combine) {
 #pragma nounroll
     for (unsigned source = 0; source < 32; ++source) {
-        const T other = shuffle(members, value, source);
+        const T other = __shuffle(members, value, source);
         total = members >> source & 1 ? combine(total, other, source) : total;
     }
     return total;
@@ -29,36 +31,46 @@ __device__ T combine_members(unsigned members, T value, T total, Combine combine
 
 } // namespace __gputune
 
-GPUTUNE_DEVICE unsigned __activemask() { return __gputune_ballot(0, true); }
-GPUTUNE_DEVICE void __syncwarp(unsigned members = ~0U) { __gputune_ballot(members, true); }
-GPUTUNE_DEVICE unsigned __ballot_sync(unsigned members, int vote) { return __gputune_ballot(members, vote) & members; }
-GPUTUNE_DEVICE int __any_sync(unsigned members, int vote) { return __ballot_sync(members, vote) != 0; }
-GPUTUNE_DEVICE int __all_sync(unsigned members, int vote) { return __ballot_sync(members, !vote) == 0; }
+GPUTUNE_DEVICE unsigned __activemask() {
+    return __gputune_ballot(0, true);
+}
+GPUTUNE_DEVICE void __syncwarp(unsigned members = ~0U) {
+    __gputune_ballot(members, true);
+}
+GPUTUNE_DEVICE unsigned __ballot_sync(unsigned members, int vote) {
+    return __gputune_ballot(members, vote) & members;
+}
+GPUTUNE_DEVICE int __any_sync(unsigned members, int vote) {
+    return __ballot_sync(members, vote) != 0;
+}
+GPUTUNE_DEVICE int __all_sync(unsigned members, int vote) {
+    return __ballot_sync(members, !vote) == 0;
+}
 GPUTUNE_DEVICE int __uni_sync(unsigned members, int vote) {
     return __all_sync(members, vote) | __all_sync(members, !vote);
 }
 
 template <class T>
 GPUTUNE_DEVICE T __shfl_sync(unsigned members, T value, int source, int width = 32) {
-    return __gputune::shuffle(members, value, (__gputune::lane() & ~(width - 1)) | (source & (width - 1)));
+    return __gputune::__shuffle(members, value, (__gputune::__lane() & ~(width - 1)) | (source & (width - 1)));
 }
 template <class T>
 GPUTUNE_DEVICE T __shfl_up_sync(unsigned members, T value, unsigned delta, int width = 32) {
-    const unsigned lane = __gputune::lane();
+    const unsigned lane = __gputune::__lane();
     delta &= 31;
-    return __gputune::shuffle(members, value, (lane & (width - 1)) >= delta ? lane - delta : lane);
+    return __gputune::__shuffle(members, value, (lane & (width - 1)) >= delta ? lane - delta : lane);
 }
 template <class T>
 GPUTUNE_DEVICE T __shfl_down_sync(unsigned members, T value, unsigned delta, int width = 32) {
-    const unsigned lane = __gputune::lane();
+    const unsigned lane = __gputune::__lane();
     delta &= 31;
-    return __gputune::shuffle(members, value, (lane & (width - 1)) + delta < width ? lane + delta : lane);
+    return __gputune::__shuffle(members, value, (lane & (width - 1)) + delta < width ? lane + delta : lane);
 }
 template <class T>
 GPUTUNE_DEVICE T __shfl_xor_sync(unsigned members, T value, int flipped, int width = 32) {
-    const unsigned lane = __gputune::lane();
+    const unsigned lane = __gputune::__lane();
     const unsigned source = lane ^ (flipped & 31);
-    return __gputune::shuffle(members, value, source <= (lane | (width - 1)) ? source : lane);
+    return __gputune::__shuffle(members, value, source <= (lane | (width - 1)) ? source : lane);
 }
 
 template <class T>
@@ -87,8 +99,10 @@ GPUTUNE_REDUCE(min, unsigned, UINT_MAX, a < b ? a : b)
 GPUTUNE_REDUCE(max, unsigned, 0, a > b ? a : b)
 GPUTUNE_REDUCE(min, int, INT_MAX, a < b ? a : b)
 GPUTUNE_REDUCE(max, int, INT_MIN, a > b ? a : b)
-GPUTUNE_REDUCE(and, unsigned, UINT_MAX, a & b)
+GPUTUNE_REDUCE(and, unsigned, UINT_MAX, a& b)
 GPUTUNE_REDUCE(or, unsigned, 0, a | b)
 GPUTUNE_REDUCE(xor, unsigned, 0, a ^ b)
 #undef GPUTUNE_REDUCE
-GPUTUNE_DEVICE int __reduce_add_sync(unsigned members, int value) { return __reduce_add_sync(members, unsigned(value)); }
+GPUTUNE_DEVICE int __reduce_add_sync(unsigned members, int value) {
+    return __reduce_add_sync(members, unsigned(value));
+}

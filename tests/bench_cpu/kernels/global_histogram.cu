@@ -1,0 +1,3 @@
+__global__ void global_histogram(int n, const int* in, int* counts) {
+    atomicAdd(&counts[in[blockIdx_x * BX + threadIdx_x]], 1);
+}
