@@ -5,22 +5,20 @@ import argparse
 import os
 import statistics
 import subprocess
-import time
 from pathlib import Path
 
 SHAPES = [(10, 200), (1000, 1000), (1, 1_000_000)]  # Tunings, and trials in each.
 
 
 def measure(command):
-    """The median seconds of three runs, and the most megabytes of any."""
+    """The median of three runs' processor time, which other programs hardly disturb, and the most megabytes of any."""
     seconds, megabytes = [], 0
     for _ in range(3):
-        start = time.perf_counter()
         child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
         if status != 0:
             raise SystemExit(f"{command} failed")
-        seconds.append(time.perf_counter() - start)
+        seconds.append(usage.ru_utime + usage.ru_stime)
         megabytes = max(megabytes, usage.ru_maxrss / 1024)
     return statistics.median(seconds), megabytes
 

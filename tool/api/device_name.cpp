@@ -1,10 +1,9 @@
 #include "tool/api/device_name.hpp"
 
-#include "profiler/base/cpu_name.hpp"
 #include "profiler/base/error.hpp"
+#include "profiler/base/processors.hpp"
 
 #include <dlfcn.h>
-#include <sched.h>
 
 #include <array>
 #include <charconv>
@@ -39,14 +38,6 @@ std::string gpu_name(int ordinal) {
     return name.data();
 }
 
-std::size_t usable_cores() {
-    cpu_set_t allowed;
-    if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
-        throw_errno("cannot count this process's cores");
-    }
-    return CPU_COUNT(&allowed);
-}
-
 } // namespace
 
 std::string device_name_for(std::string_view device) {
@@ -54,7 +45,7 @@ std::string device_name_for(std::string_view device) {
         device = cuda_driver() != nullptr ? "cuda:0" : "cpu";
     }
     if (device == "cpu" || device.starts_with("cpu:")) {
-        return cpu_device_name(device == "cpu" ? usable_cores() : 1);
+        return cpu_device_name(std::string(device));
     }
     if (device == "cuda" || device.starts_with("cuda:")) {
         const std::string_view digits = device == "cuda" ? "0" : device.substr(device.find(':') + 1);

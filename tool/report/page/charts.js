@@ -2,8 +2,8 @@
 
 Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, color: themeColour("soft"), borderColor: themeColour("rule") });
 Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-Chart.defaults.plugins.legend.position = "bottom";
-Object.assign(Chart.defaults.plugins.legend.labels, { usePointStyle: true, boxWidth: 7, boxHeight: 7, padding: 12 });
+Chart.defaults.plugins.legend.align = "end";
+Object.assign(Chart.defaults.plugins.legend.labels, { usePointStyle: true, boxWidth: 7, boxHeight: 7, padding: 8 });
 
 // A point may carry a `tip`: the lines of its tooltip.
 function plot(name, type, datasets, options, labels) {
@@ -40,6 +40,14 @@ function logAxis(min, max, text) {
   };
 }
 
+function horizontalBars(name, dataset, tickText) {
+  return plot(name, "bar", [{ ...dataset, maxBarThickness: 30, borderRadius: 3 }], {
+    indexAxis: "y",
+    plugins: { legend: { display: false } },
+    scales: { x: { min: 0, ticks: { callback: tickText, maxRotation: 0 } }, y: { grid: { display: false }, ticks: { autoSkip: false } } },
+  }, [...new Set(dataset.data.map((bar) => bar.y))]);
+}
+
 const extent = (values) => values.reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
 
 // Roofs are named where they lie, which reads better than a legend of grey lines.
@@ -65,10 +73,11 @@ const roofNames = {
 Chart.register(roofNames);
 
 const onRoofline = (kernel) => kernel.flops && kernel.bytes && kernel.time_ms;
+const perSecond = (kernel, amount) => (kernel[amount] / kernel.time_ms) * 1e3;
 
 function roofline(kernels, ceilings) {
   const points = kernels.filter(onRoofline).map((kernel) => {
-    const [x, y] = [kernel.flops / kernel.bytes, (kernel.flops / kernel.time_ms) * 1e3];
+    const [x, y] = [kernel.flops / kernel.bytes, perSecond(kernel, "flops")];
     const rates = `${rateText(y, "FLOP/s")}, ${rateText(y / x, "B/s")}, ${rounded(x)} FLOP/byte`;
     return { x, y, role: kernel.role, tip: [kernel.name, configText(kernel.config), rates].filter(Boolean) };
   });
@@ -100,6 +109,17 @@ function roofline(kernels, ceilings) {
       y: { ...logAxis(low / 2, high * 2.5, (value) => rateText(value, "")), ...titled("FLOP/s") },
     },
   });
+}
+
+// A kernel with no floating-point work has no place on a roofline, but still has a roof.
+function bandwidthBars(kernels, ceilings) {
+  const peak = ceilings?.bytes_per_second.dram;
+  const bars = kernels.slice(0, 10).map((kernel) => ({
+    x: perSecond(kernel, "bytes"), y: `${kernel.name.slice(0, 30)} ${kernel.role}`.trim(), colour: kernel.role || "trial",
+  })).concat(peak ? [{ x: peak, y: "DRAM ceiling", colour: "soft" }] : []);
+  const data = bars.map((bar) => ({ ...bar, tip: rateText(bar.x, "B/s") }));
+  const backgroundColor = bars.map((bar) => themeColour(bar.colour));
+  return horizontalBars("bandwidth", { data, backgroundColor }, (value) => (value > 0 ? rateText(value, "B/s") : "0"));
 }
 
 function convergence(tuning) {
@@ -136,11 +156,7 @@ function convergence(tuning) {
 function importanceBars(importance) {
   const shown = importance.slice(0, 12);
   const data = shown.map((entry) => ({ x: 100 * entry.share, y: entry.parameter, tip: `${(100 * entry.share).toFixed(1)}%` }));
-  return plot("importance", "bar", [{ ...painted("trial"), maxBarThickness: 26, borderRadius: 3, data }], {
-    indexAxis: "y",
-    plugins: { legend: { display: false } },
-    scales: { x: { min: 0, ticks: { callback: (value) => `${value}%` } }, y: { grid: { display: false }, ticks: { autoSkip: false } } },
-  }, shown.map((entry) => entry.parameter));
+  return horizontalBars("importance", { ...painted("trial"), data }, (value) => `${value}%`);
 }
 
 // From green, for the best, through yellow to red, for the worst or four times the best.

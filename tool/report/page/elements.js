@@ -21,7 +21,10 @@ const sameConfig = (a, b) => Boolean(b) && Object.keys({ ...a, ...b }).every((na
 const shortCommit = (commit) => commit.replace(/^([0-9a-f]{8})[0-9a-f]+/, "$1");
 
 function timeText(ms, digits = 4) {
-  const [scale, unit] = ms >= 1000 ? [1e-3, "s"] : ms >= 1 || ms === 0 ? [1, "ms"] : [1e3, "µs"];
+  if (ms === 0) {
+    return "0";
+  }
+  const [scale, unit] = ms >= 1000 ? [1e-3, "s"] : ms >= 1 ? [1, "ms"] : [1e3, "µs"];
   return `${rounded(ms * scale, digits)} ${unit}`;
 }
 

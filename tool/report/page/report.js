@@ -48,18 +48,26 @@ function headline(tuning) {
 }
 
 function rooflineCard(profile) {
-  if (!profile?.kernels.some(onRoofline)) {
-    return null;
+  const summary = (role) => {
+    const kernels = kernelsAs(profile, role);
+    const rate = kernels.length === 1 && onRoofline(kernels[0]) ? `, ${rateText(perSecond(kernels[0], "flops"), "FLOP/s")}` : "";
+    return kernels.length > 0 ? `${role}: ${verdictOf(kernels)}${rate}` : "";
+  };
+  const note = ["default", "tuned"].map(summary).filter(Boolean).join("  \u2192  ") || "Against this device's measured ceilings.";
+  if (profile?.kernels.some(onRoofline)) {
+    return card("", "Roofline", note, roofline(profile.kernels, profile.ceilings));
   }
-  const [before, after] = ["default", "tuned"].map((role) => verdictOf(kernelsAs(profile, role)));
-  const note = [before && `Default: ${before}.`, after && `Tuned: ${after}.`].filter(Boolean).join(" ");
-  return card("", "Roofline", note || "Against this device's measured ceilings.", roofline(profile.kernels, profile.ceilings));
+  const movers = profile?.kernels.filter((kernel) => kernel.bytes && kernel.time_ms) ?? [];
+  return movers.length > 0 && card("", "Memory bandwidth", note, bandwidthBars(movers, profile.ceilings));
 }
 
 function heatCard(tuning) {
   const names = tuning.search.importance.map((entry) => entry.parameter);
   const distinct = (name) => new Set(tuning.search.configurations.map((entry) => entry.config[name])).size;
-  const axes = names.slice(0, 2).sort((a, b) => distinct(a) - distinct(b));
+  const axes = names.slice(0, 2).sort((a, b) => distinct(b) - distinct(a));
+  if (distinct(axes[0]) > 10) {
+    axes.reverse();
+  }
   const holder = div("");
   const [across, down] = axes.map((chosen) =>
     element("select", { onchange: draw }, names.map((name) => element("option", { value: name, selected: name === chosen }, name))));
@@ -67,7 +75,7 @@ function heatCard(tuning) {
     holder.replaceChildren(heatMap(tuning, across.value, down.value));
   }
   draw();
-  return card("", "Best of each pair, over the best of all", [down, " up, ", across, " across"], holder);
+  return card("", "Best time of each pair, over the best of all", [down, " up, ", across, " across"], holder);
 }
 
 function failuresCard(search) {
@@ -90,15 +98,16 @@ function configurationsCard(tuning) {
   ].filter(Boolean).join(", ");
   const names = [...new Set(configurations.flatMap((entry) => Object.keys(entry.config)))];
   const fixed = names.filter((name) => configurations.length > 1 && configurations.every((entry) => entry.config[name] === configurations[0].config[name]));
+  const ifAny = (field) => (configurations.some((entry) => entry[field]) ? (entry) => entry[field] : () => null);
   const table = sortableTable([
     { title: "Status", value: (entry) => roleOf(entry) || entry.status },
     { title: "Time", value: (entry) => entry.time_ms, text: timeText },
     { title: "Score", value: (entry) => (entry.score === entry.time_ms ? null : entry.score), text: (score) => rounded(score, 4) },
     ...names.filter((name) => !fixed.includes(name)).map((name) => ({ title: name, value: (entry) => entry.config[name] })),
-    { title: "Registers", value: (entry) => entry.registers || null },
-    { title: "Spilled B", value: (entry) => entry.spill_bytes || null, text: count },
-    { title: "Shared B", value: (entry) => entry.shared_bytes || null, text: count },
-    { title: "Occupancy", value: (entry) => entry.occupancy || null, text: (share) => `${Math.round(100 * share)}%` },
+    { title: "Registers", value: ifAny("registers") },
+    { title: "Spilled B", value: ifAny("spill_bytes"), text: count },
+    { title: "Shared B", value: ifAny("shared_bytes"), text: count },
+    { title: "Occupancy", value: ifAny("occupancy"), text: (share) => `${Math.round(100 * share)}%` },
     { title: "Order", value: (entry) => entry.order },
     { title: "Visits", value: (entry) => entry.visits },
     { title: "Reason", value: (entry) => entry.reason, style: "long code" },
