@@ -17,6 +17,21 @@ bool needs_more_than_expectations(const Variant& variant) {
                                [](const Buffer& buffer) { return buffer.verify != Verify::never && !buffer.expected; });
 }
 
+/// compile_variant, with the place in the job's file for an error that is the job's.
+std::optional<Fault> compile_for(const Pipeline& pipeline, Station& station, Variant& variant, double* compile_ms,
+                                 const std::stop_token& stop) {
+    try {
+        return compile_variant(station, variant, compile_ms, stop);
+    } catch (const InputError& error) {
+        const auto named = std::ranges::find_if(pipeline.steps, [&](const StepSpec& step) {
+            return std::string_view(error.what()).find("kernel " + step.kernel.substr(0, step.kernel.find('<'))) !=
+                   std::string_view::npos;
+        });
+        throw InputError("{}: {}", (named == pipeline.steps.end() ? pipeline.steps.front() : *named).place,
+                         error.what());
+    }
+}
+
 } // namespace
 
 Examiner::Examiner(const Resolver& resolver, std::vector<Config> defaults)
@@ -29,9 +44,10 @@ Examiner::Examiner(const Resolver& resolver, std::vector<Config> defaults)
 
 std::variant<Variant, Fault> Examiner::build(Station& station, const Config& config, double* compile_ms,
                                              const std::stop_token& stop) {
+    const Pipeline& pipeline = resolver_.job().job->pipeline;
     // Making the data can take a while, and a configuration that does not compile needs none.
     Variant code = resolver_.resolve_without_data(config);
-    if (auto fault = compile_variant(station, code, compile_ms, stop)) {
+    if (auto fault = compile_for(pipeline, station, code, compile_ms, stop)) {
         return std::move(*fault);
     }
     Variant variant = resolver_.resolve(config);
@@ -42,7 +58,7 @@ std::variant<Variant, Fault> Examiner::build(Station& station, const Config& con
             notes_.insert(binary.note);
         }
     }
-    if (auto fault = compile_variant(station, variant, compile_ms, stop)) {
+    if (auto fault = compile_for(pipeline, station, variant, compile_ms, stop)) {
         return std::move(*fault);
     }
     return variant;
@@ -94,7 +110,8 @@ std::variant<MeasureRequest, Fault> Examiner::prepare(Station& station, const Co
     }
     request.reference = resolver_.reference(config);
     if (request.reference) {
-        if (const auto fault = compile_variant(station, *request.reference, nullptr, stop)) {
+        if (const auto fault =
+                compile_for(*resolver_.job().job->reference, station, *request.reference, nullptr, stop)) {
             throw NegativeAnswer("the reference kernel cannot be the truth ({}): {}", name_of(fault->status),
                                  fault->reason);
         }
