@@ -8,6 +8,9 @@
 namespace gputune {
 namespace {
 
+constexpr std::size_t max_argument_parts = 10000;
+constexpr std::size_t max_job_buffers = 256;
+
 std::string name_given_to(const YamlNode& item) {
     const YamlNode* name = item.kind == YamlNode::Kind::map ? item.find("name") : nullptr;
     return name != nullptr ? name->text() : item.key;
@@ -21,6 +24,14 @@ std::span<const YamlNode> named_items(const YamlNode& node) {
 
 ArgumentSpec pointer_to(const BufferSpec& buffer) {
     return {.kind = ArgumentSpec::Kind::buffer, .name = buffer.name, .place = buffer.place, .buffer = buffer.name};
+}
+
+std::size_t count_parts(const ArgumentSpec& argument) {
+    std::size_t parts = 1;
+    for (const ArgumentSpec& field : argument.fields) {
+        parts += count_parts(field);
+    }
+    return parts;
 }
 
 Verify read_verify(const YamlNode& node) {
@@ -126,6 +137,10 @@ std::vector<ArgumentSpec> ArgumentReader::read_arguments(const YamlNode& node) {
             declared.push_back(name);
         }
         ArgumentSpec& argument = arguments.emplace_back(read_argument(item, name));
+        // A struct that is passed again by name is a copy, so a few lines can stand for very many.
+        if ((parts_ += count_parts(argument)) > max_argument_parts) {
+            item.fail("the job has more arguments and fields than the limit of {}", max_argument_parts);
+        }
         argument.place = item.place();
         argument.name = name.empty() ? argument.name : name;
         earlier_.emplace(argument.name, argument);
@@ -196,6 +211,9 @@ ArgumentSpec ArgumentReader::adopt(const ArgumentSpec& argument) {
 void ArgumentReader::declare_buffer(const YamlNode& node, const std::string& name) {
     if (const auto twin = std::ranges::find(buffers_, name, &BufferSpec::name); twin != buffers_.end()) {
         node.fail("the buffer '{0}' is already declared at {1}; write just '{0}' to pass it again", name, twin->place);
+    }
+    if (buffers_.size() >= max_job_buffers) {
+        node.fail("the job has more buffers than the limit of {}", max_job_buffers);
     }
     const BufferSpec* inherited = nullptr;
     if (job_ != nullptr) {

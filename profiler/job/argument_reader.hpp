@@ -29,6 +29,7 @@ private:
     std::vector<BufferSpec> buffers_;
     std::map<std::string, ArgumentSpec> earlier_;
     std::size_t unnamed_ = 0;
+    std::size_t parts_ = 0;
 };
 
 } // namespace gputune

@@ -86,13 +86,14 @@ Numbers DataMaker::shape(const BufferSpec& buffer) {
 }
 
 Numbers DataMaker::initial(const BufferSpec& buffer) {
-    Numbers numbers = shape(buffer);
-    if (!being_filled_.insert(&buffer).second) {
+    const auto [entry, first_time] = filled_.try_emplace(&buffer);
+    if (first_time) {
+        const Numbers numbers = shape(buffer);
+        entry->second = {numbers.type, numbers.count, make(buffer.fill, buffer.name, numbers.type, numbers.count)};
+    } else if (!entry->second) {
         throw InputError("{}: the fill of '{}' depends on itself", buffer.fill.place, buffer.name);
     }
-    numbers.blob = make(buffer.fill, buffer.name, numbers.type, numbers.count);
-    being_filled_.erase(&buffer);
-    return numbers;
+    return *entry->second;
 }
 
 /// The truth may be more precise than the kernel's output, and never less.

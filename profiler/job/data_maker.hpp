@@ -4,8 +4,6 @@
 #include "profiler/job/data_files.hpp"
 #include "profiler/job/data_type.hpp"
 
-#include <set>
-
 namespace gputune {
 
 struct DataStore {
@@ -48,7 +46,7 @@ private:
     const Pipeline& pipeline_;
     const Scope& scope_;
     DataStore* store_;
-    std::set<const BufferSpec*> being_filled_;
+    std::map<const BufferSpec*, std::optional<Numbers>> filled_; ///< Nothing while it is being filled.
 };
 
 } // namespace gputune

@@ -33,6 +33,18 @@ const std::string& new_name(const YamlNode& entry) {
 
 /// Names come first, since they decide whether a word is a token.
 JobNames gather_names(const YamlNode& root) {
+    constexpr std::size_t most_names = 256;
+    const auto require_few = [&](const YamlNode* group, std::string_view what) {
+        if (group != nullptr && group->children.size() > most_names) {
+            group->fail("these {} are more than the limit of {}", what, most_names);
+        }
+    };
+    for (const char* key : {"constants", "parameters", "cases"}) {
+        require_few(root.find(key), key);
+    }
+    for (const YamlNode& one_case : items_under(root, "cases")) {
+        require_few(&one_case, "constants");
+    }
     JobNames names = names_in({});
     for (const YamlNode& constant : entries_under(root, "constants")) {
         names.constants.push_back(new_name(constant));

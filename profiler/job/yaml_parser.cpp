@@ -169,17 +169,24 @@ private:
     int documents_ = 0;
 };
 
-/// yaml-cpp takes some lines that are indented with tabs for a different structure than the one that they show.
-void refuse_tab_indents(const std::string& text, const std::string& name) {
-    if (trim(text).starts_with('{')) {
-        return;
-    }
+/// These look right in an editor, and yaml-cpp either misreads them or blames something else.
+void refuse_invisible_faults(const std::string& text, const std::string& name) {
+    const bool json = trim(text).starts_with('{');
     int number = 0;
     for (const std::string_view line : split_lines(text)) {
         ++number;
-        const std::size_t start = line.find_first_not_of(" \t");
-        if (start != std::string_view::npos && line[start] != '#' && line.find('\t') < start) {
+        const std::string_view code = line.substr(0, line.find('#'));
+        const std::size_t start = code.find_first_not_of(" \t");
+        if (!json && start != std::string_view::npos && code.find('\t') < start) {
             throw InputError("{}:{}: this line is indented with a tab, which YAML forbids; use spaces", name, number);
+        }
+        if (trim(code).starts_with("\xc2\xa0") || code.find(":\xc2\xa0") != std::string_view::npos) {
+            throw InputError("{}:{}: this line has a no-break space, as text from a web page may; use plain spaces",
+                             name, number);
+        }
+        if (trim(line).find('\r') != std::string_view::npos && text.find('\0') == std::string::npos) {
+            throw InputError("{}:{}: a line ends in a carriage return alone; save the file with LF or CRLF", name,
+                             number);
         }
     }
 }
@@ -202,7 +209,7 @@ std::string read_settings(const fs::path& path, const std::string& shown_name) {
 }
 
 YamlNode parse_yaml(const std::string& text, const std::string& shown_name) {
-    refuse_tab_indents(text, shown_name);
+    refuse_invisible_faults(text, shown_name);
     std::istringstream stream(text);
     TreeBuilder builder(shown_name);
     try {

@@ -77,6 +77,8 @@ TEST_CASE("a mistake is reported with its line and cure") {
     CHECK_CONTAINS(error("name: y", "name: x"), "two arguments are called 'x'");
     CHECK_CONTAINS(error("k.cu", "gone.cu"), "job.yaml:1: there is no source file");
     CHECK_CONTAINS(folder.error(clean_job + "---\nkernel: other\n"), "remove the '---'");
+    CHECK_CONTAINS(error("kernel: ", "kernel:\xc2\xa0"), "job.yaml:2: this line has a no-break space");
+    CHECK_CONTAINS(error("\n", "\r"), "carriage return alone");
     CHECK_CONTAINS(folder.error(""), "this is not a job");
 }
 
@@ -158,6 +160,14 @@ TEST_CASE("past a limit a job is refused") {
     CHECK_CONTAINS(folder.error(with_arguments({"{name: x, type: double, size: 2**40, fill: 0}"})), "takes 8.00 TiB");
     CHECK_CONTAINS(folder.error(with_arguments({"{name: x, type: float, size: 2**62}"})), "from 0 to 2**40");
     CHECK_CONTAINS(folder.error(one_launch + "repeat: 10**9\n"), "from 0 to 10000");
+    std::string doubling = with_arguments({"{name: a0, type: int, value: 1}"});
+    std::string constants = one_launch + "constants:\n";
+    for (int level = 0; level < 300; ++level) {
+        doubling += fmt::format("  - {{name: a{0}, fields: [a{1}, a{1}]}}\n", level + 1, level);
+        constants += fmt::format("  c{}: 1\n", level);
+    }
+    CHECK_CONTAINS(folder.error(doubling), "more arguments and fields than the limit");
+    CHECK_CONTAINS(folder.error(constants), "these constants are more than the limit of 256");
     CHECK_THROWS_AS(load_job("/dev/zero"), InputError);
 }
 

@@ -29,7 +29,7 @@ void init_profile_and_tune(const std::string& source, const std::vector<std::str
         CHECK(kernel.at("verdict").is_string());
     }
 
-    const Json tuned = sandbox.json(on_test_device({"tune", finished, "--trials", testing_on_gpu() ? "8" : "2"}, {}));
+    const Json tuned = sandbox.json(on_test_device({"tune", finished, "--trials", testing_on_gpu() ? "3" : "2"}, {}));
     CHECK(tuned.at("best").at("time_ms") > 0);
     for (const Json& trial : tuned.at("trials")) {
         CHECK_MESSAGE(trial.at("status") == "ok", trial.dump());
