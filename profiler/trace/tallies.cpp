@@ -25,7 +25,7 @@ KernelTally::KernelTally(std::string name, std::size_t device)
     : summary_{.facts = {.kernel = std::move(name)}, .device = device, .min_ms = INFINITY} {}
 
 void KernelTally::add(const Subject& subject, std::uint64_t grid, std::uint64_t length_ns) {
-    constexpr std::size_t kept_samples = 2048;
+    constexpr std::size_t kept_samples = 1024;
     const double ms = in_ms(length_ns);
     ++summary_.calls;
     summary_.total_ms += ms;
@@ -79,6 +79,7 @@ KernelSummary KernelTally::finish() {
         return summary_;
     }
     summary_.facts = facts_of(*leading_subject_, leading_grid_);
+    std::ranges::sort(summary_.samples_ms);
     summary_.facts.time_ms = median(summary_.samples_ms);
 
     // Among equals the last is taken, since a program's first launch often meets cold data.

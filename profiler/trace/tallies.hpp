@@ -6,7 +6,7 @@
 #include "profiler/trace/trace_reader.hpp"
 
 #include <random>
-#include <set>
+#include <unordered_set>
 
 namespace gputune::trace {
 
@@ -43,7 +43,7 @@ private:
     void add_gap(std::uint64_t end_ns, const std::string& next);
 
     DeviceSummary summary_;
-    std::set<std::uint64_t> streams_;
+    std::unordered_set<std::uint64_t> streams_;
     const std::string* last_to_end_ = nullptr;
     std::uint64_t first_ns_ = 0;
     std::uint64_t busy_until_ns_ = 0;

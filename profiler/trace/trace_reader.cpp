@@ -10,6 +10,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <queue>
 
 namespace gputune::trace {
 namespace {
@@ -144,18 +145,28 @@ std::vector<ProcessTrace> read_processes(const fs::path& folder) {
 
 void for_each_event(const std::vector<ProcessTrace>& processes,
                     const std::function<void(std::size_t, const Event&)>& visit) {
-    std::vector<Cursor> heap;
+    std::vector<Cursor> cursors;
+    using Turn = std::pair<std::uint64_t, std::size_t>;
+    std::priority_queue<Turn, std::vector<Turn>, std::greater<>> running;
     for (std::size_t process = 0; process < processes.size(); ++process) {
         for (const ProcessTrace::Run& run : processes[process].runs) {
-            heap.push_back({.process = process, .unread = run});
+            cursors.push_back({.process = process, .unread = run});
         }
     }
-    std::ranges::make_heap(heap, std::greater(), &Cursor::start_ns);
-    while (!heap.empty()) {
-        std::ranges::pop_heap(heap, std::greater(), &Cursor::start_ns);
-        Cursor& cursor = heap.back();
+    // Runs join the heap only when their time has come, which keeps it shallow.
+    std::ranges::sort(cursors, {}, &Cursor::start_ns);
+    for (std::size_t waiting = 0; waiting < cursors.size() || !running.empty();) {
+        const auto waiting_ns = [&] { return waiting < cursors.size() ? cursors[waiting].start_ns() : UINT64_MAX; };
+        std::size_t turn = waiting;
+        if (!running.empty() && running.top().first <= waiting_ns()) {
+            turn = running.top().second;
+            running.pop();
+        } else {
+            ++waiting;
+        }
+        Cursor& cursor = cursors[turn];
         const ProcessTrace& process = processes[cursor.process];
-        const std::uint64_t rival_ns = heap.size() > 1 ? heap.front().start_ns() : UINT64_MAX;
+        const std::uint64_t rival_ns = std::min(waiting_ns(), running.empty() ? UINT64_MAX : running.top().first);
         bool more = !cursor.events.empty() || cursor.refill(process.path);
         while (more && cursor.start_ns() <= rival_ns) {
             const Event& event = cursor.events[cursor.next];
@@ -165,9 +176,9 @@ void for_each_event(const std::vector<ProcessTrace>& processes,
             more = ++cursor.next < cursor.events.size() || cursor.refill(process.path);
         }
         if (more) {
-            std::ranges::push_heap(heap, std::greater(), &Cursor::start_ns);
+            running.emplace(cursor.start_ns(), turn);
         } else {
-            heap.pop_back();
+            cursor = {};
         }
     }
 }

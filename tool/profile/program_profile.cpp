@@ -68,8 +68,8 @@ int run_traced(const ProgramRequest& request, const fs::path& folder) {
     return process.wait();
 }
 
-KernelProfile profile_of(const trace::KernelSummary& kernel, const DeviceInfo& device) {
-    KernelProfile profile{kernel.facts, kernel.calls, kernel.total_ms, kernel.samples_ms};
+KernelProfile profile_of(trace::KernelSummary& kernel, const DeviceInfo& device) {
+    KernelProfile profile{kernel.facts, kernel.calls, kernel.total_ms, std::move(kernel.samples_ms)};
     if (kernel.counters.values.empty()) {
         profile.diagnosis = diagnose(kernel.facts, std::nullopt, device, {});
     } else {
@@ -103,7 +103,7 @@ ProgramProfile profile_program(const ProgramRequest& request) {
     }
     profile.unmatched =
         std::erase_if(kernels, [&](const auto& kernel) { return !filter.matches(kernel.facts.kernel); });
-    for (const trace::KernelSummary& kernel : kernels) {
+    for (trace::KernelSummary& kernel : kernels) {
         profile.kernels.push_back(profile_of(kernel, profile.summary.devices[kernel.device].info));
     }
     return profile;
