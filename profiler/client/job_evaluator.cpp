@@ -1,6 +1,7 @@
 #include "profiler/client/job_evaluator.hpp"
 
 #include "profiler/base/interrupt.hpp"
+#include "profiler/client/slicing.hpp"
 #include "profiler/device/launch_checks.hpp"
 
 #include <algorithm>
@@ -174,9 +175,15 @@ Trial JobEvaluator::run(const Visit& visit, std::size_t lane, const std::stop_to
         return trial;
     }
     auto& request = std::get<MeasureRequest>(prepared);
+    if (const auto fault =
+            add_streams(station, request, examiner_.resolver().job(), visit.config, &trial.compile_ms, cancelled)) {
+        record_fault(trial, *fault);
+        return trial;
+    }
+    const std::string streams = request.streaming ? fmt::format(" in {} streams", request.streaming->streams) : "";
     trial.steps = describe_steps(request.variant, station.info());
     trial.identity = Hasher()
-                         .add(identity_of(request.variant))
+                         .add(identity_of(request.variant) + streams)
                          .add(request.reference ? identity_of(*request.reference) : "")
                          .finish();
 
@@ -201,6 +208,10 @@ Trial JobEvaluator::run(const Visit& visit, std::size_t lane, const std::stop_to
                                      fault->reason);
             }
             record_fault(trial, *fault);
+            const bool may_be_the_cut = fault->status == Status::wrong || fault->status == Status::crash;
+            trial.reason += !streams.empty() && may_be_the_cut
+                                ? fmt::format("; if only with several streams, {}", slicing_hint)
+                                : "";
         } else {
             record_times(trial, std::get<Measurement>(std::move(reply)));
         }

@@ -3,6 +3,7 @@
 #include "profiler/client/job_evaluator.hpp"
 #include "profiler/replay/replay.hpp"
 #include "tool/profile/job_profile.hpp"
+#include "tool/schedule/streams.hpp"
 #include "tool/session/subject.hpp"
 #include "tool/tune/findings.hpp"
 
@@ -52,7 +53,8 @@ void add_verdicts(Tuning& tuning, const Subject& subject, Examiner& examiner, Jo
 
 Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, const TuneSession& session,
                  SearchOptions options, const std::string& commit, JobProfiler& profiler) {
-    const Subject subject(job, device_of(stations, session));
+    const DeviceInfo device = device_of(stations, session);
+    const Subject subject(with_useful_streams(job, *stations.front(), device), device);
     Tuning tuning{subject.title(), subject.context, subject.space, subject.default_config};
     if (const BudgetSpec& budget = job.job->budget; !options.trials && !options.budget_ms) {
         if (budget.trials || budget.share) {
@@ -83,6 +85,11 @@ Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, con
     if (subject.default_replaced) {
         tuning.notes.emplace_back(
             "The job's `default` breaks a constraint here, so the first valid configuration stood in for it.");
+    }
+    if (job.tunes_streams && tuning.result.best) {
+        std::ranges::copy(
+            record_streams(session.store, *stations.front(), subject, examiner, tuning.result.best->config),
+            std::back_inserter(tuning.notes));
     }
     if (session.give_verdicts) {
         add_verdicts(tuning, subject, examiner, profiler);

@@ -1,0 +1,126 @@
+#include "profiler/base/text.hpp"
+#include "profiler/job/npy.hpp"
+#include "tool/output/terminal.hpp"
+#include "tool/schedule/job_run.hpp"
+#include "tool/schedule/timeline_output.hpp"
+
+namespace gputune {
+namespace {
+
+class RunCommand : public Subcommand {
+public:
+    std::vector<Option> options() override {
+        Option device = common_.device_option();
+        device.help = "A device, or several to split the grid between: cuda:0,cuda:1,cpu (default: the first GPU)";
+        return {{.name = "JOB", .help = "A YAML or T1 job file", .target = &job_, .required = true},
+                {"--iterations", "N", "Run it this many times, dividing the grid anew after each (default: 1)",
+                 &iterations_},
+                {"-o,--output", "DIR", "Save each buffer that the kernel writes as DIR/NAME.npy", &output_},
+                {"--split", "", "Start from the stored split, start afresh, or keep the even split (default: stored)",
+                 &split_, splits_},
+                {"--verify-every", "N", "Of a split run, verify only every Nth iteration and the last (default: 1)",
+                 &verify_every_},
+                {"--trace", "FILE", "Write the timeline for ui.perfetto.dev", &trace_},
+                common_.timeout_option(),
+                device,
+                common_.db_option(),
+                common_.set_option(),
+                common_.json_option()};
+    }
+
+    int run() override {
+        const RunSettings settings{
+            checked_count(iterations_, "--iterations"), checked_count(verify_every_, "--verify-every"),
+            static_cast<SplitChoice>(std::ranges::find(splits_, split_) - splits_.begin()), common_.store_path()};
+        const Job job = load_job(job_, common_.sets);
+        TraceFile trace(trace_);
+        make_folder(output_);
+        const Devices devices(common_);
+        const bool feeds =
+            settings.iterations > 1 &&
+            std::ranges::any_of(job.pipeline.buffers, [](const BufferSpec& buffer) { return !buffer.feeds.empty(); });
+        const std::vector<BoundJob> cases = bind_job(job, devices.stations.front()->info());
+
+        Json answers = Json::array();
+        for (std::size_t index = 0; index < cases.size(); ++index) {
+            Outcome outcome = devices.size() > 1 || feeds
+                                  ? run_balanced(cases[index], devices, settings)
+                                  : run_alone(cases[index], *devices.stations.front(), settings);
+            const std::vector<std::string> files =
+                save(outcome, cases.size() > 1 ? fmt::format("case{}", index + 1) : "");
+            trace.add(outcome.title,
+                      outcome.timeline.empty() ? launches_of(outcome, devices.names.front()) : outcome.timeline);
+            outcome.json.update({{"outputs", files}, {"timeline", timeline_json(outcome.timeline)}});
+            answers.push_back(std::move(outcome.json));
+            if (!common_.json) {
+                fmt::print("{}{}{}{}", index > 0 ? "\n" : "", outcome.text,
+                           files.empty() ? "" : "  Saved " + join(files, ", ") + "\n",
+                           outcome.timeline.empty() ? "" : "\n" + timeline_text(outcome.timeline));
+            }
+        }
+        trace.finish();
+        if (common_.json) {
+            Json answer = answers.front();
+            if (cases.size() > 1) {
+                answer["cases"] = std::move(answers);
+            }
+            print_json(answer);
+        }
+        return 0;
+    }
+
+private:
+    static std::int64_t checked_count(std::optional<std::int64_t> count, std::string_view flag) {
+        constexpr std::int64_t most = 100000;
+        if (count && (*count < 1 || *count > most)) {
+            throw InputError("{} takes a number from 1 to {}, and not {}", flag, most, *count);
+        }
+        return count.value_or(1);
+    }
+
+    static void make_folder(const fs::path& folder) {
+        std::error_code error;
+        if (!folder.empty() && (fs::create_directories(folder, error), error)) {
+            throw InputError("cannot save outputs in the folder {}: {}", folder.string(), error.message());
+        }
+    }
+
+    /// The iterations of a plain run, end to end.
+    static Timeline launches_of(const Outcome& outcome, const std::string& device) {
+        Timeline timeline;
+        for (const Json& iteration : outcome.json.at("iterations")) {
+            const double start_ms = timeline.empty() ? 0 : timeline.back().end_ms;
+            timeline.push_back({device, "kernel", start_ms, start_ms + iteration.at("time_ms").get<double>()});
+        }
+        return timeline;
+    }
+
+    [[nodiscard]] std::vector<std::string> save(const Outcome& outcome, const std::string& subfolder) const {
+        std::vector<std::string> files;
+        for (const Buffer& buffer : output_.empty() ? std::vector<Buffer>{} : outcome.outputs) {
+            const fs::path folder = fs::path(output_) / subfolder;
+            make_folder(folder);
+            std::string name = buffer.name + ".npy";
+            std::ranges::replace(name, '/', '_');
+            std::string contents = npy_header(buffer.type, buffer.count);
+            contents.append(reinterpret_cast<const char*>(buffer.initial.bytes().data()), buffer.initial.size());
+            write_file(files.emplace_back(folder / name), contents);
+        }
+        return files;
+    }
+
+    const std::vector<std::string> splits_ = {"stored", "fresh", "even"};
+    CommonOptions common_;
+    std::string job_;
+    std::string output_;
+    std::string trace_;
+    std::string split_ = "stored";
+    std::optional<std::int64_t> iterations_;
+    std::optional<std::int64_t> verify_every_;
+};
+
+const Registration<RunCommand>
+    run_registration(45, "run", "Run a job in its best configuration, on one device or split between several");
+
+} // namespace
+} // namespace gputune

@@ -1,0 +1,150 @@
+#include "tool/schedule/task_costs.hpp"
+
+#include "db/task_times.hpp"
+#include "tool/output/terminal.hpp"
+#include "tool/schedule/job_run.hpp"
+#include "tuner/schedule/unsliced.hpp"
+
+namespace gputune {
+
+TaskCosts::TaskCosts(const Workload& workload, const Devices& devices, const ScheduleSettings& settings)
+    : workload_(workload), devices_(devices), settings_(settings),
+      costs_(workload.tasks.size(), std::vector<TaskCost>(devices.size())) {
+    std::ranges::for_each(workload.tasks, [&](const TaskSpec& spec) { choose_jobs(spec); });
+    for (std::size_t task = 0; task < workload.tasks.size(); ++task) {
+        compile_task(task);
+        for (std::size_t device = 0; device < devices.size() && !settings.fresh; ++device) {
+            costs_[task][device] = tasks_[task].variants[device] ? predict(task, device) : TaskCost{};
+        }
+    }
+    held_.emplace(devices.stations, tasks_);
+    for (std::size_t device = 0; device < devices.size(); ++device) {
+        hold(device);
+        for (std::size_t task = 0; task < tasks_.size(); ++task) {
+            if (tasks_[task].variants[device] && costs_[task][device].basis.empty()) {
+                probe(task, device);
+            }
+        }
+    }
+}
+
+void TaskCosts::choose_jobs(const TaskSpec& spec) {
+    const std::vector<bool> allowed = allowed_devices(spec, devices_);
+    const BoundJob bound = bind_job(spec.job, devices_.stations.front()->info()).at(spec.case_index);
+    std::vector<std::unique_ptr<ChosenJob>>& jobs = jobs_.emplace_back(devices_.size());
+    for (std::size_t device = 0; device < devices_.size(); ++device) {
+        if (Station& station = *devices_.stations[device]; allowed[device]) {
+            jobs[device] = std::make_unique<ChosenJob>(rebind(bound, station.info()), station, settings_.store);
+        }
+    }
+}
+
+void TaskCosts::rule_out(std::size_t task, std::size_t device, const std::string& reason) {
+    jobs_[task][device].reset();
+    tasks_[task].variants[device].reset();
+    costs_[task][device] = {};
+    const std::string what =
+        fmt::format("task '{}' cannot run on {}: {}", tasks_[task].name, devices_.names[device], reason);
+    if (std::ranges::all_of(jobs_[task], [](const auto& job) { return !job; })) {
+        throw NegativeAnswer("{}", what);
+    }
+    say("Leaving out one choice, since " + what);
+}
+
+void TaskCosts::compile_task(std::size_t task) {
+    const TaskSpec& spec = workload_.tasks[task];
+    auto& variants =
+        tasks_.emplace_back(PortableTask{spec, std::vector<std::optional<Variant>>(devices_.size())}).variants;
+    for (std::size_t device = 0; device < devices_.size(); ++device) {
+        ChosenJob* job = jobs_[task][device].get();
+        if (job == nullptr) {
+            continue;
+        }
+        auto compiled = job->compile();
+        if (const auto* reason = std::get_if<std::string>(&compiled)) {
+            rule_out(task, device, *reason);
+            continue;
+        }
+        Variant& variant = variants[device].emplace(std::get<Variant>(std::move(compiled)));
+        if (results_.size() == task) {
+            verify_chosen(*job, [&](MeasureRequest& request) { variant = request.variant; });
+            run_unsliced(job->station, spec, variant, results_);
+            results_.push_back(variant);
+        } else {
+            take_handovers(spec, variant, results_);
+            expect_same_outputs(variant, results_.back());
+        }
+    }
+}
+
+void TaskCosts::hold(std::size_t device) {
+    if (const std::optional<std::string> reason = held_->hold_all(device)) {
+        for (std::size_t task = 0; task < tasks_.size(); ++task) {
+            if (tasks_[task].variants[device]) {
+                rule_out(task, device, *reason);
+            }
+        }
+    }
+}
+
+TimeModel TaskCosts::model(std::size_t task, std::size_t device) const {
+    const std::vector<TaskTime> stored = task_times(settings_.store, job(task, device)->subject.context);
+    std::vector<SizedTime> history;
+    std::transform(stored.rbegin(), stored.rend(), std::back_inserter(history),
+                   [](const TaskTime& time) { return SizedTime{time.bytes, time.kernel_ms, time.transfer_ms}; });
+    return TimeModel(std::move(history));
+}
+
+TaskCost TaskCosts::predict(std::size_t task, std::size_t device) const {
+    const Context& context = job(task, device)->subject.context;
+    for (const TaskTime& time : task_times(settings_.store, context)) {
+        if (same_settings(time.constants, context.constants)) {
+            return {time.kernel_ms + time.transfer_ms, "stored"};
+        }
+    }
+    const TimeModel fitted = model(task, device);
+    const double bytes = moved_bytes(*tasks_[task].variants[device]);
+    const std::optional<SizedTime> time = fitted.predict(bytes);
+    return time ? TaskCost{time->total_ms(), fitted.covers(bytes) ? "interpolated" : "extrapolated"} : TaskCost{};
+}
+
+void TaskCosts::probe(std::size_t task, std::size_t device) {
+    constexpr int most_runs = 4;
+    constexpr double enough_ms = 100;
+    std::vector<SizedTime> times;
+    for (double spent_ms = 0; std::ssize(times) < most_runs && spent_ms < enough_ms;
+         spent_ms += times.back().total_ms()) {
+        const auto outcome = held_->run(task, device, nullptr);
+        if (const auto* reason = std::get_if<std::string>(&outcome)) {
+            rule_out(task, device, *reason);
+            hold(device);
+            return;
+        }
+        times.push_back(std::get<SizedTime>(outcome));
+    }
+    if (const std::optional<std::string> mismatch = held_->find_mismatch(task, device)) {
+        rule_out(task, device, *mismatch);
+        return;
+    }
+    // The first run is cold, so of two middle ones it is the faster that counts.
+    std::ranges::sort(times, {}, &SizedTime::total_ms);
+    const SizedTime& typical = times[(times.size() - 1) / 2];
+    costs_[task][device] = {typical.total_ms(), "probed"};
+    save(task, device, typical);
+}
+
+void TaskCosts::save(std::size_t task, std::size_t device, const SizedTime& time) const {
+    save_task_time(settings_.store, job(task, device)->subject.context,
+                   {{}, time.bytes, time.kernel_ms, time.transfer_ms});
+}
+
+PlacementProblem TaskCosts::problem() const {
+    PlacementProblem problem{.free_ms = std::vector<double>(devices_.size())};
+    for (std::size_t task = 0; task < tasks_.size(); ++task) {
+        TaskGroup& group = problem.groups.emplace_back(TaskGroup{tasks_[task].count, {}, tasks_[task].after});
+        std::ranges::transform(costs_[task], std::back_inserter(group.cost_ms), &TaskCost::time_ms);
+    }
+    return problem;
+}
+
+} // namespace gputune

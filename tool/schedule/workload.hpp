@@ -1,0 +1,28 @@
+#pragma once
+
+// A workload's file: jobs with sizes, counts and dependencies.
+
+#include "profiler/job/job.hpp"
+#include "tuner/schedule/task.hpp"
+
+namespace gputune {
+
+struct TaskSpec : WorkloadTask {
+    std::string place;
+    Job job;
+    std::size_t case_index = 0;
+    std::vector<std::string> devices; ///< Those that it may run on; empty for any.
+    bool may_slice = true;
+};
+
+struct Workload {
+    std::string name;
+    std::vector<std::string> devices; ///< For when --device is not given.
+    std::vector<TaskSpec> tasks;      ///< Each after all that it waits for, and otherwise as in the file.
+};
+
+/// Reads the workload and its jobs. Each of `sets` goes to every job that has its name. Throws InputError, with the
+/// line and the cure, for a cycle, an unknown task or job, and tasks that could touch a shared buffer at once.
+Workload load_workload(const fs::path& path, const std::vector<std::string>& sets);
+
+} // namespace gputune

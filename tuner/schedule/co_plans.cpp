@@ -1,0 +1,222 @@
+#include "tuner/schedule/co_plans.hpp"
+
+#include "profiler/device/launch_checks.hpp"
+#include "profiler/device/occupancy.hpp"
+#include "profiler/measure/slices.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace gputune {
+namespace {
+
+using Actions = std::vector<Action>;
+
+/// A GPU has this many unless CUDA_DEVICE_MAX_CONNECTIONS says otherwise, and further streams share them.
+constexpr int work_queues = 8;
+
+std::vector<std::vector<std::size_t>> levels_of(const std::vector<CoTask>& tasks) {
+    std::vector<std::size_t> depths(tasks.size());
+    std::vector<std::vector<std::size_t>> levels;
+    for (std::size_t task = 0; task < tasks.size(); ++task) {
+        for (const std::size_t earlier : tasks[task].after) {
+            depths[task] = std::max(depths[task], depths[earlier] + 1);
+        }
+        levels.resize(std::max(levels.size(), depths[task] + 1));
+        levels[depths[task]].push_back(task);
+    }
+    return levels;
+}
+
+const Launch& largest_launch(const Variant& variant) {
+    return *std::ranges::max_element(variant.launches, {}, [](const Launch& launch) { return volume(launch.grid); });
+}
+
+struct Queueing {
+    int stream = 0;
+    bool handovers = true;
+    std::int64_t slice = 0;
+    double sliced_share = 1;
+};
+
+void add_copy(Actions& actions, const std::vector<CoTask>& tasks, std::size_t number, std::size_t copy,
+              const Queueing& how) {
+    const CoTask& task = tasks[number];
+    for (const Handover& handover : how.handovers ? task.handovers : std::vector<Handover>{}) {
+        actions.push_back({.kind = Action::Kind::copy,
+                           .stream = how.stream,
+                           .job = number,
+                           .copy = copy,
+                           .index = index_of_buffer(task.variant, handover.buffer),
+                           .from_job = handover.from_task,
+                           .from_buffer = index_of_buffer(tasks[handover.from_task].variant, handover.from_buffer)});
+    }
+    const std::size_t launches = task.variant.launches.size();
+    for (std::size_t step = 0; step < launches; ++step) {
+        const Extent& grid = task.variant.launches[step].grid;
+        const std::size_t axis = grid[2] > 1 ? 2 : grid[1] > 1 ? 1 : 0;
+        const std::int64_t steps = grid[axis];
+        const std::int64_t in_slice = std::max<std::int64_t>(how.slice / (volume(grid) / steps), 1);
+        const double launches_to_slice =
+            how.sliced_share * static_cast<double>(task.count * launches) - static_cast<double>(copy * launches + step);
+        const double sliced_steps = how.slice > 0 && task.sliced ? launches_to_slice * static_cast<double>(steps) : 0;
+        for (std::int64_t first = 0; first < steps;) {
+            const std::int64_t count =
+                static_cast<double>(first) < sliced_steps ? std::min(in_slice, steps - first) : steps - first;
+            actions.push_back(
+                {.stream = how.stream,
+                 .job = number,
+                 .copy = copy,
+                 .index = step,
+                 .range = count < steps ? std::optional(blocks_of(grid, axis, {first, count})) : std::nullopt});
+            first += count;
+        }
+    }
+}
+
+Actions all_copies(const std::vector<CoTask>& tasks, std::size_t number, const Queueing& how) {
+    Actions actions;
+    for (std::size_t copy = 0; copy < tasks[number].count; ++copy) {
+        add_copy(actions, tasks, number, copy, how);
+    }
+    return actions;
+}
+
+/// The host queues one launch at a time, so neither stream may be left without work while it fills the other.
+void interleave(Actions& actions, const Actions& one, const Actions& other) {
+    for (std::size_t from_one = 0, from_other = 0; from_one + from_other < one.size() + other.size();) {
+        const bool ones_turn = from_one < one.size() && from_one * other.size() <= from_other * one.size();
+        actions.push_back(ones_turn ? one[from_one++] : other[from_other++]);
+    }
+}
+
+Action waiting(int stream, int other) {
+    return {.kind = Action::Kind::wait, .stream = stream, .other_stream = other};
+}
+
+} // namespace
+
+std::vector<Pairing> pair_tasks(const std::vector<CoTask>& tasks) {
+    std::vector<Pairing> pairings;
+    for (std::vector<std::size_t>& level : levels_of(tasks)) {
+        std::ranges::stable_sort(level, std::greater<>(), [&](std::size_t task) { return tasks[task].mix_intensity; });
+        for (std::size_t high = 0; 2 * high < level.size(); ++high) {
+            const std::size_t low = level.size() - 1 - high;
+            pairings.push_back({level[high], low != high ? std::optional(level[low]) : std::nullopt});
+        }
+    }
+    return pairings;
+}
+
+std::vector<Overlap> overlaps_for(const CoTask& compute, const CoTask& memory, const DeviceInfo& device) {
+    std::vector<Overlap> overlaps = {{}, {.together = true}};
+    const Launch& launch = largest_launch(compute.variant);
+    const std::int64_t blocks = volume(launch.grid);
+    const auto total_ms = [](const CoTask& task) { return task.alone_ms * static_cast<double>(task.count); };
+    // A shorter slice is mostly the cost of launching it.
+    constexpr double shortest_slice_ms = 0.008;
+    const auto worth_cutting = [&](const CoTask& task, std::int64_t slice) {
+        const auto whole = static_cast<double>(volume(largest_launch(task.variant).grid));
+        constexpr double most_slices = 1024;
+        const double slices = whole / static_cast<double>(slice) * static_cast<double>(task.variant.launches.size());
+        return task.sliced && slice > 0 && static_cast<double>(slice) < whole &&
+               task.alone_ms / slices >= shortest_slice_ms && slices * static_cast<double>(task.count) <= most_slices;
+    };
+
+    const int resident =
+        occupancy_of(device, kernel_of(compute.variant, launch).resources, volume(launch.block), launch.shared)
+            .blocks_per_sm;
+    if (resident > 0) {
+        overlaps.push_back({.together = true, .urgent = true});
+    }
+    std::set<std::int64_t> slices;
+    for (const int eighths : {1, 2, 3, 4, 5, 6, 7}) {
+        // Whole blocks on every SM, or one on some of them.
+        const int on_each = resident * eighths / 8;
+        slices.insert(on_each > 0 ? std::int64_t{on_each} * device.sms
+                                  : std::int64_t{resident} * device.sms * eighths / 8);
+    }
+    const double beside_memory = total_ms(memory) / total_ms(compute);
+    for (const std::int64_t slice : slices) {
+        for (const double share : {1.0, beside_memory, beside_memory / 2}) {
+            if (worth_cutting(compute, slice) && (share == 1.0 || share < 0.8)) {
+                overlaps.push_back({.together = true, .urgent = true, .compute_slice = slice, .sliced_share = share});
+            }
+        }
+    }
+    // Both cut, into slices that take equally long.
+    for (const std::int64_t parts : {4, 16}) {
+        const double slice_ms = compute.alone_ms / static_cast<double>(parts);
+        const auto matching =
+            static_cast<std::int64_t>(static_cast<double>(volume(largest_launch(memory.variant).grid)) *
+                                      std::min(slice_ms / memory.alone_ms, 1.0));
+        if (worth_cutting(compute, blocks / parts)) {
+            overlaps.push_back({.together = true,
+                                .compute_slice = blocks / parts,
+                                .memory_slice = worth_cutting(memory, matching) ? matching : 0});
+        }
+    }
+    return overlaps;
+}
+
+Actions serial_plan(const std::vector<CoTask>& tasks) {
+    Actions actions;
+    for (std::size_t task = 0; task < tasks.size(); ++task) {
+        std::ranges::copy(all_copies(tasks, task, {}), std::back_inserter(actions));
+    }
+    return actions;
+}
+
+Actions streams_plan(const std::vector<CoTask>& tasks) {
+    Actions actions;
+    std::vector<std::set<int>> streams_of(tasks.size());
+    int queued = 0;
+    for (const std::vector<std::size_t>& level : levels_of(tasks)) {
+        std::vector<std::pair<std::size_t, std::size_t>> copies;
+        for (const std::size_t task : level) {
+            for (std::size_t copy = 0; copy < tasks[task].count; ++copy) {
+                copies.emplace_back(copy, task);
+            }
+        }
+        std::ranges::sort(copies);
+        // The level's waits come before its launches, or one would also wait for its neighbours.
+        std::set<std::pair<int, int>> waits;
+        Actions launches;
+        for (const auto& [copy, task] : copies) {
+            const int stream = queued++ % work_queues;
+            streams_of[task].insert(stream);
+            for (const std::size_t earlier : tasks[task].after) {
+                for (const int other : streams_of[earlier]) {
+                    if (other != stream && waits.emplace(stream, other).second) {
+                        actions.push_back(waiting(stream, other));
+                    }
+                }
+            }
+            add_copy(launches, tasks, task, copy, {stream});
+        }
+        actions.insert(actions.end(), launches.begin(), launches.end());
+    }
+    return actions;
+}
+
+Actions paired_plan(const std::vector<CoTask>& tasks, const std::vector<Pairing>& pairings, bool handovers) {
+    Actions actions;
+    for (const auto& [compute, memory, overlap] : pairings) {
+        const int stream = !overlap.together ? 0 : overlap.urgent ? urgent_stream : 1;
+        const Actions first =
+            all_copies(tasks, compute, {stream, handovers, overlap.compute_slice, overlap.sliced_share});
+        const Actions second = memory ? all_copies(tasks, *memory, {0, handovers, overlap.memory_slice}) : Actions{};
+        if (overlap.together) {
+            actions.push_back(waiting(stream, 0));
+            interleave(actions, first, second);
+            actions.push_back(waiting(0, stream));
+        } else {
+            actions.insert(actions.end(), first.begin(), first.end());
+            actions.insert(actions.end(), second.begin(), second.end());
+        }
+    }
+    return actions;
+}
+
+} // namespace gputune

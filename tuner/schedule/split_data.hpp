@@ -1,0 +1,57 @@
+#pragma once
+
+// The host's side of a job whose grid is split between devices: what each one is sent, and how the parts are joined.
+
+#include "profiler/measure/slices.hpp"
+#include "profiler/protocol/scheduling.hpp"
+#include "tuner/balance/balancer.hpp"
+
+namespace gputune {
+
+class SplitData {
+public:
+    /// One variant for each device, each with its `expected` from the unsliced run. Throws InputError for outputs that
+    /// cannot be joined, and for configurations that have no cuts in common. One device alone is never cut.
+    SplitData(std::vector<Variant> variants, std::size_t axis);
+
+    /// A unit is the shortest stretch of the buffers that is whole steps of every device's grid.
+    [[nodiscard]] std::int64_t units() const { return units_; }
+    [[nodiscard]] bool has_feeds() const;
+    [[nodiscard]] HoldRequest hold(std::size_t device) const;
+
+    void begin_iteration();
+    [[nodiscard]] TurnRequest turn(std::size_t device, Portion portion) const;
+    /// After each turn of a device, adds its accumulators to the result.
+    void merge_from(std::size_t device);
+    /// The whole iteration from the same inputs, whose outputs are the truth from then on.
+    [[nodiscard]] TurnRequest unsliced_turn();
+    /// Why this iteration's outputs are not the unsliced run's, if they are not.
+    [[nodiscard]] std::optional<std::string> find_mismatch() const;
+
+    /// This iteration's, one for each buffer; empty for inputs and scratch space.
+    [[nodiscard]] std::vector<Blob> outputs() const;
+
+private:
+    /// A buffer has a blob for each role that it needs. An output that feeds another buffer takes turns between two,
+    /// so that no device overwrites what another has yet to upload.
+    enum Role : std::uint8_t { initial, result, other_result, truth, zeros, partial, roles };
+
+    [[nodiscard]] const std::vector<Buffer>& buffers() const { return variants_.front().buffers; }
+    [[nodiscard]] static std::size_t host(std::size_t buffer, Role role) { return buffer * roles + role; }
+    [[nodiscard]] std::size_t source(std::size_t buffer) const;
+    [[nodiscard]] std::size_t destination(std::size_t buffer, std::int64_t iteration) const;
+    [[nodiscard]] TurnRequest whole_turn(bool to_truth) const;
+    void add_hosts(std::size_t buffer);
+    void find_units();
+
+    std::vector<Variant> variants_;
+    std::size_t axis_;
+    std::int64_t units_ = 1;
+    std::vector<std::int64_t> steps_per_unit_;
+    std::vector<std::vector<Blob>> hosts_; ///< For each device. Only the partial results are its own.
+    std::vector<std::optional<std::size_t>> fed_by_;
+    std::int64_t iteration_ = -1;
+    bool truth_is_fresh_ = false;
+};
+
+} // namespace gputune

@@ -1,0 +1,189 @@
+#include "tuner/schedule/split_run.hpp"
+
+#include "profiler/base/statistics.hpp"
+#include "profiler/client/slicing.hpp"
+#include "tuner/schedule/split_data.hpp"
+#include "tuner/schedule/unsliced.hpp"
+
+#include <algorithm>
+#include <future>
+
+namespace gputune {
+namespace {
+
+std::vector<Variant> variants_with_truth(const std::vector<SplitDevice>& devices) {
+    std::vector<Variant> variants = {devices.front().variant};
+    expect_unsliced_outputs(*devices.front().station, variants.front());
+    for (std::size_t device = 1; device < devices.size(); ++device) {
+        variants.push_back(devices[device].variant);
+        expect_same_outputs(variants.back(), variants.front());
+    }
+    return variants;
+}
+
+class SplitRun {
+public:
+    SplitRun(const std::vector<SplitDevice>& devices, const SplitOptions& options)
+        : devices_(devices), options_(options), data_(variants_with_truth(devices), options.axis),
+          balancer_(devices.size(), data_.units()), alive_(devices.size(), true) {
+        balancer_.start_from(options.shares);
+    }
+
+    SplitResult run() {
+        for (std::size_t device = 0; device < devices_.size(); ++device) {
+            hold(device);
+        }
+        for (std::int64_t number = 0; number < options_.iterations; ++number) {
+            const bool verify =
+                devices_.size() > 1 && (number % options_.verify_every == 0 || number + 1 == options_.iterations);
+            for (std::size_t device = 0; verify && device < devices_.size(); ++device) {
+                ask_device(device, TurnRequest{.only_poison = true});
+            }
+            Iteration iteration = iterate();
+            if (verify) {
+                check(number);
+            }
+            iteration.verified = verify || number == 0;
+            options_.on_iteration(iteration);
+            result_.iterations.push_back(std::move(iteration));
+        }
+        result_.units = data_.units();
+        result_.next_shares = balancer_.shares();
+        result_.outputs = data_.outputs();
+        return std::move(result_);
+    }
+
+private:
+    void lose(std::size_t device, const std::string& reason) {
+        const std::string& name = devices_[device].name;
+        alive_[device] = false;
+        balancer_.lose(device);
+        result_.lost.push_back(name);
+        if (!balancer_.any_left()) {
+            throw NegativeAnswer("{} failed, and no device is left: {}", name, reason);
+        }
+        options_.on_note(fmt::format("{} failed, and the others take its share: {}", name, reason));
+    }
+
+    bool ask_device(std::size_t device, const Request& request) {
+        if (!alive_[device]) {
+            return false;
+        }
+        const auto answer = reply_or_reason(*devices_[device].station, request);
+        if (const auto* reason = std::get_if<std::string>(&answer)) {
+            lose(device, *reason);
+        }
+        return alive_[device];
+    }
+
+    void hold(std::size_t device) {
+        HoldRequest request = data_.hold(device);
+        if (devices_.size() > 1) {
+            if (const auto fault = make_sliced(*devices_[device].station, request.sliced.emplace(request.variant))) {
+                throw InputError("the job cannot be split: {}", fault->reason);
+            }
+        }
+        ask_device(device, request);
+    }
+
+    /// Runs the portions at once, and returns those of the devices that failed. `device_ms` gets the others' times.
+    std::vector<Portion> run_portions(const std::vector<Portion>& portions, const Stopwatch& clock,
+                                      std::vector<double>& device_ms) {
+        struct Ending {
+            std::variant<Reply, std::string> answer;
+            double at_ms;
+        };
+        std::map<std::size_t, std::future<Ending>> running;
+        for (std::size_t device = 0; device < devices_.size(); ++device) {
+            if (portions[device].count > 0) {
+                running[device] =
+                    std::async(std::launch::async, [&, device, turn = data_.turn(device, portions[device])] {
+                        return Ending{reply_or_reason(*devices_[device].station, turn), clock.elapsed_ms()};
+                    });
+            }
+        }
+        std::vector<Portion> undone;
+        for (auto& [device, future] : running) {
+            const Ending ending = future.get();
+            if (const auto* reason = std::get_if<std::string>(&ending.answer)) {
+                lose(device, *reason);
+                undone.push_back(portions[device]);
+                continue;
+            }
+            const auto& times = std::get<TurnTimes>(std::get<Reply>(ending.answer));
+            data_.merge_from(device);
+            device_ms[device] += times.total_ms();
+            add_bars(device, times, elapsed_ms_ + ending.at_ms);
+        }
+        return undone;
+    }
+
+    void add_bars(std::size_t device, const TurnTimes& times, double end_ms) {
+        double at_ms = end_ms - times.total_ms();
+        for (const auto& [label, ms] :
+             {std::pair("upload", times.upload_ms), {"kernel", times.kernel_ms}, {"download", times.download_ms}}) {
+            result_.timeline.push_back({devices_[device].name, label, at_ms, at_ms + ms});
+            at_ms += ms;
+        }
+    }
+
+    /// A failed device's portion, in the proportions of those that are left.
+    [[nodiscard]] std::vector<Portion> shared_out(Portion whole) const {
+        Balancer heirs(devices_.size(), whole.count);
+        heirs.start_from(balancer_.shares());
+        std::vector<Portion> portions = heirs.portions();
+        for (Portion& portion : portions) {
+            portion.first += whole.first;
+        }
+        return portions;
+    }
+
+    Iteration iterate() {
+        const Stopwatch clock;
+        Iteration iteration{.shares = balancer_.shares(), .device_ms = std::vector<double>(devices_.size())};
+        data_.begin_iteration();
+        std::vector<Portion> undone = run_portions(std::vector(balancer_.portions()), clock, iteration.device_ms);
+        const bool undisturbed = undone.empty();
+        for (std::size_t next = 0; next < undone.size(); ++next) {
+            std::ranges::copy(run_portions(shared_out(undone[next]), clock, iteration.device_ms),
+                              std::back_inserter(undone));
+        }
+        if (undisturbed && options_.rebalance && devices_.size() > 1) {
+            const Stopwatch balancing;
+            balancer_.report(iteration.device_ms);
+            iteration.balancing_ms = balancing.elapsed_ms();
+        }
+        iteration.time_ms = clock.elapsed_ms();
+        elapsed_ms_ += iteration.time_ms;
+        return iteration;
+    }
+
+    void check(std::int64_t number) {
+        // Each iteration has other inputs, and is held to its own, so that rounding cannot pile up into an alarm.
+        for (bool done = !data_.has_feeds() || number == 0; !done;) {
+            const std::vector<double> shares = balancer_.shares();
+            const auto fastest = static_cast<std::size_t>(std::ranges::max_element(shares) - shares.begin());
+            done = ask_device(fastest, TurnRequest{.only_poison = true}) && ask_device(fastest, data_.unsliced_turn());
+        }
+        if (const auto mismatch = data_.find_mismatch()) {
+            throw NegativeAnswer("iteration {} is wrong when it is split: {}; {}, and that sums have `merge`",
+                                 number + 1, *mismatch, slicing_hint);
+        }
+    }
+
+    const std::vector<SplitDevice>& devices_;
+    const SplitOptions& options_;
+    SplitData data_;
+    Balancer balancer_;
+    std::vector<bool> alive_;
+    double elapsed_ms_ = 0;
+    SplitResult result_;
+};
+
+} // namespace
+
+SplitResult run_split(const std::vector<SplitDevice>& devices, const SplitOptions& options) {
+    return SplitRun(devices, options).run();
+}
+
+} // namespace gputune

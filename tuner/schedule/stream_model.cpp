@@ -1,0 +1,55 @@
+#include "tuner/schedule/stream_model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gputune {
+
+StreamModel::StreamModel(const Stages& stages, int copy_engines)
+    : stages_(stages), sum_ms_(stages.upload_ms + stages.kernel_ms + stages.download_ms),
+      longest_ms_(copy_engines == 0   ? sum_ms_
+                  : copy_engines == 1 ? std::max(stages.upload_ms + stages.download_ms, stages.kernel_ms)
+                                      : std::max({stages.upload_ms, stages.kernel_ms, stages.download_ms})) {}
+
+double StreamModel::time_ms(int streams) const {
+    return stages_.fixed_ms + longest_ms_ + (sum_ms_ - longest_ms_) / streams + stages_.chunk_ms * (streams - 1);
+}
+
+double StreamModel::ceiling() const {
+    return (stages_.fixed_ms + sum_ms_) / (stages_.fixed_ms + longest_ms_);
+}
+
+double StreamModel::link_ceiling() const {
+    return (stages_.fixed_ms + sum_ms_) /
+           (stages_.fixed_ms + std::clamp(stages_.both_ways_ms, longest_ms_, std::max(sum_ms_, longest_ms_)));
+}
+
+std::vector<std::int64_t> StreamModel::useful_counts(const std::vector<std::int64_t>& counts,
+                                                     std::int64_t steps) const {
+    std::vector<std::int64_t> possible;
+    std::ranges::copy_if(counts, std::back_inserter(possible),
+                         [&](std::int64_t count) { return count > 1 && count <= steps; });
+    std::ranges::stable_sort(possible, {}, [&](std::int64_t count) { return time_ms(static_cast<int>(count)); });
+    // The model leaves out that small chunks fill the device badly, so the counts round its choice are timed too.
+    constexpr std::int64_t reach = 3;
+    const std::int64_t predicted = possible.empty() ? 1 : possible.front();
+    std::erase_if(possible, [&](std::int64_t count) { return count * reach < predicted || count > predicted * reach; });
+    possible.push_back(1);
+    std::ranges::sort(possible);
+    return possible;
+}
+
+Timeline timeline_of(const Stages& stages) {
+    constexpr std::array names = {"upload", "kernel", "download"};
+    Timeline timeline;
+    for (const ChunkTimes& chunk : stages.timeline) {
+        for (std::size_t stage = 0; stage < names.size(); ++stage) {
+            timeline.push_back(
+                {fmt::format("stream {}", chunk.stream), names[stage], chunk.ms[stage], chunk.ms[stage + 1]});
+        }
+    }
+    return timeline;
+}
+
+} // namespace gputune

@@ -1,0 +1,23 @@
+#pragma once
+
+// The plain run of a job, which every run in parts or in company is verified against.
+
+#include "profiler/client/station.hpp"
+
+namespace gputune {
+
+/// Runs the variant once, and makes what it leaves in each buffer that buffer's `expected`.
+void expect_unsliced_outputs(Station& station, Variant& variant);
+
+/// The same for another device's build of the job, with no run.
+void expect_same_outputs(Variant& variant, const Variant& run);
+
+/// After either of those.
+inline bool is_written(const Buffer& buffer) {
+    return !buffer.initial || buffer.expected.id() != buffer.initial.id();
+}
+
+/// A device's answer, or why it gave none: a fault of the kernel, a dead worker, or a lost station.
+std::variant<Reply, std::string> reply_or_reason(Station& station, const Request& request);
+
+} // namespace gputune
