@@ -27,6 +27,23 @@ std::vector<Expression> read_axes(const YamlNode& node) {
     return axes;
 }
 
+void define(ProgramSpec& program, const std::string& name, const YamlNode& value, const JobNames& names) {
+    std::erase_if(program.defines, [&](const NamedExpression& other) { return other.name == name; });
+    program.defines.push_back({name, read_define(value, names)});
+}
+
+/// NAME or NAME=VALUE
+void define_from(ProgramSpec& program, const std::string& text, const YamlNode& where, const JobNames& names) {
+    const std::size_t equals = text.find('=');
+    const bool bare = equals == std::string::npos;
+    define(program, text.substr(0, equals),
+           {.kind = YamlNode::Kind::scalar,
+            .line = where.line,
+            .file = where.file,
+            .scalar = bare ? "1" : text.substr(equals + 1)},
+           names);
+}
+
 class PipelineReader {
 public:
     PipelineReader(const JobNames& names, const Pipeline* job) : names_(names), job_(job), arguments_(names, job) {}
@@ -78,48 +95,6 @@ private:
         return *shared_index_;
     }
 
-    void define(ProgramSpec& program, const std::string& name, const YamlNode& value) const {
-        std::erase_if(program.defines, [&](const NamedExpression& other) { return other.name == name; });
-        program.defines.push_back({name, read_define(value, names_)});
-    }
-
-    /// NAME or NAME=VALUE
-    void define_from(ProgramSpec& program, const std::string& text, const YamlNode& where) const {
-        const std::size_t equals = text.find('=');
-        const bool bare = equals == std::string::npos;
-        define(program, text.substr(0, equals),
-               {.kind = YamlNode::Kind::scalar,
-                .line = where.line,
-                .file = where.file,
-                .scalar = bare ? "1" : text.substr(equals + 1)});
-    }
-
-    /// -I and -D become `include` and `defines`, so that headers are found and hashed however they are named.
-    void read_options(const YamlNode& node, ProgramSpec& program) const {
-        program.options.clear();
-        std::istringstream words(join(node.texts(), " "));
-        for (std::string word; words >> word;) {
-            const auto value_after = [&](const std::string& brief, const std::string& full) {
-                std::string value;
-                if (word == brief || word == full) {
-                    words >> value;
-                } else if (word.starts_with(brief) || word.starts_with(full + "=")) {
-                    value = word.substr(word.starts_with(brief) ? brief.size() : full.size() + 1);
-                }
-                return value;
-            };
-            if (const std::string folder = value_after("-I", "--include-path"); !folder.empty()) {
-                program.include.push_back(folder);
-            } else if (const std::string macro = value_after("-D", "--define-macro"); !macro.empty()) {
-                define_from(program, macro, node);
-            } else if (word.starts_with("-include") || word.starts_with("--pre-include")) {
-                node.fail("edits to a header that '{}' names would go unnoticed; #include it in the source", word);
-            } else {
-                program.options.push_back(word);
-            }
-        }
-    }
-
     [[nodiscard]] ProgramSpec read_program(const YamlNode& node, ProgramSpec program) const {
         if (const YamlNode* source = node.find("source")) {
             if (!program.source.empty() && program.source != source->text()) {
@@ -131,9 +106,9 @@ private:
         if (const YamlNode* defines = node.find("defines"); defines != nullptr) {
             for (const YamlNode& item : defines->kind == YamlNode::Kind::map ? defines->entries() : defines->items()) {
                 if (defines->kind == YamlNode::Kind::map) {
-                    define(program, item.key, item);
+                    define(program, item.key, item, names_);
                 } else {
-                    define_from(program, item.text(), item);
+                    define_from(program, item.text(), item, names_);
                 }
             }
         }
@@ -141,7 +116,7 @@ private:
             program.include = include->texts();
         }
         if (const YamlNode* options = node.find("options")) {
-            read_options(*options, program);
+            read_options(*options, names_, program);
         }
         if (const YamlNode* compiler = node.find("compiler")) {
             program.compiler = static_cast<CompilerChoice>(compiler->choice({"auto", "nvrtc", "nvcc"}));
@@ -199,6 +174,31 @@ private:
 };
 
 } // namespace
+
+void read_options(const YamlNode& node, const JobNames& names, ProgramSpec& program) {
+    program.options.clear();
+    std::istringstream words(join(node.texts(), " "));
+    for (std::string word; words >> word;) {
+        const auto value_after = [&](const std::string& brief, const std::string& full) {
+            std::string value;
+            if (word == brief || word == full) {
+                words >> value;
+            } else if (word.starts_with(brief) || word.starts_with(full + "=")) {
+                value = word.substr(word.starts_with(brief) ? brief.size() : full.size() + 1);
+            }
+            return value;
+        };
+        if (const std::string folder = value_after("-I", "--include-path"); !folder.empty()) {
+            program.include.push_back(folder);
+        } else if (const std::string macro = value_after("-D", "--define-macro"); !macro.empty()) {
+            define_from(program, macro, node, names);
+        } else if (word.starts_with("-include") || word.starts_with("--pre-include")) {
+            node.fail("edits to a header that '{}' names would go unnoticed; #include it in the source", word);
+        } else {
+            program.options.push_back(word);
+        }
+    }
+}
 
 Pipeline read_pipeline(const YamlNode& node, const JobNames& names) {
     return PipelineReader(names, nullptr).read(node);

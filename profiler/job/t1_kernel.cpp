@@ -2,12 +2,12 @@
 
 #include "profiler/base/text.hpp"
 #include "profiler/job/expression/lexer.hpp"
+#include "profiler/job/pipeline_reader.hpp"
 #include "profiler/job/source_text.hpp"
 
 #include <strings.h>
 
 #include <algorithm>
-#include <sstream>
 
 namespace gputune {
 namespace {
@@ -141,21 +141,6 @@ void add_kernel_tuner_macros(const T1Context& context, const StepSpec& step, Pro
     }
 }
 
-void read_compiler_options(const YamlNode& node, ProgramSpec& program) {
-    std::istringstream words(join(node.texts(), " "));
-    for (std::string word; words >> word;) {
-        if (word.starts_with("-I")) {
-            program.include.push_back(word.substr(2));
-            if (word == "-I") {
-                words >> program.include.back();
-            }
-        } else if (!word.ends_with("std=c++11") && !word.ends_with("std=c++14")) {
-            // Those two ask for at least that standard, and the toolkit's headers now need a later one.
-            program.options.push_back(word);
-        }
-    }
-}
-
 /// Kernel Tuner also looks one folder up, and in the current one.
 std::string find_kernel_file(const YamlNode& node) {
     const fs::path folder = fs::path(*node.file).parent_path();
@@ -237,7 +222,11 @@ Pipeline read_t1_kernel(const YamlNode& kernel, T1Context& context) {
     const YamlNode& file = kernel.at("KernelFile");
     ProgramSpec program{.source = find_kernel_file(file), .place = file.place()};
     if (const YamlNode* options = find_t1_key(kernel, "CompilerOptions")) {
-        read_compiler_options(*options, program);
+        read_options(*options, {}, program);
+        // These ask for at least that standard, and the toolkit's headers now need a later one.
+        std::erase_if(program.options, [](const std::string& option) {
+            return option.ends_with("std=c++11") || option.ends_with("std=c++14");
+        });
     }
     StepSpec step{.kernel = kernel.at("KernelName").text(), .place = kernel.at("KernelName").place()};
     if (const YamlNode* sizes = find_t1_key(kernel, "ProblemSize")) {
