@@ -39,7 +39,7 @@ private:
 /// Shows the text when it lacks the part.
 #define CHECK_CONTAINS(text, part)                                                                                     \
     do {                                                                                                               \
-        const std::string searched_text(text);                                                                         \
+        const std::string& searched_text = std::string(text);                                                          \
         CHECK_MESSAGE(searched_text.find(part) != std::string::npos, "no '", std::string(part),                        \
                       "' in: ", searched_text);                                                                        \
     } while (false)
