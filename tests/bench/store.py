@@ -41,7 +41,9 @@ def main():
         print(f"look-up: first {first / 1e6:.2f} ms, repeated {repeated:.0f} ns, new size {new / 1e3:.1f} us")
         for form in ["text", "markdown", "json", "html", "csv", "t4"]:
             one = ["--job", "job0", "--set", "N=1000"] if form == "t4" else []
-            seconds, megabytes = measure([arguments.build / "bin/gputune", "report", "--db", store, "--format", form, *one])
+            seconds, megabytes = measure(
+                [arguments.build / "bin/gputune", "report", "--db", store, "--format", form, *one]
+            )
             print(f"report {form}: {1e3 * seconds:.0f} ms, {megabytes:.0f} MB", flush=True)
 
 
