@@ -100,16 +100,19 @@ private:
                 blobs_ = blobs_.subspan(1);
             }
         } else if constexpr (is_a<T, std::optional>) {
+            value.reset();
             if (take<bool>()) {
                 value = take<typename T::value_type>();
             }
         } else if constexpr (is_a<T, std::variant>) {
             get_alternative(value, std::make_index_sequence<std::variant_size_v<T>>());
         } else if constexpr (is_a<T, std::map>) {
+            value.clear();
             for (auto left = take<std::size_t>(); left > 0; --left) {
                 get(value[take<typename T::key_type>()]);
             }
         } else if constexpr (is_a<T, std::vector>) {
+            value.clear();
             for (auto left = take<std::size_t>(); left > 0; --left) {
                 get(value.emplace_back());
             }

@@ -39,6 +39,11 @@ TEST_CASE("a request crosses a channel whole, and shares its data") {
     CHECK(data.bytes()[0] == std::byte{9});
 }
 
+TEST_CASE("what was sent replaces a field's default") {
+    const std::vector<std::size_t> steps = {3, 5};
+    CHECK(std::get<CountersRequest>(decode_request(encode(Request(CountersRequest{.steps = steps})))).steps == steps);
+}
+
 TEST_CASE("a channel says when its other end has gone") {
     const Channel alone = Channel::make_pair().first;
     CHECK(!alone.receive());
