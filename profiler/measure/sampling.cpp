@@ -13,6 +13,8 @@ namespace {
 constexpr double cold_slowdown = 5;
 /// The same for a launch that outlasts the budget, and so the card's waking.
 constexpr double long_slowdown = 1.25;
+/// A launch that looks hopeless may only have been interrupted. It is repeated unless it took this many budgets.
+constexpr double second_look_budgets = 100;
 /// Times that do not settle are taken as they are after this many batches.
 constexpr int most_batches = 3;
 
@@ -42,8 +44,18 @@ std::vector<double> take_samples(const Sampling& sampling, const LaunchBatch& la
     std::vector<double> times = launch(1);
     const double first = times.at(0);
     const bool spent = first >= sampling.budget_ms;
-    if (first > sampling.cutoff_ms * (spent ? long_slowdown : cold_slowdown) || (spent && sampling.min_samples <= 1)) {
+    const double hopeless_ms = sampling.cutoff_ms * (spent ? long_slowdown : cold_slowdown);
+    if (sampling.min_samples <= 1 && (spent || first > hopeless_ms)) {
         return times;
+    }
+    if (first > hopeless_ms) {
+        if (first > second_look_budgets * sampling.budget_ms) {
+            return times;
+        }
+        times.push_back(launch(1).at(0));
+        if (times.back() > hopeless_ms) {
+            return {times.back()};
+        }
     }
     std::size_t warm_up = 1;
     for (int batch = 0; batch < most_batches; ++batch) {

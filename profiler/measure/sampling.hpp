@@ -9,7 +9,8 @@
 namespace gputune {
 
 struct Sampling {
-    /// With 1, a first launch that uses up the budget is the only one. Otherwise the first is always a warm-up.
+    /// With 1, the first launch is the only one if it uses up the budget or is far past the cutoff. Otherwise it is a
+    /// warm-up.
     int min_samples = 3;
     int max_samples = 30;
     /// Past `min_samples`, sampling stops once the launches have taken this long.

@@ -154,7 +154,7 @@ def peer_curves(recording: Recording, strategies: list[str], seeds: range) -> di
             recording.data["problem_size"],
             [],
             {name: recording.data["tune_params"][name] for name in recording.names},
-            restrictions=[(FunctionConstraint(lambda *values: values in valid), recording.names)],
+            restrictions=[FunctionConstraint(lambda *values: values in valid)],
             cache=str(cache),
             simulation_mode=True,
             strategy=runs,

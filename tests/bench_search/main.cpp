@@ -42,6 +42,8 @@ Variation parse_variation(const std::string& line) {
         {"exploration", &settings.exploration},
 
         {"stall", &settings.stall},
+        {"pool_exploration", &settings.pool_exploration},
+
         {"thrift", &settings.thrift},
         {"flatness", &settings.flatness},
         {"value_weight", &settings.value_weight},

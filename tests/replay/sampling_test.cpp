@@ -35,9 +35,19 @@ TEST_CASE("launches count only once they have settled") {
 
 TEST_CASE("a clear loser gets one launch, and a cold start is not taken for one") {
     Script loser{{10}};
-    CHECK(loser.sample({.cutoff_ms = 1}).size() == 1);
+    CHECK(loser.sample({.min_samples = 1, .cutoff_ms = 1}).size() == 1);
     CHECK(loser.given.size() == 1);
     CHECK(Script{{3.6, 3.6, 0.9}}.sample({.max_samples = 8, .cutoff_ms = 1}).back() == 0.9);
+}
+
+TEST_CASE("where several samples are asked for, one interrupted launch does not make a loser") {
+    CHECK(Script{{28, 1}}.sample({.min_samples = 2, .budget_ms = 5, .cutoff_ms = 1.2}) == std::vector<double>(2, 1));
+    Script loser{{28}};
+    loser.sample({.min_samples = 2, .budget_ms = 5, .cutoff_ms = 1.2});
+    CHECK(loser.given.size() == 2);
+    Script crawler{{9000}};
+    crawler.sample({.min_samples = 2, .budget_ms = 5, .cutoff_ms = 1.2});
+    CHECK(crawler.given.size() == 1);
 }
 
 TEST_CASE("the budget limits the launches, but not below the minimum") {

@@ -141,7 +141,9 @@ double Exploration::launch_budget_ms() const {
 
 void Exploration::submit_first_visit(std::size_t entry) {
     // Whoever asks for every configuration wants each one's time, and not only the winner.
-    Sampling sampling{.min_samples = options_.strategy == Strategy::exhaustive ? revisit_samples : 1,
+    Sampling sampling{.min_samples = options_.strategy == Strategy::exhaustive ? revisit_samples
+                                     : problem_.disturbed                      ? 2
+                                                                               : 1,
                       .max_samples = most_probe_samples,
                       .budget_ms = launch_budget_ms()};
     if (const std::optional<std::size_t> leader = ledger_.leader(); leader && scored_by_time_) {

@@ -45,6 +45,8 @@ struct SearchProblem {
     std::function<std::vector<History>()> more_histories;
     /// The launch of a configuration, worked out without compiling; nothing where that fails. May be empty.
     std::function<std::optional<LaunchShape>(const Config&)> shape_of;
+    /// Whether other programs can lengthen a launch, as on a CPU. Nothing is then judged by a single one.
+    bool disturbed = false;
     int warp_size = 32;
     int multiprocessors = 0; ///< 0 when unknown.
     /// How many identical devices the evaluator has. Each one's bias is measured, and the race runs on the first.

@@ -7,9 +7,10 @@ namespace gputune {
 /// The constants of the search. Only benchmarks change them, to show what each is worth.
 struct SearchSettings {
     // The bound, in units of the rank score that the model fits, which has a deviation of about 1.
-    double exploration = 2.5; ///< Standard deviations.
-    double thrift = 0.7;      ///< What a trial loses by costing e times as much.
-    double flatness = 0.3;    ///< Of the rank score: near 0 it is the rank's logarithm, and at 1 the rank.
+    double exploration = 2.5;      ///< Standard deviations.
+    double pool_exploration = 0.1; ///< The share that is added for e times as many compilers.
+    double thrift = 0.55;          ///< What a trial loses by costing e times as much.
+    double flatness = 0.3;         ///< Of the rank score: near 0 it is the rank's logarithm, and at 1 the rank.
 
     // Where the model's weights start. Each is the inverse square of a length scale.
     double value_weight = 0.7;

@@ -29,8 +29,9 @@ std::vector<Feature> all_features(const Encoder& encoder, const WarmStart& warm_
 
 Surrogate::Surrogate(const Space& space, const SearchProblem& problem, const SearchSettings& settings,
                      std::size_t compilers)
-    : settings_(settings), encoder_(space, problem, settings),
-      warm_start_(space, encoder_, problem.histories, settings), width_(encoder_.width() + warm_start_.size()),
+    : settings_(settings), exploration_(settings.exploration * (1 + settings.pool_exploration * std::log(compilers))),
+      encoder_(space, problem, settings), warm_start_(space, encoder_, problem.histories, settings),
+      width_(encoder_.width() + warm_start_.size()),
       process_(all_features(encoder_, warm_start_, settings), settings.noise, settings.weight_spread),
       resources_(space, encoder_, problem.histories, compilers) {}
 
@@ -152,7 +153,7 @@ void Surrogate::update(const Ledger& ledger) {
 std::vector<float> Surrogate::bounds(std::span<const Id> ids) {
     const std::vector<Prediction> predictions = process_.predict(points_of(ids));
     const double opening = warm_start_.size() == 0 ? 1 : warm_exploration + entry_ids_.size() / settings_.history_span;
-    const double exploration = settings_.exploration * std::min(opening, 1.0);
+    const double exploration = exploration_ * std::min(opening, 1.0);
     std::vector<float> bounds(ids.size());
     for (std::size_t index = 0; index < ids.size(); ++index) {
         const auto [mean, deviation] = predictions[index];

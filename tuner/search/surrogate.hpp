@@ -34,6 +34,7 @@ private:
     void learn_resources(const Ledger& ledger);
 
     const SearchSettings& settings_;
+    double exploration_;
     Encoder encoder_;
     WarmStart warm_start_;
     std::size_t width_; ///< Of a stored point: the encoder's columns, and one for each history.
