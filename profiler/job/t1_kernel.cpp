@@ -111,7 +111,7 @@ void write_unroll_factors(const Config& config, CompileRequest& request) {
                     const bool remove = *factor == Value{0} && token.text.data() >= copied;
                     const std::string_view old = remove ? token.text : operand.text;
                     if (old.data() >= copied) {
-                        edited.append(copied, old.data()).append(remove ? "" : to_string(*factor));
+                        edited.append(copied, old.begin()).append(remove ? "" : to_string(*factor));
                         copied = old.data() + old.size();
                     }
                     hasher.add(to_string(*factor));
