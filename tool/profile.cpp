@@ -38,6 +38,7 @@ public:
         if (job_.empty() == program_.command.empty()) {
             throw InputError("name a job, as in `gputune profile JOB`, or a program, as in `gputune profile -- ./app`");
         }
+        refuse({{"--counters", program_.counters && no_counters_}}, "contradicts --no-counters");
         check_output();
         return job_.empty() ? run_program() : run_job();
     }
@@ -154,7 +155,7 @@ private:
                "is for a job, and not for a program");
         refuse({{"--device", !common_.device.empty()}}, "is for a job: a program follows CUDA_VISIBLE_DEVICES");
         refuse({{"--top", top_.value_or(1) < 1}}, "takes a number from 1 up");
-        refuse({{"--counters", program_.counters && no_counters_}}, "contradicts --no-counters");
+
         const ProgramProfile profile = profile_program(program_);
         const trace::Summary& summary = profile.summary;
         if (!summary.devices.empty()) {

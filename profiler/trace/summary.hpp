@@ -17,7 +17,7 @@ struct KernelSummary {
     double total_ms = 0;
     double min_ms = 0;
     double max_ms = 0;
-    std::vector<double> samples_ms; ///< Every launch's time, or a random 1,024 of them.
+    std::vector<double> samples_ms; ///< Of a random 1,024 launches; only those of the main shape, if there is one.
     /// Every launch ran under the counters, so the times are theirs.
     bool timed_by_counters = false;
     /// Of the replayed launch that is most like `facts`, and its own shape.

@@ -15,6 +15,11 @@ std::uint64_t replay_ns(const ProcessTrace::ReadReplay& replay) {
     return found == replay.counters.values.end() ? 0 : static_cast<std::uint64_t>(std::clamp(found->second, 0.0, 1e18));
 }
 
+std::uint32_t shape_hash(const Subject& subject, std::uint64_t grid) {
+    constexpr std::uint64_t mixer = 0x9e3779b97f4a7c15;
+    return (grid * mixer + pack_grid(subject.block[0], subject.block[1], subject.block[2])) * mixer >> 32U;
+}
+
 bool same_shape(const Subject& one, const Subject& other) {
     return one.block == other.block && one.dynamic_shared == other.dynamic_shared;
 }
@@ -31,10 +36,11 @@ void KernelTally::add(const Subject& subject, std::uint64_t grid, std::uint64_t 
     summary_.total_ms += ms;
     summary_.min_ms = std::min(summary_.min_ms, ms);
     summary_.max_ms = std::max(summary_.max_ms, ms);
-    if (summary_.samples_ms.size() < kept_samples) {
-        summary_.samples_ms.push_back(ms);
+    const Sample sample{shape_hash(subject, grid), static_cast<float>(length_ns)};
+    if (samples_.size() < kept_samples) {
+        samples_.push_back(sample);
     } else if (const std::uint64_t place = random_() % summary_.calls; place < kept_samples) {
-        summary_.samples_ms[place] = ms;
+        samples_[place] = sample;
     }
 
     if (leading_subject_ != nullptr && grid == leading_grid_ && same_shape(subject, *leading_subject_)) {
@@ -65,6 +71,22 @@ StepFacts KernelTally::facts_of(const Subject& subject, std::uint64_t grid) cons
                           .local_bytes = subject.local_bytes}};
 }
 
+std::vector<double> KernelTally::telling_samples() const {
+    const std::uint32_t leader = shape_hash(*leading_subject_, leading_grid_);
+    double margin_ns = 0;
+    for (const Sample& sample : samples_) {
+        margin_ns += sample.shape == leader ? sample.ns : -sample.ns;
+    }
+    std::vector<double> times;
+    for (const Sample& sample : samples_) {
+        if (sample.shape == leader || margin_ns <= 0) {
+            times.push_back(static_cast<double>(sample.ns) / 1e6);
+        }
+    }
+    std::ranges::sort(times);
+    return times;
+}
+
 KernelSummary KernelTally::finish() {
     summary_.timed_by_counters = summary_.calls == 0;
     for (const auto& [subject, replay] : replays_) {
@@ -79,7 +101,8 @@ KernelSummary KernelTally::finish() {
         return summary_;
     }
     summary_.facts = facts_of(*leading_subject_, leading_grid_);
-    std::ranges::sort(summary_.samples_ms);
+    summary_.samples_ms = telling_samples();
+    samples_ = std::vector<Sample>();
     summary_.facts.time_ms = median(summary_.samples_ms);
 
     // Among equals the last is taken, since a program's first launch often meets cold data.

@@ -22,7 +22,16 @@ public:
 private:
     [[nodiscard]] StepFacts facts_of(const Subject& subject, std::uint64_t grid) const;
 
+    struct Sample {
+        std::uint32_t shape = 0; ///< A hash of it.
+        float ns = 0;
+    };
+
+    /// The times of the leading shape if it holds most of the time, so that the median belongs to the shape shown.
+    [[nodiscard]] std::vector<double> telling_samples() const;
+
     KernelSummary summary_;
+    std::vector<Sample> samples_;
     std::minstd_rand random_;
     // Boyer and Moore's vote, weighted by time, finds the shape that holds the majority if any does.
     const Subject* leading_subject_ = nullptr;

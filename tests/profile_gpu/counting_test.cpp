@@ -12,13 +12,15 @@ namespace {
 constexpr int threads = 4096 * 256;
 
 /// Each kernel is a step of one job, with `threads` threads.
+Json profile_accesses(const std::string& flag) {
+    const Sandbox sandbox;
+    sandbox.write("accesses.cu", read_file(test_data("profile/accesses.cu")));
+    const std::string job = sandbox.write("job.yaml", read_file(test_data("profile/accesses.yaml")));
+    return sandbox.json({"profile", job, flag})["kernels"];
+}
+
 const Json& counted(std::size_t step) {
-    static const Json kernels = [] {
-        const Sandbox sandbox;
-        sandbox.write("accesses.cu", read_file(test_data("profile/accesses.cu")));
-        const std::string job = sandbox.write("job.yaml", read_file(test_data("profile/accesses.yaml")));
-        return sandbox.json({"profile", job, "--no-counters"})["kernels"];
-    }();
+    static const Json kernels = profile_accesses("--no-counters");
     return kernels.at(step);
 }
 
@@ -34,6 +36,13 @@ TEST_CASE("a strided load touches a sector for each thread") {
     CHECK(kernel["counts"]["lines"] == threads / 32 * (8 + 1));
     CHECK(kernel["dram_bytes"].get<double>() == doctest::Approx(36.0 * threads).epsilon(0.02));
     CHECK_CONTAINS(kernel["advice"].dump(), "not coalesced");
+}
+
+TEST_CASE("each step of a pipeline has counters of its own, which agree with the counts") {
+    const Json read = profile_accesses("--counters");
+    for (const std::size_t step : {0, 1, 2, 4, 5}) {
+        CHECK_MESSAGE(read[step]["flops_by_precision"] == counted(step)["flops_by_precision"], read[step].dump());
+    }
 }
 
 TEST_CASE("a column of shared memory takes 32 cycles") {

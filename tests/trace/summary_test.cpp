@@ -98,14 +98,14 @@ TEST_CASE("a kernel shows the shape that takes most of its time, and the median 
         const bool large = launch % 3 == 0;
         const std::uint64_t start = 1 + launch * 1'000'000;
         events.push_back(
-            {start, start + (large ? 900'000 : 10'000 + launch), pack_grid(large ? 500 : 2, 1, 1), subject});
+            {start, start + (large ? 100'000 + 20 * launch : 10'000), pack_grid(large ? 500 : 2, 1, 1), subject});
     }
     writer.add(events);
     const KernelSummary kernel = summarise(folder.path()).kernels.at(0);
     CHECK(kernel.facts.grid == Extent{500, 1, 1});
     CHECK(kernel.shapes_vary);
-    CHECK(std::abs(kernel.facts.time_ms / 0.0325 - 1) < 0.05);
-    CHECK(kernel.max_ms == 0.9);
+    CHECK(std::abs(kernel.facts.time_ms / 0.4 - 1) < 0.1);
+    CHECK(kernel.min_ms == 0.01);
 }
 
 TEST_CASE("replayed launches count as calls, and their times stand in only where there are no others") {

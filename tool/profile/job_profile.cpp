@@ -221,7 +221,7 @@ void JobProfiler::save(const JobProfile& profile, const Subject& subject, const 
 
 JobProfile JobProfiler::profile(const Subject& subject, Examiner& examiner, const Config& config,
                                 const std::string& role) {
-    JobProfile found = measure(subject, examiner, config, {.min_samples = 10, .max_samples = 50, .budget_ms = 100});
+    JobProfile found = measure(subject, examiner, config, {.min_samples = 10, .max_samples = 50, .budget_ms = 50});
     save(found, subject, role);
     return found;
 }

@@ -3,6 +3,7 @@
 #include "profiler/base/error.hpp"
 #include "profiler/cuda/counters/profiler_calls.hpp"
 
+#include <array>
 #include <mutex>
 
 namespace gputune {
@@ -34,6 +35,12 @@ MetricPlan plan_for(CUcontext context, CUdevice device) {
     const std::string chip = PROFILER_CALL(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params,
                                            .deviceIndex = static_cast<std::size_t>(device))
                                  .pChipName;
+    // Asking what may be counted takes a tenth of a second, and only a part of a GPU lacks anything that its chip has.
+    std::array<char, 256> name{};
+    driver().cuDeviceGetName(name.data(), name.size() - 1, device);
+    if (std::string_view(name.data()).find("MIG") == std::string_view::npos) {
+        return {chip, {}};
+    }
     std::vector<std::uint8_t> availability(
         PROFILER_CALL(cuptiProfilerGetCounterAvailability, CUpti_Profiler_GetCounterAvailability_Params, .ctx = context)
             .counterAvailabilityImageSize);
