@@ -50,7 +50,7 @@ bool gives_size(const DataSpec& data) {
 }
 
 void check_buffer(const YamlNode& node, const BufferSpec& buffer) {
-    if (!buffer.size && !gives_size(buffer.fill) && !(gives_size(buffer.expect) && buffer.verify != Verify::sum)) {
+    if (!buffer.size && !gives_size(buffer.fill) && (!gives_size(buffer.expect) || buffer.verify == Verify::sum)) {
         node.fail("'{}' needs 'size:' to be a buffer, or 'value:' to be a scalar", buffer.name);
     }
     if (buffer.expect.kind == DataSpec::Kind::uniform || buffer.expect.kind == DataSpec::Kind::normal) {
@@ -138,7 +138,8 @@ std::vector<ArgumentSpec> ArgumentReader::read_arguments(const YamlNode& node) {
         }
         ArgumentSpec& argument = arguments.emplace_back(read_argument(item, name));
         // A struct that is passed again by name is a copy, so a few lines can stand for very many.
-        if ((parts_ += count_parts(argument)) > max_argument_parts) {
+        parts_ += count_parts(argument);
+        if (parts_ > max_argument_parts) {
             item.fail("the job has more arguments and fields than the limit of {}", max_argument_parts);
         }
         argument.place = item.place();
@@ -189,6 +190,7 @@ ArgumentSpec ArgumentReader::recall(const YamlNode& where, const std::string& na
         return adopt(found->second);
     }
     std::vector<std::string> known;
+    known.reserve(earlier_.size());
     for (const auto& entry : earlier_) {
         known.push_back(entry.first);
     }

@@ -19,8 +19,9 @@ constexpr std::int64_t max_buffer_elements = std::int64_t{1} << 40U;
 void store_value(void* array, Scalar type, std::size_t index, const Value& value, const std::string& place) {
     const auto* integer = std::get_if<std::int64_t>(&value);
     const auto* real = std::get_if<double>(&value);
-    if (!(integer != nullptr && store_scalar(array, type, index, *integer)) &&
-        !(real != nullptr && store_scalar(array, type, index, *real))) {
+    const bool fits = integer != nullptr ? store_scalar(array, type, index, *integer)
+                                         : real != nullptr && store_scalar(array, type, index, *real);
+    if (!fits) {
         throw InputError("{}: {} does not fit the type {}", place, to_string(value), name_of(type));
     }
 }

@@ -40,9 +40,7 @@ void check_contents(const Expression& expression, const Pipeline& pipeline, cons
 void check_buffer_name(const Pipeline& pipeline, const std::string& name, const std::string& place) {
     if (find_buffer(pipeline, name) == nullptr) {
         std::vector<std::string> known;
-        for (const BufferSpec& buffer : pipeline.buffers) {
-            known.push_back(buffer.name);
-        }
+        std::ranges::transform(pipeline.buffers, std::back_inserter(known), &BufferSpec::name);
         throw InputError("{}: no buffer is called '{}'{}", place, name, spelling_hint(name, known));
     }
 }

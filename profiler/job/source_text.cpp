@@ -101,7 +101,7 @@ bool is_identifier(std::string_view text) {
 }
 
 std::string_view text_between(const SourceToken& first, const SourceToken& last) {
-    return {first.text.data(), last.text.data() + last.text.size()};
+    return {first.text.begin(), last.text.end()};
 }
 
 Directive::Directive(const SourceToken& token) : operands(source_tokens(token.text.substr(1))) {

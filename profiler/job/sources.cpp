@@ -130,6 +130,7 @@ LoadedSources load_sources(const fs::path& folder, const ProgramSpec& program, c
                            const Locator& locate) {
     // Links are resolved here, so that ".." in an #include can be taken at its word.
     std::vector<fs::path> folders;
+    folders.reserve(program.include.size());
     for (const std::string& name : program.include) {
         folders.push_back(fs::weakly_canonical(folder / name));
     }

@@ -102,14 +102,14 @@ private:
 
     [[nodiscard]] std::string kernel_name(std::string_view written) const {
         std::string name;
-        const char* copied = written.data();
+        const char* copied = written.begin();
         for (const SourceToken& token : source_tokens(written)) {
             if (const Scope::Meaning* meaning = scope_.find(token.text)) {
-                name.append(copied, token.text.data()).append(to_string(std::get<Value>(*meaning)));
-                copied = token.text.data() + token.text.size();
+                name.append(copied, token.text.begin()).append(to_string(std::get<Value>(*meaning)));
+                copied = token.text.end();
             }
         }
-        return name.append(copied, written.data() + written.size());
+        return name.append(copied, written.end());
     }
 
     [[nodiscard]] std::size_t index_of(const std::string& buffer) const {

@@ -62,6 +62,9 @@ TEST_CASE("init takes the launch from host code, and makes its block size a para
                              "{name: sigma, type: float, value: 1.5}", "'reference:': other."}) {
         CHECK_CONTAINS(text, line);
     }
+    CHECK_CONTAINS(drafted("__global__ void f(float* x) { x[blockDim.x] = 0; }\n"
+                           "void g(float* x, int n) { f<<<(n + 255) / 256, 256>>>(x); }"),
+                   "block: [BLOCK]\ngrid: [ceil(N / BLOCK)]");
     CHECK_CONTAINS(drafted(source, {"--kernel", "other"}), "kernel: other");
     CHECK_CONTAINS(drafted(source, {"--kernel", "blur", "--kernel", "other"}), "      - image\n");
 }

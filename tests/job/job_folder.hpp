@@ -43,6 +43,7 @@ public:
 
     static Config first_config(const BoundJob& job) {
         Config config;
+        config.reserve(job.parameters.size());
         for (const Parameter& parameter : job.parameters) {
             config.push_back({parameter.name, parameter.values.front()});
         }

@@ -37,6 +37,7 @@ TEST_CASE("every header of the user's travels with the source") {
     const Resolver resolver = resolver_at(folder.path("Zoë's 核 dir/jobs/job.yaml"));
     const Sources sources = resolver.resolve(config_of({{"BLOCK", 32}})).programs.front().request.sources;
     std::vector<std::string> names;
+    names.reserve(sources.files.size());
     for (const SourceFile& file : sources.files) {
         names.push_back(file.name);
     }

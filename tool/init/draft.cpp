@@ -201,6 +201,7 @@ private:
 
     std::string element_count(const Declaration& array) {
         std::vector<std::string> factors;
+        factors.reserve(array.extents.size());
         for (const Tokens extent : array.extents) {
             factors.push_back(translator_.translate_with_known_sizes(extent).value_or("1"));
         }

@@ -66,26 +66,40 @@ std::string axis_parameter(Draft& draft, std::size_t axis, std::size_t axes, std
     return name;
 }
 
+/// The `n` of `(n + 255) / 256`, where `threads` is 256.
+std::optional<std::string> total_divided_by(std::int64_t threads, Translator& translator, Tokens code) {
+    const Tokens sum = word_at(code, 0) == "(" ? inside(code, 0) : Tokens{};
+    const bool rounds_up =
+        sum.size() > 2 && joined(code.subspan(sum.size() - 1)) == fmt::format("+{})/{}", threads - 1, threads);
+    return rounds_up ? translator.translate(sum.first(sum.size() - 2)) : std::nullopt;
+}
+
 /// A block size that the host code fixes is still worth tuning, if the kernel asks `blockDim` for it.
 bool launch_from_host(Draft& draft, DraftStep& step, Translator& translator, const KernelOutline& kernel,
                       const HostLaunch& launch) {
     const std::vector<Tokens> block = translator.axes(launch.configuration[1]);
     const std::vector<Tokens> grid = translator.axes(launch.configuration[0]);
+    std::map<std::size_t, std::string> grid_by_block;
     for (std::size_t axis = 0; axis < block.size() && axis < 3; ++axis) {
         std::optional<std::string> text = translator.translate_with_known_sizes(block[axis]);
         const auto fixed = translator.integer(block[axis]);
-        const bool literal = !is_identifier(word_at(block[axis], 0));
-        const auto repeats_literal = [&](Tokens code) { return has_words(code, {word_at(block[axis], 0)}); };
-        if (!text || (fixed && *fixed > 1 && !names_a_parameter(draft, *text) && has_words(kernel.body, {"blockDim"}) &&
-                      !(literal && axis < grid.size() && repeats_literal(grid[axis])))) {
+        const std::string_view first = word_at(block[axis], 0);
+        const bool spelt_in_grid = !is_identifier(first) && axis < grid.size() && has_words(grid[axis], {first});
+        const auto total = spelt_in_grid && fixed ? total_divided_by(*fixed, translator, grid[axis]) : std::nullopt;
+        if (!text || (fixed > 1 && !names_a_parameter(draft, *text) && has_words(kernel.body, {"blockDim"}) &&
+                      (!spelt_in_grid || total))) {
             text = axis_parameter(draft, axis, block.size(), fixed.value_or(block.size() == 1 ? 256 : 8));
             translator.bind(joined(block[axis]), *text);
             translator.bind(fmt::format("{}.{}", joined(launch.configuration[1]), "xyz"[axis]), *text);
+            if (total) {
+                grid_by_block[axis] = fmt::format("ceil({} / {})", bracketed(*total), *text);
+            }
         }
         step.block.push_back(*text);
     }
-    for (const Tokens axis : grid) {
-        step.grid.push_back(translator.translate(axis).value_or(""));
+    for (std::size_t axis = 0; axis < grid.size(); ++axis) {
+        step.grid.push_back(grid_by_block.contains(axis) ? grid_by_block[axis]
+                                                         : translator.translate(grid[axis]).value_or(""));
     }
     if (launch.configuration.size() > 2 && joined(launch.configuration[2]) != "0") {
         step.shared = translator.translate(launch.configuration[2]).value_or("");

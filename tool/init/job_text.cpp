@@ -42,6 +42,7 @@ public:
     /// All sizes start equal, so that a buffer of any two of them is large enough whichever two it needs.
     void constants() {
         std::vector<std::string> sizes;
+        sizes.reserve(draft_.sizes.size());
         for (const std::string& size : draft_.sizes) {
             sizes.push_back(size + (draft_.sizes.size() == 1 ? ": 2**20" : ": 512"));
         }

@@ -218,7 +218,7 @@ private:
             HostLaunch launch{.before = body.first(at)};
             std::size_t name = at - 1;
             if (body[name].text == ">") {
-                while (name > 0 && !(word_at(body, name + 1) == "<" && after_brackets(body, name + 1) == at)) {
+                while (name > 0 && (word_at(body, name + 1) != "<" || after_brackets(body, name + 1) != at)) {
                     --name;
                 }
                 launch.template_arguments = split_at(inside(body, name + 1), ",", true);
