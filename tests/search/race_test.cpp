@@ -108,6 +108,15 @@ TEST_CASE("the speed-up is measured interleaved, so a drifting machine does not 
     CHECK(result.speedup->value == doctest::Approx(2).epsilon(0.02));
 }
 
+TEST_CASE("runners-up that were not raced stay comparable with the winner when the machine slows down") {
+    Rig rig = rig_of({1, 1.1, 1.2, 1.3, 1.4, 1.5, 3});
+    rig.tamper = [](const Visit& visit, Trial& trial) { trial.score = trial.time_ms *= visit.device ? 2 : 1; };
+    const SearchResult result = rig.run(numbers(7));
+    REQUIRE(result.ranking.size() == 7);
+    CHECK(result.ranking[0].time_ms.value == doctest::Approx(2).epsilon(0.01));
+    CHECK(result.ranking[5].time_ms.value == doctest::Approx(3).epsilon(0.01));
+}
+
 TEST_CASE("a tie is reported and keeps the earlier winner; a real gain replaces it") {
     const SearchResult tie = rig_of({1, 1.003, 2}).run(numbers(3), {}, {.earlier_winner = numbered(1)});
     CHECK(tie.best->config == numbered(1));

@@ -4,37 +4,12 @@
 #include "tuner/search/block_parameters.hpp"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
 
-#include <algorithm>
 #include <set>
 
 using namespace gputune;
 
 namespace {
-
-using TimeOf = std::function<double(const Config&)>;
-
-/// The bowl as a cache file, with its rows shuffled.
-std::string bowl_file(const TimeOf& time_of, unsigned order) {
-    const Space space = bowl_space();
-    std::vector<std::string> rows;
-    for (std::size_t index = 0; index < space.size(); ++index) {
-        const Config config = space.config(space.row(index));
-        const double time = time_of(config);
-        rows.push_back(fmt::format(
-            R"("{}": {{"X": {}, "Y": {}, "Z": {}, "MODE": "{}", "time": {}, "times": [{}, {}, {}], "compile_time": {}}})",
-            index, setting_of(config, "X"), setting_of(config, "Y"), setting_of(config, "Z"),
-            to_string(config[3].value), time, time * 1.06, time, time * 1.001, 100 * time));
-    }
-    std::ranges::shuffle(rows, std::mt19937(order));
-    std::string text = R"({"tune_params_keys": ["X", "Y", "Z", "MODE"], "cache": {)";
-    for (const std::string& row : rows) {
-        text += row + ",";
-    }
-    text.back() = '}';
-    return text + "}";
-}
 
 /// Each visit of a search that stops by itself, with its launches.
 std::vector<std::pair<std::string, int>> visits_of(const std::string& file) {
@@ -55,8 +30,8 @@ std::vector<std::size_t> guess_for(const Space& space) {
 } // namespace
 
 TEST_CASE("neither the order of rows nor the times of unvisited configurations change a replay") {
-    const auto visits = visits_of(bowl_file(bowl_time, 1));
-    CHECK(visits_of(bowl_file(bowl_time, 2)) == visits);
+    const auto visits = visits_of(bowl_recording(bowl_time, 1));
+    CHECK(visits_of(bowl_recording(bowl_time, 2)) == visits);
 
     std::set<std::string> seen;
     for (const auto& [config, launches] : visits) {
@@ -66,7 +41,7 @@ TEST_CASE("neither the order of rows nor the times of unvisited configurations c
     const auto others_fast = [&](const Config& config) {
         return seen.contains(to_string(config)) ? bowl_time(config) : 0.01;
     };
-    CHECK(visits_of(bowl_file(others_fast, 1)) == visits);
+    CHECK(visits_of(bowl_recording(others_fast, 1)) == visits);
 }
 
 TEST_CASE("a block's sides are known by the limit that cuts their product") {

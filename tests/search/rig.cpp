@@ -2,6 +2,9 @@
 
 #include "profiler/base/statistics.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <cmath>
 
 namespace gputune {
@@ -42,6 +45,28 @@ double bowl_time(const Config& config) {
 
 Config bowl_config(std::int64_t x, std::int64_t y, std::int64_t z, const std::string& mode) {
     return {{"X", x}, {"Y", y}, {"Z", z}, {"MODE", mode}};
+}
+
+std::string bowl_recording(const std::function<double(const Config&)>& time_of, unsigned order,
+                           const std::string& card) {
+    const Space space = bowl_space();
+    std::vector<std::string> rows;
+    for (std::size_t index = 0; index < space.size(); ++index) {
+        const Config config = space.config(space.row(index));
+        const double time = time_of(config);
+        rows.push_back(fmt::format(
+            R"("{}": {{"X": {}, "Y": {}, "Z": {}, "MODE": "{}", "time": {}, "times": [{}, {}, {}], "compile_time": {}}})",
+            index, setting_of(config, "X"), setting_of(config, "Y"), setting_of(config, "Z"),
+            to_string(config[3].value), time, time * 1.06, time, time * 1.001, 100 * time));
+    }
+    std::ranges::shuffle(rows, std::mt19937(order));
+    std::string text = R"({"kernel_name": "bowl", "device_name": ")" + card +
+                       R"(", "tune_params_keys": ["X", "Y", "Z", "MODE"], "cache": {)";
+    for (const std::string& row : rows) {
+        text += row + ",";
+    }
+    text.back() = '}';
+    return text + "}";
 }
 
 SearchResult Rig::run(const Space& space, const SearchOptions& options, const SearchProblem& problem) {

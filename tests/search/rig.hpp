@@ -17,6 +17,10 @@ Space bowl_space();
 double bowl_time(const Config& config);
 Config bowl_config(std::int64_t x, std::int64_t y, std::int64_t z, const std::string& mode);
 
+/// The whole bowl as a Kernel Tuner cache file, with its rows shuffled by `order`.
+std::string bowl_recording(const std::function<double(const Config&)>& time_of, unsigned order = 1,
+                           const std::string& card = "Card");
+
 std::int64_t setting_of(const Config& config, std::string_view name);
 
 /// A made-up device on a simulated clock, which also keeps all that a search asked for and announced.

@@ -1,5 +1,6 @@
 #include "tuner/search/race.hpp"
 
+#include "profiler/base/statistics.hpp"
 #include "tuner/bandit/bandit.hpp"
 #include "tuner/search/intervals.hpp"
 
@@ -110,12 +111,14 @@ public:
                 }
             }
         }
+        const double drift = drift_since_exploring();
         for (const std::size_t arm : ledger_.contenders()) {
             const std::size_t lane = std::ranges::find(arms_, arm) - arms_.begin();
-            if (lane == arms_.size() || !timed(lane)) {
-                const Estimate estimate = ledger_.estimate(arm);
-                result.ranking.push_back(standing(arm, ledger_.arms()[arm].readings, estimate.value,
-                                                  around(ledger_.time_ms(arm), 2 * estimate.error)));
+            const Estimate estimate = ledger_.estimate(arm);
+            // An arm that was not raced is listed only as a runner-up: nothing shows that it beats the winner.
+            if ((lane == arms_.size() || !timed(lane)) && estimate.value + drift > bandit_.arms()[*winner_].mean) {
+                const Interval time_ms = around(ledger_.time_ms(arm) * std::exp(drift), 2 * estimate.error);
+                result.ranking.push_back(standing(arm, ledger_.arms()[arm].readings, estimate.value + drift, time_ms));
             }
         }
         std::ranges::stable_sort(result.ties, {}, &Standing::score);
@@ -127,6 +130,9 @@ public:
 
 private:
     void run_rounds(std::vector<std::size_t> lanes) {
+        while (explored_.size() < arms_.size()) {
+            explored_.push_back(ledger_.estimate(arms_[explored_.size()]).value);
+        }
         for (int round = 0; round < opening_rounds; ++round) {
             for (const std::size_t lane : lanes) {
                 const bool needed = readings_[lane].empty() && (lane == 0 || lane == lane_of(session_.baseline()));
@@ -175,6 +181,17 @@ private:
                           1 - race_fraction * (1 - done));
     }
 
+    /// How much slower the finalists are now than they were found to be, as a logarithm.
+    [[nodiscard]] double drift_since_exploring() const {
+        std::vector<double> changes;
+        for (std::size_t lane = 0; lane < arms_.size(); ++lane) {
+            if (timed(lane)) {
+                changes.push_back(bandit_.arms()[lane].mean - explored_[lane]);
+            }
+        }
+        return median(changes);
+    }
+
     [[nodiscard]] std::optional<std::size_t> favourite() const {
         const std::optional<std::size_t> best = bandit_.best();
         const std::optional<std::size_t> incumbent = lane_of(session_.incumbent());
@@ -220,6 +237,7 @@ private:
     const Ledger& ledger_;
     std::vector<std::size_t> arms_;
     std::vector<std::vector<Reading>> readings_;
+    std::vector<double> explored_; ///< Each lane's estimate before it was raced.
     Bandit bandit_;
     std::optional<std::size_t> winner_;
     bool kept_ = false;
