@@ -24,6 +24,7 @@ SearchProblem problem_of(const Subject& subject, const Store& store, std::size_t
     };
     return {.earlier = reusable_trials(store, subject.context),
             .shape_of = shape_of,
+            .disturbed = subject.context.device.kind == DeviceKind::cpu,
             .warp_size = subject.context.device.warp_size,
             .multiprocessors = subject.context.device.sms,
             .devices = devices};
