@@ -63,7 +63,7 @@ constexpr const char* add_double_service = "__gputune_add_double";
 /// The device's own tunables: how many threads run together as the lanes of vectors, and KernelRecord's
 /// blocks_per_turn.
 constexpr const char* lanes_setting = "cpu.lanes";
-constexpr std::int64_t default_lanes = 32;
+
 constexpr const char* blocks_setting = "cpu.blocks";
 
 } // namespace gputune::cpu

@@ -93,7 +93,7 @@ double typical_ms(const std::function<double()>& run) {
     for (const Stopwatch stopwatch; times.size() < 5 || stopwatch.elapsed_ms() < 50;) {
         times.push_back(run());
     }
-    return median(times);
+    return quantile(times, 0.25);
 }
 
 double time_plain(const Workload& workload) {

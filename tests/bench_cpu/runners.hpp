@@ -7,7 +7,7 @@
 
 namespace gputune {
 
-/// The median of what `run` returns, over 50 ms and at least 5 runs.
+/// The lower quartile of what `run` returns, over 50 ms and at least 5 runs.
 double typical_ms(const std::function<double()>& run);
 
 double time_plain(const Workload& workload);

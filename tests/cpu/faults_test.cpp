@@ -68,7 +68,7 @@ TEST_CASE("a kernel's printf is seen, and stays out of the results") {
 TEST_CASE("the device's own parameters are searched beside the job's") {
     const Finished finished = tune_body("if (i < 101) y[i] = x[i];", {"--strategy", "exhaustive"});
     CHECK(finished.status == 0);
-    for (const char* setting : {"cpu.lanes=16", "cpu.lanes=32", "cpu.lanes=64"}) {
+    for (const char* setting : {"cpu.lanes=16", "cpu.lanes=0", "cpu.lanes=64"}) {
         CHECK_CONTAINS(finished.err, setting);
     }
 }

@@ -231,7 +231,7 @@ TEST_CASE("random kernels compute what their threads would, one by one") {
     for (unsigned seed = 0; seed < programs; ++seed) {
         Generator generator(seed);
         const Extent block = blocks[generator.below(blocks.size())];
-        const std::int64_t lanes = std::array{16, 32, 32, 64}[generator.below(4)];
+        const std::int64_t lanes = std::array{0, 1, 16, 32, 32, 64}[generator.below(6)];
         const Statement program = generator.block(0, 0, true);
         CompileRequest request = request_for(fmt::format(frame, program.text), block);
         request.device_settings = {{"cpu.lanes", lanes}};

@@ -8,6 +8,8 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 
+#include <cmath>
+
 namespace gputune::cpu {
 
 class ControlPlan {
@@ -31,7 +33,8 @@ public:
     [[nodiscard]] unsigned target(const llvm::BasicBlock* from, const llvm::BasicBlock* to) const;
     /// Whether lanes that take this edge may find others waiting there.
     [[nodiscard]] bool joins(const llvm::BasicBlock* from, const llvm::BasicBlock* to) const;
-    [[nodiscard]] unsigned loop_depth(const llvm::BasicBlock* block) const { return loops_.getLoopDepth(block); }
+    /// How often the block runs, if each loop goes round 8 times.
+    [[nodiscard]] double weight(const llvm::BasicBlock* block) const { return std::pow(8, loops_.getLoopDepth(block)); }
 
 private:
     using Children = llvm::DenseMap<const llvm::BasicBlock*, llvm::SmallVector<llvm::BasicBlock*, 2>>;

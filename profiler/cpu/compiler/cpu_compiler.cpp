@@ -107,9 +107,10 @@ void forget_alignment(llvm::Module& module) {
     }
 }
 
-std::int64_t setting_or(const Config& settings, const char* name, std::int64_t otherwise) {
+/// 0 leaves the choice to the device.
+std::int64_t setting_of(const Config& settings, const char* name) {
     const auto* number = std::get_if<std::int64_t>(find_setting(settings, name));
-    return number != nullptr ? *number : otherwise;
+    return number != nullptr ? *number : 0;
 }
 
 class ModuleCompiler {
@@ -182,8 +183,7 @@ private:
         }
         mark_cheap_atomics(thread);
         normalise_control_flow(thread, target_);
-        const unsigned lanes =
-            plan_gangs(thread, threads, setting_or(request_.device_settings, lanes_setting, default_lanes));
+        const unsigned lanes = plan_gangs(thread, threads, setting_of(request_.device_settings, lanes_setting));
         const SharedLayout shared = place_shared_variables(thread);
         record_resources(thread, shared, binary_.kernels[index].resources);
         interleave_local_arrays(thread, lanes);
@@ -198,7 +198,7 @@ private:
         export_constant(
             module_, kernel_record_name(index),
             ConstantStruct::getAnon({row.function, word(row.frame_bytes), word(shared.dynamic_offset), word(threads),
-                                     word(setting_or(request_.device_settings, blocks_setting, 0))}));
+                                     word(setting_of(request_.device_settings, blocks_setting))}));
     }
 
     static void record_resources(Function& thread, const SharedLayout& shared, Resources& resources) {

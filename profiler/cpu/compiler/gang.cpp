@@ -34,6 +34,16 @@ llvm::Value* Gang::scalar(llvm::Value* value, unsigned run) const {
 
 llvm::Value* Gang::vector(llvm::Value* value) {
     const Shape shape = shapes.of(value);
+    if (shape.level() && value->getType()->isIntegerTy(1) && !isa<Constant>(value)) {
+        // As an integer, because the code generator builds vectors of flags bit by bit.
+        llvm::Value* flags = getIntN(lanes, 0);
+        const unsigned length = shape.uniform() ? lanes : shapes.run();
+        for (unsigned first = 0; first < lanes; first += length) {
+            Constant* set = getInt(APInt::getBitsSet(lanes, first, first + length));
+            flags = CreateOr(CreateSelect(CreateFreeze(scalar(value, first / length)), set, getIntN(lanes, 0)), flags);
+        }
+        return CreateBitCast(flags, wide(getInt1Ty()));
+    }
     if (shape.uniform()) {
         return splat(scalar(value), lanes);
     }

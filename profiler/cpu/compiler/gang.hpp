@@ -3,6 +3,8 @@
 #include "profiler/cpu/compiler/shapes.hpp"
 #include "profiler/cpu/compiler/thread_function.hpp"
 
+#include <deque>
+
 namespace gputune::cpu {
 
 /// What stands in the gang function for one value of the thread function.
@@ -67,6 +69,30 @@ llvm::Value* widen_load(Gang& gang, llvm::LoadInst& load);
 void widen_store(Gang& gang, llvm::StoreInst& store);
 llvm::Value* widen_atomic(Gang& gang, llvm::AtomicRMWInst& atomic);
 llvm::Value* widen_call(Gang& gang, llvm::CallInst& call);
+
+/// Loads, or stores `stored` to, the elements of `type` from `first` on for which `active` is set.
+llvm::Value* access_consecutive(Gang& gang, llvm::Type* type, llvm::Value* first, llvm::Value* active,
+                                llvm::Value* stored);
+
+/// Where each lane loads or stores all members of the next record, such as a float4, the gang moves all of the records
+/// as whole vectors, and sorts their members in registers.
+class RecordAccesses {
+public:
+    RecordAccesses(Gang& gang, llvm::BasicBlock& block);
+    /// False for an instruction that is no part of such an access.
+    bool widen(llvm::Instruction& instruction);
+
+private:
+    struct Record {
+        llvm::SmallVector<llvm::Instruction*> members;
+        llvm::Instruction* last = nullptr;
+        llvm::SmallVector<llvm::Value*> runs;
+    };
+
+    Gang& gang_;
+    std::deque<Record> records_;
+    llvm::DenseMap<const llvm::Instruction*, Record*> record_of_;
+};
 
 /// Barriers, shuffles and votes.
 class WarpOperations {

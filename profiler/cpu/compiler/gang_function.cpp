@@ -85,6 +85,7 @@ private:
         gang_.SetInsertPoint(place.body);
         gang_.mask = step.waiting.none() ? gang_.present : read(place.arrived);
         gang_.CreateStore(Constant::getNullValue(gang_.mask->getType()), place.arrived);
+        RecordAccesses records(gang_, *step.block);
         for (Instruction& instruction : *step.block) {
             if (const auto* phi = dyn_cast<PHINode>(&instruction)) {
                 Lanes lanes = phis_.lookup(phi);
@@ -97,7 +98,7 @@ private:
                 write_branch(*branch, step.waiting);
             } else if (instruction.isTerminator()) {
                 gang_.CreateRetVoid();
-            } else if (!warp_operations_.widen(instruction)) {
+            } else if (!warp_operations_.widen(instruction) && !records.widen(instruction)) {
                 widen_instruction(gang_, instruction);
             }
         }

@@ -4,8 +4,8 @@
 
 namespace gputune::cpu {
 
-/// How many threads make a gang: `wanted`, unless the kernel counts on warps or takes locks. Also makes loops that
-/// wait for other threads yield to them. The control flow must be normalised.
+/// How many threads make a gang: `wanted`, or for 0 what seems best, unless the kernel counts on warps or takes locks.
+/// Also makes loops that wait for other threads yield to them. The control flow must be normalised.
 unsigned plan_gangs(llvm::Function& thread, unsigned threads, unsigned wanted);
 
 /// Replaces the thread function. The `thread` parameter becomes the gang's first.

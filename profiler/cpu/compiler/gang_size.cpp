@@ -1,6 +1,8 @@
 #include "profiler/cpu/compiler/gang_function.hpp"
 
 #include "profiler/cpu/compiler/memory_spaces.hpp"
+#include "profiler/cpu/compiler/shapes.hpp"
+#include "profiler/cpu/compiler/vector_math.hpp"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -45,6 +47,44 @@ Wait wait_of(const Loop& loop) {
     return wait;
 }
 
+/// Whether each turn moves on by a multiple of the grid's size. A gang that ran such a loop to its end would touch a
+/// few cache lines here and a few there; gangs that take turns touch a block's width of them together.
+bool strides_over_grid(const Loop& loop) {
+    SetVector<const llvm::Value*> terms;
+    for (const PHINode& phi : loop.getHeader()->phis()) {
+        const auto* next = dyn_cast<BinaryOperator>(phi.getIncomingValueForBlock(loop.getLoopLatch()));
+        if (next != nullptr && next->getOpcode() == Instruction::Add && is_contained(next->operands(), &phi)) {
+            terms.insert(next);
+        }
+    }
+    for (std::size_t index = 0; index < terms.size(); ++index) {
+        if (isa<BinaryOperator, CastInst, LoadInst>(terms[index])) {
+            terms.insert(cast<User>(terms[index])->op_begin(), cast<User>(terms[index])->op_end());
+        }
+    }
+    return loop.isInnermost() && terms.contains(loop.getHeader()->getParent()->getArg(parameter::state));
+}
+
+/// Gathers and scatters are slower than plain loads and stores, so a kernel that does little else, such as a sparse
+/// product with a thread for each row, is faster one thread at a time. Costs are in cycles for 32 threads.
+bool gains_from_vectors(Function& thread) {
+    constexpr double scalar_instruction = 10;
+    constexpr double vector_instruction = 2;
+    constexpr double gather = 100;
+    constexpr double library_call = 15;
+    ControlPlan plan(thread);
+    const Shapes shapes = Shapes::best(thread, plan, warp_size);
+    double gain = 0;
+    for (const Instruction& instruction : instructions(thread)) {
+        const auto* call = dyn_cast<CallInst>(&instruction);
+        const double size = call != nullptr && vector_math_name(*call) ? library_call : 1;
+        const double saved = shapes.scatters(instruction) ? scalar_instruction - gather
+                                                          : size * (scalar_instruction - vector_instruction);
+        gain += saved * plan.weight(instruction.getParent());
+    }
+    return gain > 0;
+}
+
 bool uses_warp(const Instruction& instruction) {
     return calls(instruction, marker::shuffle) || calls(instruction, marker::ballot);
 }
@@ -62,7 +102,7 @@ unsigned plan_gangs(Function& thread, unsigned threads, unsigned wanted) {
     const LoopInfo loops(dominators);
     Wait longest = Wait::none;
     for (const Loop* loop : loops.getLoopsInPreorder()) {
-        if (const Wait wait = wait_of(*loop); wait != Wait::none) {
+        if (const Wait wait = wait_of(*loop); wait != Wait::none || strides_over_grid(*loop)) {
             IRBuilder<> builder(loop->getLoopLatch()->getTerminator());
             call_by_name(builder, marker::yield, {});
             longest = std::max(longest, wait);
@@ -76,6 +116,12 @@ unsigned plan_gangs(Function& thread, unsigned threads, unsigned wanted) {
         return 1;
     }
     const bool has_volatile = any_of(instructions(thread), [](const Instruction& each) { return each.isVolatile(); });
+    if (wanted == 0) {
+        const bool shares = any_of(instructions(thread), [](const Instruction& each) {
+            return isa<StoreInst>(each) && space_of(each.getOperand(1)) == Space::shared;
+        });
+        wanted = shares || gains_from_vectors(thread) ? warp_size : 1;
+    }
     return std::min<unsigned>(has_volatile ? warp_size : wanted, PowerOf2Ceil(threads));
 }
 

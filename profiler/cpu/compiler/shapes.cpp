@@ -2,11 +2,10 @@
 
 #include "profiler/cpu/compiler/memory_spaces.hpp"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/Support/KnownBits.h>
-
-#include <cmath>
 
 namespace gputune::cpu {
 namespace {
@@ -18,6 +17,8 @@ constexpr Shape uniform_shape{Kind::uniform};
 constexpr Shape varying_shape{Kind::varying};
 /// Keeps products of strides from overflowing. Nothing is gained from knowing a larger one.
 constexpr std::int64_t largest_stride = 1 << 20;
+
+constexpr std::int64_t widest_record = 32;
 
 Shape meet(const Shape& first, const Shape& second) {
     if (first.kind == Kind::unknown || second.kind == Kind::unknown) {
@@ -69,7 +70,7 @@ Shapes Shapes::best(Function& thread, ControlPlan& plan, unsigned lanes) {
     return chosen;
 }
 
-/// Roughly the number of instructions that the loads and stores become, with each loop taken to go round 8 times.
+/// Roughly the number of instructions that the loads and stores become.
 double Shapes::memory_cost(const ControlPlan& plan) const {
     double cost = 0;
     for (const ControlPlan::Step& step : plan.steps()) {
@@ -77,12 +78,37 @@ double Shapes::memory_cost(const ControlPlan& plan) const {
             const llvm::Value* pointer = getLoadStorePointerOperand(&instruction);
             if (pointer != nullptr && !step.repeats) {
                 const Shape shape = of(pointer);
-                const bool scattered = shape.varying() || std::abs(shape.stride) > 32;
-                cost += (scattered ? lanes_ : shape.uniform() ? 1 : runs()) * std::pow(8, plan.loop_depth(step.block));
+                const bool scattered = shape.varying() || std::abs(shape.stride) > widest_record;
+                cost += (scattered ? lanes_ : shape.uniform() ? 1 : runs()) * plan.weight(step.block);
             }
         }
     }
     return cost;
+}
+
+bool Shapes::scatters(const Instruction& instruction) const {
+    const llvm::Value* pointer = getLoadStorePointerOperand(&instruction);
+    if (pointer == nullptr || space_of(pointer) == Space::local) {
+        return false;
+    }
+    return of(pointer).varying() ? !may_be_consecutive(pointer) : std::abs(of(pointer).stride) > widest_record;
+}
+
+bool Shapes::may_be_consecutive(const llvm::Value* pointer) const {
+    SmallSetVector<const llvm::Value*, 16> sources;
+    sources.insert(pointer);
+    bool counts_up = false;
+    for (std::size_t index = 0; index < sources.size(); ++index) {
+        const Shape shape = of(sources[index]);
+        counts_up |= shape.stride != 0;
+        if (const auto* source = dyn_cast<Instruction>(sources[index]); shape.varying() && source != nullptr) {
+            if (source->mayReadFromMemory()) {
+                return false;
+            }
+            sources.insert(source->op_begin(), source->op_end());
+        }
+    }
+    return counts_up;
 }
 
 Shape Shapes::of(const llvm::Value* value) const {

@@ -38,6 +38,11 @@ public:
 
     [[nodiscard]] Shape of(const llvm::Value* value) const;
     [[nodiscard]] bool diverges(const llvm::BasicBlock& block) const;
+    /// Whether it is a load or store whose lanes are far apart, or at places that depend on what they have loaded.
+    [[nodiscard]] bool scatters(const llvm::Instruction& instruction) const;
+    /// For a varying address that is clamped, wrapped or split into row and column: it may well be regular in most
+    /// gangs, in a way that only shows when it runs.
+    [[nodiscard]] bool may_be_consecutive(const llvm::Value* pointer) const;
     [[nodiscard]] unsigned lanes() const { return lanes_; }
     [[nodiscard]] unsigned run() const { return run_; }
     [[nodiscard]] unsigned runs() const { return lanes_ / run_; }

@@ -112,9 +112,10 @@ llvm::Value* widen_plain(Gang& gang, Instruction& instruction) {
         return gang.blend(operands[0], operands[1], operands[2]);
     }
     Type* type = gang.wide(instruction.getType());
-    const bool mixes = isa<GetElementPtrInst>(instruction);
+
     SmallVector<llvm::Value*> operands;
     for (llvm::Value* operand : instruction.operands()) {
+        const bool mixes = isa<GetElementPtrInst>(instruction) || (isa<SelectInst>(instruction) && operands.empty());
         operands.push_back(mixes && gang.shapes.of(operand).uniform() ? gang.scalar(operand) : gang.vector(operand));
     }
     Instruction* copy = instruction.clone();

@@ -1,7 +1,5 @@
 #include "profiler/cpu/compiler/gang.hpp"
 
-#include <llvm/ADT/SetVector.h>
-
 namespace gputune::cpu {
 namespace {
 
@@ -9,6 +7,9 @@ using namespace llvm;
 
 /// Up to this many elements apart, as the members of a float4 are, whole vectors beat gathers and scatters.
 constexpr std::int64_t widest_gap = 4;
+
+/// Buffers are aligned no further than their sizes are.
+constexpr Align unaligned{};
 
 /// Loads and stores share their choice of method. `stored` is null for a load.
 class Access {
@@ -27,7 +28,7 @@ public:
         }
         const Shape shape = gang_.shapes.of(pointer_);
         const std::int64_t gap = shape.stride / size_;
-        if (shape.varying() && may_be_consecutive()) {
+        if (shape.varying() && piece() >= 4 && gang_.shapes.may_be_consecutive(pointer_)) {
             return consecutive_or_scattered();
         }
         if (shape.varying() || shape.stride % size_ != 0 || gap == 0 || gap < -1 || gap > widest_gap) {
@@ -43,16 +44,8 @@ public:
     }
 
 private:
-    /// Buffers are aligned no further than their sizes are.
-    static constexpr Align unaligned{};
-
     llvm::Value* consecutive(llvm::Value* first, llvm::Value* active, llvm::Value* stored) {
-        if (stored != nullptr) {
-            gang_.CreateMaskedStore(stored, first, unaligned, active);
-            return nullptr;
-        }
-        auto* type = VectorType::get(type_, cast<VectorType>(active->getType()));
-        return gang_.CreateMaskedLoad(type, first, unaligned, active, Constant::getNullValue(type));
+        return access_consecutive(gang_, type_, first, active, stored);
     }
 
     llvm::Value* spaced(llvm::Value* first, std::int64_t gap, llvm::Value* active, llvm::Value* stored) {
@@ -74,25 +67,6 @@ private:
         llvm::Value* loaded = consecutive(
             lowest, wanted, stored != nullptr ? spread(stored, PoisonValue::get(stored->getType())) : nullptr);
         return loaded != nullptr ? gang_.CreateShuffleVector(loaded, places) : nullptr;
-    }
-
-    /// For `base[index]` where the index is clamped, wrapped or split into row and column: regular in most gangs, in a
-    /// way that only shows when it runs. An index that was loaded from memory is not worth the test.
-    [[nodiscard]] bool may_be_consecutive() const {
-        SmallSetVector<const llvm::Value*, 16> sources;
-        sources.insert(pointer_);
-        bool counts_up = false;
-        for (std::size_t index = 0; index < sources.size(); ++index) {
-            const Shape shape = gang_.shapes.of(sources[index]);
-            counts_up |= shape.stride != 0;
-            if (const auto* source = dyn_cast<Instruction>(sources[index]); shape.varying() && source != nullptr) {
-                if (source->mayReadFromMemory()) {
-                    return false;
-                }
-                sources.insert(source->op_begin(), source->op_end());
-            }
-        }
-        return counts_up && piece() >= 4;
     }
 
     /// How many lanes are tested together. Longer runs would more often straddle two rows.
@@ -178,6 +152,28 @@ private:
 };
 
 } // namespace
+
+llvm::Value* access_consecutive(Gang& gang, Type* type, llvm::Value* first, llvm::Value* active, llvm::Value* stored) {
+    auto* whole = VectorType::get(type, cast<VectorType>(active->getType()));
+    const auto all = [&]() -> llvm::Value* {
+        if (stored == nullptr) {
+            return gang.CreateAlignedLoad(whole, first, unaligned);
+        }
+        gang.CreateAlignedStore(stored, first, unaligned);
+        return nullptr;
+    };
+    const auto some = [&]() -> llvm::Value* {
+        if (stored == nullptr) {
+            return gang.CreateMaskedLoad(whole, first, unaligned, active, Constant::getNullValue(whole));
+        }
+        gang.CreateMaskedStore(stored, first, unaligned, active);
+        return nullptr;
+    };
+    // AVX2's masked stores are slow on AMD's processors, and it has no masked access at all to narrow elements.
+    const bool costly = gang.vector_bits < 512 && (stored != nullptr || type->getScalarSizeInBits() < 32);
+    return costly && !isa<Constant>(active) ? gang.choose(gang.CreateNot(gang.any(gang.CreateNot(active))), all, some)
+                                            : some();
+}
 
 llvm::Value* widen_load(Gang& gang, LoadInst& load) {
     return Access(gang, load).emit();

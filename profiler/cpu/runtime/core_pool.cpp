@@ -17,20 +17,21 @@ double now_ms() {
     return since_start.elapsed_ms();
 }
 
-void stay_on(int processor) {
+void confine(pthread_t thread, const std::vector<int>& processors, int except = -1) {
     cpu_set_t set;
     CPU_ZERO(&set);
-    CPU_SET(processor, &set);
-    sched_setaffinity(0, sizeof set, &set);
+    for (const int processor : processors) {
+        if (processor != except) {
+            CPU_SET(processor, &set);
+        }
+    }
+    pthread_setaffinity_np(thread, sizeof set, &set);
 }
 
 } // namespace
 
-CorePool::CorePool(const std::vector<int>& processors) {
-    // With all of the cores, the system places threads better than we can, since it sees what else is running.
-    if (processors.size() == 1) {
-        stay_on(processors.front());
-    }
+CorePool::CorePool(const std::vector<int>& processors) : processors_(processors) {
+    confine(pthread_self(), processors);
     explain_faults_of_this_thread();
     for (std::size_t core = 1; core < processors.size(); ++core) {
         helpers_.emplace_back([this, core] { help(core); });
@@ -63,6 +64,7 @@ void CorePool::drain() {
     if (streams_.empty()) {
         return;
     }
+    keep_helpers_off_this_core();
     draining_ = true;
     announce_change();
     while (!streams_.empty()) {
@@ -71,6 +73,15 @@ void CorePool::drain() {
         }
     }
     draining_ = false;
+}
+
+// The system likes to wake a thread on the core of the one that woke it, and takes milliseconds to part them again.
+void CorePool::keep_helpers_off_this_core() {
+    if (const int here = sched_getcpu(); std::exchange(callers_processor_, here) != here) {
+        for (std::thread& helper : helpers_) {
+            confine(helper.native_handle(), processors_, here);
+        }
+    }
 }
 
 void CorePool::help(std::size_t core) {

@@ -52,6 +52,7 @@ private:
     using Streams = std::map<int, std::deque<Queued>>;
 
     void help(std::size_t core);
+    void keep_helpers_off_this_core();
     /// False when there is nothing to start just now.
     bool work_on_one_task(std::size_t core, std::unique_lock<std::mutex>& lock);
     Streams::iterator least_served_stream();
@@ -59,6 +60,8 @@ private:
     void announce_change();
     void await_change(std::unique_lock<std::mutex>& lock);
 
+    std::vector<int> processors_;
+    int callers_processor_ = -1;
     std::mutex mutex_;
     std::condition_variable changed_;
     std::atomic<std::uint64_t> changes_ = 0;

@@ -51,7 +51,7 @@ DeviceInfo describe_host(const std::string& spec, std::size_t cores) {
     info.memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     info.copy_engines = cores > 1 ? 1 : 0;
     info.clock_hz = std::strtod(proc_field("/proc/cpuinfo", "cpu MHz").c_str(), nullptr) * 1e6;
-    info.parameters.push_back({lanes_setting, {default_lanes, 16, 64}});
+    info.parameters.push_back({lanes_setting, {0, 16, 64}});
     if (cores > 1) {
         info.parameters.push_back({blocks_setting, {0, 1}});
     }
