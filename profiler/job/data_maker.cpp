@@ -31,6 +31,12 @@ bool holds_type(Scalar stored, Scalar wanted) {
     return stored == wanted || (wanted == Scalar::bfloat16 && (stored == Scalar::uint16 || stored == Scalar::int16));
 }
 
+/// To NumPy, "float" is a double.
+std::string numpy_name(Scalar type) {
+    const bool ieee = is_floating(type) && type != Scalar::bfloat16;
+    return ieee ? fmt::format("float{}", 8 * size_of(type)) : name_of(type);
+}
+
 void copy_numbers(const DataFile& file, Scalar type, std::span<std::byte> array) {
     const MappedFile mapped(file.path);
     if (mapped.bytes().size() != file.bytes) {
@@ -182,8 +188,8 @@ Blob DataMaker::from_file(const DataSpec& data, const std::string& name, Scalar 
     const DataFile& file = file_of(data);
     const auto refuse = [&](const std::string& cause) { store_->files.refuse(file, data.place, cause); };
     if (file.layout && !holds_type(file.layout->type, type)) {
-        refuse(fmt::format("holds {0}, and '{1}' is {2}; save it as {2}, or change 'type:'", name_of(file.layout->type),
-                           name, name_of(type)));
+        refuse(fmt::format("holds {}, and '{}' is {}; save it with .astype('{}'), or change 'type:'",
+                           name_of(file.layout->type), name, name_of(type), numpy_name(type)));
     }
     if (file.layout && file.layout->count != count) {
         refuse(fmt::format("holds {}, and '{}' has {}", count_of(file.layout->count, "number"), name, count));

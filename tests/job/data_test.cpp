@@ -112,7 +112,8 @@ TEST_CASE("a .npy or raw file is read right or refused") {
         return folder.error(job);
     };
     CHECK_CONTAINS(error(npy_file("'<f4'", "(2, 2)", floats, true)), "job.yaml:6: x.npy is in Fortran order");
-    CHECK_CONTAINS(error(npy_file("'<i4'", "(4,)", floats)), "x.npy holds int32, and 'x' is float");
+    CHECK_CONTAINS(error(npy_file("'<i4'", "(4,)", floats)),
+                   "x.npy holds int32, and 'x' is float; save it with .astype('float32')");
     CHECK_CONTAINS(error(npy_file("'<f4'", "(5,)", floats)), "cut short");
     CHECK_CONTAINS(error(npy_file("'<f4'", "(3,)", floats.substr(4))), "holds 3 numbers, and 'x' has 4");
     CHECK_CONTAINS(error(npy_file("[('a', '<f4')]", "(4,)", floats)), "not plain numbers");
