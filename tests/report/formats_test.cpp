@@ -17,7 +17,9 @@ std::vector<std::vector<std::string>> read_csv(std::string_view text) {
     std::vector<std::vector<std::string>> rows = {{""}};
     bool quoted = false;
     for (std::size_t at = 0; at < text.size(); ++at) {
-        if (text[at] == '"' && !(quoted && text.substr(at, 2) == "\"\"" && ++at != 0)) {
+        if (quoted && text.substr(at, 2) == "\"\"") {
+            rows.back().back() += text[at++];
+        } else if (text[at] == '"') {
             quoted = !quoted;
         } else if (!quoted && text[at] == ',') {
             rows.back().emplace_back();
