@@ -64,6 +64,7 @@ inline std::string with_arguments(std::initializer_list<std::string> arguments) 
 
 inline std::vector<double> numbers_in(const Blob& blob, Scalar type) {
     std::vector<double> numbers;
+    numbers.reserve(blob.size() / size_of(type));
     for (std::size_t index = 0; index < blob.size() / size_of(type); ++index) {
         numbers.push_back(load_scalar<double>(blob.bytes().data(), type, index));
     }
