@@ -6,6 +6,7 @@
 #include "profiler/cuda/cuda_compiler.hpp"
 #include "profiler/cuda/cuda_module.hpp"
 #include "profiler/cuda/gpu_info.hpp"
+#include "profiler/cuda/partitions.hpp"
 #include "profiler/cuda/support.hpp"
 #include "profiler/cuda/timer.hpp"
 
@@ -30,7 +31,9 @@ public:
     SupportKernels& support() { return *support_; }
     CUstream stream(int index) {
         Owned<CUstream>& kept = streams_[index];
-        if (!kept) {
+        if (const std::optional<Partition> partition = partition_of(index); partition && !kept) {
+            kept = partitions_.make_stream(*partition);
+        } else if (!kept) {
             // The driver clamps a priority to those that it has, of which the lowest number goes first.
             constexpr int first_of_all = -100;
             CUstream created = nullptr;
@@ -65,6 +68,7 @@ private:
     }
 
     std::unique_ptr<CUctx_st, ReleaseContext> context_;
+    Partitions partitions_;
     std::map<int, Owned<CUstream>> streams_;
     Owned<CUevent> reached_;
     std::optional<SupportKernels> support_;

@@ -13,6 +13,12 @@ namespace {
 /// What cudaMalloc promises, and a kernel may count on.
 constexpr std::size_t base_alignment = 256;
 
+/// Copies on streams of their own follow each other with no gap. On the chunks' streams each would wait for a work
+/// queue that an earlier chunk still holds, since there are few of those.
+constexpr int upload_stream = 0;
+constexpr int download_stream = 1;
+constexpr int first_kernel_stream = 2;
+
 bool is_windowed(const Buffer& buffer) {
     return buffer.slicing.per_block > 0;
 }
@@ -84,7 +90,7 @@ ChunkPipeline::ChunkPipeline(Workspace& workspace, const Variant& variant, std::
         }
         chunk.call = make_call(variant, 0, chunk.bases);
         chunk.call.range = blocks_of(chunk.call.grid, axis, chunk.stretch);
-        chunk.call.stream = stream;
+        chunk.call.stream = streams_ == 1 ? upload_stream : first_kernel_stream + stream;
         chunk.call.timed = false;
     }
 }
@@ -109,38 +115,45 @@ void ChunkPipeline::download(const Chunk& chunk, const std::vector<HostSide>& ho
 }
 
 void ChunkPipeline::queue(const std::vector<HostSide>& hosts, bool mark_stages) {
-    device_.mark(0);
-    upload(chunks_.front(), hosts, false, 0);
-    for (int stream = 1; stream < streams_; ++stream) {
-        device_.wait_for(stream, 0);
-    }
-    for (const Chunk& chunk : chunks_) {
-        const int stream = chunk.call.stream;
-        const auto mark = [&] { mark_stages ? device_.mark(stream) : void(); };
-        mark();
-        upload(chunk, hosts, true, stream);
-        mark();
+    const int back = streams_ == 1 ? upload_stream : download_stream;
+    const auto mark = [&](int stream) { mark_stages ? device_.mark(stream) : void(); };
+    const auto follow = [&](int stream, int other) { stream != other ? device_.wait_for(stream, other) : void(); };
+    const auto windows = static_cast<std::size_t>(streams_);
+    device_.mark(upload_stream);
+    upload(chunks_.front(), hosts, false, upload_stream);
+    for (std::size_t number = 0; number < chunks_.size(); ++number) {
+        const Chunk& chunk = chunks_[number];
+        const int own = chunk.call.stream;
+        if (number >= windows) {
+            follow(upload_stream, own);
+        }
+        mark(upload_stream);
+        upload(chunk, hosts, true, upload_stream);
+        follow(own, upload_stream);
+        mark(own);
         module_->launch(chunk.call);
-        mark();
-        download(chunk, hosts, true, stream);
-        mark();
+        mark(own);
+        follow(back, own);
+        download(chunk, hosts, true, back);
+        mark(back);
+        // The window's next upload must wait for this download, and for no later one.
+        if (number + windows < chunks_.size()) {
+            follow(own, back);
+        }
     }
-    for (int stream = 1; stream < streams_; ++stream) {
-        device_.wait_for(0, stream);
-    }
-    download(chunks_.front(), hosts, false, 0);
-    device_.mark(0);
+    download(chunks_.front(), hosts, false, back);
+    device_.mark(back);
 }
 
 void ChunkPipeline::queue_both_ways(const std::vector<HostSide>& hosts) {
-    device_.mark(0);
-    device_.wait_for(1, 0);
+    device_.mark(upload_stream);
+    device_.wait_for(download_stream, upload_stream);
     for (const Chunk& chunk : chunks_) {
-        upload(chunk, hosts, true, 0);
-        download(chunk, hosts, true, 1);
+        upload(chunk, hosts, true, upload_stream);
+        download(chunk, hosts, true, download_stream);
     }
-    device_.wait_for(0, 1);
-    device_.mark(0);
+    device_.wait_for(upload_stream, download_stream);
+    device_.mark(upload_stream);
 }
 
 } // namespace gputune

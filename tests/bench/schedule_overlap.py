@@ -1,6 +1,6 @@
 """Streams against their ceiling and a full sweep, and co-scheduling over all unlike pairs of the examples.
 
-usage: schedule_overlap.py GPUTUNE streams|pairs [--device D] [--configs FILE] [--keep DIR]
+usage: schedule_overlap.py GPUTUNE streams|pairs [--large] [--device D] [--configs FILE] [--keep DIR]
 """
 
 import argparse
@@ -15,6 +15,9 @@ import tempfile
 
 CONFIGS = pathlib.Path(__file__).resolve().parents[2] / "configs"
 EXAMPLES = ["matmul", "nbody", "stencil", "saxpy", "transpose", "reduction", "histogram"]
+# At their own sizes the tuned compute kernels are one wave of blocks, which leaves little to share out.
+LARGE = {"matmul": {"N": 4096}, "nbody": {"N": 2**16}, "stencil": {"WIDTH": 8192}, "saxpy": {"N": 2**26}}
+LARGE |= {"transpose": {"ROWS": 8192, "COLUMNS": 8192}, "reduction": {"N": 2**26}, "histogram": {"N": 2**27}}
 
 
 class Bench:
@@ -34,16 +37,18 @@ class Bench:
 
     def keep(self, name, answer):
         if self.options.keep:
-            (pathlib.Path(self.options.keep) / f"{name}.json").write_text(json.dumps(answer))
+            (pathlib.Path(self.options.keep) / f"{name}{'-large' * self.options.large}.json").write_text(
+                json.dumps(answer)
+            )
 
     def config(self, job):
         if job not in self.pinned:
             best = self.call("tune", CONFIGS / f"{job}.yaml", "--job-parameters-only")["best"]["config"]
             self.pinned[job] = {name: value for name, value in best.items() if "." not in name}
-        return self.pinned[job]
+        return self.pinned[job] | (LARGE[job] if self.options.large else {})
 
     def streams(self):
-        print("job        count  one stream  tuned     speed-up  ceiling  of it  both-ways ceiling  sweep's best  tuned/best")
+        print("job        count  one stream  tuned     speed-up  ceiling  of it  both ways  sweep's best  tuned/best")
         for job in self.options.jobs or ["saxpy", "stencil", "matmul"]:
             text = re.sub(r"(?m)^(\s*source:) \.\./", rf"\1 {CONFIGS.parent}/", (CONFIGS / f"{job}.yaml").read_text())
             path = self.folder / f"{job}.yaml"
@@ -62,14 +67,17 @@ class Bench:
             gain = plan["baseline_ms"] / plan["time_ms"]
             print(
                 f"{job:10} {chosen:5}  {plan['baseline_ms']:7.3f} ms  {plan['time_ms']:6.3f} ms {gain:7.2f}x"
-                f" {stages['ceiling']:7.2f}x {gain / stages['ceiling']:6.0%} {stages['link_ceiling']:17.2f}x"
+                f" {stages['ceiling']:7.2f}x {gain / stages['ceiling']:6.0%} {stages['link_ceiling']:9.2f}x"
                 f" {best:13} {times[chosen] / times[best]:11.3f}",
                 flush=True,
             )
             self.keep(f"streams-{job}", {"plan": plan, "sweep": times})
 
     def schedule(self, counts):
-        tasks = [{"job": str(CONFIGS / f"{job}.yaml"), "count": count, "set": self.config(job)} for job, count in counts.items()]
+        tasks = [
+            {"job": str(CONFIGS / f"{job}.yaml"), "count": count, "set": self.config(job)}
+            for job, count in counts.items()
+        ]
         path = self.folder / "workload.yaml"
         path.write_text(json.dumps({"tasks": tasks}))
         answer = self.call("schedule", path)
@@ -94,12 +102,13 @@ class Bench:
             control = pair[0] in memory
             gains += [] if control else [gain]
             print(
-                f"{' + '.join(pair):25} {'+'.join(map(str, counts.values())):6} {plans['serial']:9.4f} {plans['streams']:9.4f}"
+                f"{' + '.join(pair):25} {'+'.join(map(str, counts.values())):6}"
+                f" {plans['serial']:9.4f} {plans['streams']:9.4f}"
                 f" {plans['paired'] or math.nan:9.4f}  {answer['plan']:8} {gain[0]:10.2f}x {gain[1]:12.2f}x"
                 + ("  (alike: a control)" if control else ""),
                 flush=True,
             )
-        for name, column in zip(["serial", "plain streams"], zip(*gains)):
+        for name, column in zip(["serial", "plain streams"], zip(*gains, strict=True), strict=True):
             print(f"over {name}: mean {statistics.mean(column):.3f}x, from {min(column):.2f}x to {max(column):.2f}x")
 
 
@@ -108,6 +117,7 @@ def main():
     parser.add_argument("gputune")
     parser.add_argument("method", choices=["streams", "pairs"])
     parser.add_argument("--device")
+    parser.add_argument("--large", action="store_true", help="four times the data")
     parser.add_argument("--jobs", nargs="+")
     parser.add_argument("--configs", help="JSON with each example's best configuration, in place of tuning it first")
     parser.add_argument("--keep", help="a folder for each run's whole answer")

@@ -13,7 +13,13 @@ Measurement verify_chosen(ChosenJob& job, const std::function<void(MeasureReques
         MeasureRequest request = job.prepare();
         request.sampling = {.max_samples = 0};
         adjust(request);
-        return ask(job.station, std::move(request));
+        try {
+            return ask(job.station, request);
+        } catch (const NegativeAnswer& failure) {
+            throw request.streaming
+                ? NegativeAnswer("{}; if only with several streams, {}", failure.what(), slicing_hint)
+                : failure;
+        }
     };
     try {
         return attempt();

@@ -18,24 +18,25 @@ namespace {
 constexpr std::size_t most_copies_together = 1024;
 
 Json overlap_json(const Overlap& overlap) {
-    return {{"together", overlap.together},
-            {"urgent", overlap.urgent},
-            {"compute_slice", overlap.compute_slice},
-            {"memory_slice", overlap.memory_slice},
-            {"sliced_share", overlap.sliced_share}};
+    return {{"together", overlap.together},           {"urgent", overlap.urgent},
+            {"compute_slice", overlap.compute_slice}, {"memory_slice", overlap.memory_slice},
+            {"sliced_share", overlap.sliced_share},   {"partition_sms", overlap.partition_sms}};
 }
 
 std::string overlap_text(const Overlap& overlap) {
     if (!overlap.together) {
         return "in turn";
     }
+    const std::string part =
+        overlap.sliced_share < 1 ? fmt::format("{:.0f}% of the first", 100 * overlap.sliced_share) : "the first";
+    if (overlap.partition_sms > 0) {
+        return fmt::format("{} on {} SMs of its own", part, overlap.partition_sms);
+    }
     if (overlap.compute_slice == 0) {
         return overlap.urgent ? "whole, the first with priority" : "whole, a stream each";
     }
-    return fmt::format("{} in slices of {} blocks{}{}",
-                       overlap.sliced_share < 1 ? fmt::format("{:.0f}% of the first", 100 * overlap.sliced_share)
-                                                : "the first",
-                       overlap.compute_slice, overlap.urgent ? ", with priority" : "",
+    return fmt::format("{} in slices of {} blocks{}{}", part, overlap.compute_slice,
+                       overlap.urgent ? ", with priority" : "",
                        overlap.memory_slice > 0 ? fmt::format(", the second of {}", overlap.memory_slice) : "");
 }
 
@@ -53,8 +54,8 @@ std::optional<std::vector<Pairing>> pairings_of(const PlanRecord& plan, const st
                 return index_of(pair.at("compute")) == pairing.compute && index_of(pair.at("memory")) == pairing.memory;
             });
             if (same != stored.end()) {
-                pairing.overlap = {same->at("together"), same->at("urgent"), same->at("compute_slice"),
-                                   same->at("memory_slice"), same->at("sliced_share")};
+                pairing.overlap = {same->at("together"),     same->at("urgent"),       same->at("compute_slice"),
+                                   same->at("memory_slice"), same->at("sliced_share"), same->at("partition_sms")};
             } else if (pairing.memory) {
                 return std::nullopt;
             }

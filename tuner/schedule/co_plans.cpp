@@ -2,6 +2,7 @@
 
 #include "profiler/device/launch_checks.hpp"
 #include "profiler/device/occupancy.hpp"
+#include "profiler/device/streams.hpp"
 #include "profiler/measure/slices.hpp"
 
 #include <algorithm>
@@ -33,6 +34,10 @@ const Launch& largest_launch(const Variant& variant) {
     return *std::ranges::max_element(variant.launches, {}, [](const Launch& launch) { return volume(launch.grid); });
 }
 
+std::size_t outer_axis(const Extent& grid) {
+    return grid[2] > 1 ? 2 : grid[1] > 1 ? 1 : 0;
+}
+
 struct Queueing {
     int stream = 0;
     bool handovers = true;
@@ -55,7 +60,7 @@ void add_copy(Actions& actions, const std::vector<CoTask>& tasks, std::size_t nu
     const std::size_t launches = task.variant.launches.size();
     for (std::size_t step = 0; step < launches; ++step) {
         const Extent& grid = task.variant.launches[step].grid;
-        const std::size_t axis = grid[2] > 1 ? 2 : grid[1] > 1 ? 1 : 0;
+        const std::size_t axis = outer_axis(grid);
         const std::int64_t steps = grid[axis];
         const std::int64_t in_slice = std::max<std::int64_t>(how.slice / (volume(grid) / steps), 1);
         const double launches_to_slice =
@@ -95,6 +100,57 @@ Action waiting(int stream, int other) {
     return {.kind = Action::Kind::wait, .stream = stream, .other_stream = other};
 }
 
+/// Two streams may share a task's blocks only if nothing within the task comes before them.
+bool can_be_shared_out(const CoTask& task) {
+    return task.sliced && task.variant.launches.size() == 1 && task.handovers.empty();
+}
+
+/// Gives the launches past `share` of the task's blocks, and the part of one, to `others` on `stream`.
+void share_out(const CoTask& task, double share, Actions& own, int stream, Actions& others) {
+    const Extent& grid = task.variant.launches.front().grid;
+    const std::size_t axis = outer_axis(grid);
+    const std::int64_t steps = grid[axis];
+    const std::int64_t kept = std::llround(share * static_cast<double>(steps * std::ssize(own)));
+    for (std::int64_t copy = kept / steps; copy < std::ssize(own); ++copy) {
+        Action& moved = others.emplace_back(own[copy]);
+        moved.stream = stream;
+        if (const std::int64_t cut = kept - copy * steps; cut > 0) {
+            own[copy].range = blocks_of(grid, axis, {0, cut});
+            moved.range = blocks_of(grid, axis, {cut, steps - cut});
+        }
+    }
+    own.resize(std::min<std::size_t>(own.size(), (kept + steps - 1) / steps));
+}
+
+double total_ms_of(const CoTask& task) {
+    return task.alone_ms * static_cast<double>(task.count);
+}
+
+void add_partitions(std::vector<Overlap>& overlaps, const CoTask& compute, const CoTask& memory, int sms,
+                    int resident) {
+    // What Hopper rounds a partition to, and a multiple of what earlier GPUs do.
+    constexpr int step = 8;
+    const double blocks =
+        static_cast<double>(volume(largest_launch(compute.variant).grid)) * static_cast<double>(compute.count);
+    for (const int eighths : {3, 4, 5, 6}) {
+        const int own = sms * eighths / 8 / step * step;
+        const double part = static_cast<double>(own) / sms;
+        const double wave = own * resident / blocks;
+        std::set<double> shares;
+        // The memory's task takes between its own time and what its share of the SMs would make of that. The cores'
+        // task keeps what lets both parts end together, in whole waves.
+        for (const double slowdown : {1.0, 0.5 + 0.5 / (1 - part), 1 / (1 - part)}) {
+            const double share = part * (1 + (1 - part) * slowdown * total_ms_of(memory) / total_ms_of(compute));
+            shares.insert(can_be_shared_out(compute) && own > 0
+                              ? std::min(std::max(std::round(share / wave), 1.0) * wave, 1.0)
+                              : 1);
+        }
+        for (const double share : own > 0 ? shares : std::set<double>{}) {
+            overlaps.push_back({.together = true, .sliced_share = share, .partition_sms = own});
+        }
+    }
+}
+
 } // namespace
 
 std::vector<Pairing> pair_tasks(const std::vector<CoTask>& tasks) {
@@ -113,7 +169,7 @@ std::vector<Overlap> overlaps_for(const CoTask& compute, const CoTask& memory, c
     std::vector<Overlap> overlaps = {{}, {.together = true}};
     const Launch& launch = largest_launch(compute.variant);
     const std::int64_t blocks = volume(launch.grid);
-    const auto total_ms = [](const CoTask& task) { return task.alone_ms * static_cast<double>(task.count); };
+
     // A shorter slice is mostly the cost of launching it.
     constexpr double shortest_slice_ms = 0.008;
     const auto worth_cutting = [&](const CoTask& task, std::int64_t slice) {
@@ -129,15 +185,14 @@ std::vector<Overlap> overlaps_for(const CoTask& compute, const CoTask& memory, c
             .blocks_per_sm;
     if (resident > 0) {
         overlaps.push_back({.together = true, .urgent = true});
+        add_partitions(overlaps, compute, memory, device.sms, resident);
     }
     std::set<std::int64_t> slices;
-    for (const int eighths : {1, 2, 3, 4, 5, 6, 7}) {
-        // Whole blocks on every SM, or one on some of them.
-        const int on_each = resident * eighths / 8;
-        slices.insert(on_each > 0 ? std::int64_t{on_each} * device.sms
-                                  : std::int64_t{resident} * device.sms * eighths / 8);
+    for (const int quarters : {1, 2, 3}) {
+        // Whole blocks on every SM, or where only one fits, one on some of them.
+        slices.insert(resident > 1 ? resident * quarters / 4 * device.sms : resident * device.sms * (quarters + 3) / 8);
     }
-    const double beside_memory = total_ms(memory) / total_ms(compute);
+    const double beside_memory = total_ms_of(memory) / total_ms_of(compute);
     for (const std::int64_t slice : slices) {
         for (const double share : {1.0, beside_memory, beside_memory / 2}) {
             if (worth_cutting(compute, slice) && (share == 1.0 || share < 0.8)) {
@@ -151,7 +206,7 @@ std::vector<Overlap> overlaps_for(const CoTask& compute, const CoTask& memory, c
         const auto matching =
             static_cast<std::int64_t>(static_cast<double>(volume(largest_launch(memory.variant).grid)) *
                                       std::min(slice_ms / memory.alone_ms, 1.0));
-        if (worth_cutting(compute, blocks / parts)) {
+        if (worth_cutting(compute, blocks / parts) && blocks / parts >= device.sms) {
             overlaps.push_back({.together = true,
                                 .compute_slice = blocks / parts,
                                 .memory_slice = worth_cutting(memory, matching) ? matching : 0});
@@ -203,19 +258,31 @@ Actions streams_plan(const std::vector<CoTask>& tasks) {
 Actions paired_plan(const std::vector<CoTask>& tasks, const std::vector<Pairing>& pairings, bool handovers) {
     Actions actions;
     for (const auto& [compute, memory, overlap] : pairings) {
-        const int stream = !overlap.together ? 0 : overlap.urgent ? urgent_stream : 1;
-        const Actions first =
-            all_copies(tasks, compute, {stream, handovers, overlap.compute_slice, overlap.sliced_share});
-        const Actions second = memory ? all_copies(tasks, *memory, {0, handovers, overlap.memory_slice}) : Actions{};
+        std::array streams = {overlap.together ? 1 : 0, 0};
+        if (overlap.together && overlap.partition_sms > 0) {
+            streams = {partition_stream({overlap.partition_sms}), partition_stream({overlap.partition_sms, true})};
+        } else if (overlap.together && overlap.urgent) {
+            streams = {urgent_stream, companion_stream};
+        }
+        Actions first = all_copies(
+            tasks, compute,
+            {streams[0], handovers, overlap.partition_sms > 0 ? 0 : overlap.compute_slice, overlap.sliced_share});
+        Actions second = memory ? all_copies(tasks, *memory, {streams[1], handovers, overlap.memory_slice}) : Actions{};
+        if (overlap.partition_sms > 0 && can_be_shared_out(tasks[compute])) {
+            share_out(tasks[compute], std::clamp(overlap.sliced_share, 0.0, 1.0), first, streams[1], second);
+        }
         if (overlap.together) {
-            actions.push_back(waiting(stream, 0));
+            actions.insert(actions.end(), {waiting(streams[0], 0), waiting(streams[1], 0)});
             interleave(actions, first, second);
-            actions.push_back(waiting(0, stream));
+            actions.insert(actions.end(), {waiting(0, streams[0]), waiting(0, streams[1])});
         } else {
             actions.insert(actions.end(), first.begin(), first.end());
             actions.insert(actions.end(), second.begin(), second.end());
         }
     }
+    std::erase_if(actions, [](const Action& action) {
+        return action.kind == Action::Kind::wait && action.stream == action.other_stream;
+    });
     return actions;
 }
 

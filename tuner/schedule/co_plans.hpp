@@ -24,6 +24,9 @@ struct Overlap {
     std::int64_t memory_slice = 0;
     /// How much of the cores' task is sliced. The rest has the device to itself, and is launched whole.
     double sliced_share = 1;
+    /// If above 0, the `sliced_share` of the cores' task has this many SMs to itself, and the other SMs run the
+    /// memory's task and then the rest.
+    int partition_sms = 0;
 };
 
 struct Pairing {

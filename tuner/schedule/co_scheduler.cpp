@@ -1,6 +1,7 @@
 #include "tuner/schedule/co_scheduler.hpp"
 
 #include "profiler/base/statistics.hpp"
+#include "profiler/device/streams.hpp"
 #include "tuner/bandit/bandit.hpp"
 
 #include <algorithm>
@@ -14,6 +15,15 @@ constexpr double worthwhile_gain = 0.01;
 /// A request costs a message each way, so short runs are taken several at a time.
 int samples_for(double ms) {
     return ms < 10 ? 3 : 1;
+}
+
+std::string lane_of(int stream) {
+    if (const std::optional<Partition> partition = partition_of(stream)) {
+        return fmt::format("{}{} SMs", partition->rest ? "all but " : "", partition->sms);
+    }
+    return stream == urgent_stream      ? "with priority"
+           : stream == companion_stream ? "beside it"
+                                        : fmt::format("stream {}", stream);
 }
 
 class CoScheduler {
@@ -75,15 +85,21 @@ private:
             }
             const Overlap& overlap = overlaps[*arm];
             const bool cut = overlap.compute_slice > 0;
+            const bool partitioned = overlap.partition_sms > 0;
             const auto times =
                 time_plan({paired_plan(tasks_, {{pairing.compute, pairing.memory, overlap}}, false), samples, untried},
-                          fmt::format("Running '{}' {}with '{}'", compute.name, cut ? "in slices " : "", memory.name));
+                          fmt::format("Running '{}' {}with '{}'", compute.name,
+                                      cut           ? "in slices "
+                                      : partitioned ? "on a part of the SMs "
+                                                    : "",
+                                      memory.name));
             for (const double ms : times.value_or(std::vector<double>{})) {
                 bandit.report(*arm, ms);
             }
             // A kernel that cannot be cut one way is not to be trusted in another, and may hang each time.
             for (std::size_t other = 0; !times && other < overlaps.size(); ++other) {
-                if (other == *arm || (cut && overlaps[other].compute_slice > 0)) {
+                if (other == *arm || (cut && overlaps[other].compute_slice > 0) ||
+                    (partitioned && overlaps[other].partition_sms > 0)) {
                     bandit.retire(other);
                 }
             }
@@ -136,9 +152,8 @@ private:
         auto span = spans.begin();
         for (const Action& action : plan) {
             if (action.kind == Action::Kind::launch && span != spans.end()) {
-                const std::string lane =
-                    action.stream == urgent_stream ? "urgent stream" : fmt::format("stream {}", action.stream);
-                result_.timeline.push_back({lane, tasks_[action.job].name, span->start_ms, span->end_ms});
+                result_.timeline.push_back(
+                    {lane_of(action.stream), tasks_[action.job].name, span->start_ms, span->end_ms});
                 ++span;
             }
         }

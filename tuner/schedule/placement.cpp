@@ -226,7 +226,7 @@ PlacedTasks by_prices(const PlacementProblem& problem) {
             best = std::move(tasks);
         }
         for (std::size_t device = 0; device < loads.size() && most_ms > 0; ++device) {
-            prices[device] *= std::exp((loads[device] / most_ms - 1) * 0.7);
+            prices[device] *= std::exp((loads[device] / most_ms - 1) * 0.8 * std::pow(0.94, round));
         }
     }
     return best;

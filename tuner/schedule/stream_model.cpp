@@ -41,13 +41,17 @@ std::vector<std::int64_t> StreamModel::useful_counts(const std::vector<std::int6
 }
 
 Timeline timeline_of(const Stages& stages) {
-    constexpr std::array names = {"upload", "kernel", "download"};
     Timeline timeline;
     for (const ChunkTimes& chunk : stages.timeline) {
-        for (std::size_t stage = 0; stage < names.size(); ++stage) {
-            timeline.push_back(
-                {fmt::format("stream {}", chunk.stream), names[stage], chunk.ms[stage], chunk.ms[stage + 1]});
-        }
+        timeline.push_back({"uploads", "upload", chunk.ms[0], chunk.ms[1]});
+    }
+    double free_ms = 0;
+    for (const ChunkTimes& chunk : stages.timeline) {
+        timeline.push_back({"downloads", "download", std::max(chunk.ms[2], free_ms), chunk.ms[3]});
+        free_ms = chunk.ms[3];
+    }
+    for (const ChunkTimes& chunk : stages.timeline) {
+        timeline.push_back({fmt::format("stream {}", chunk.stream), "kernel", chunk.ms[1], chunk.ms[2]});
     }
     return timeline;
 }

@@ -1,0 +1,1 @@
+gputune_tests(schedule_program CPU GPU LINK gputune_runs)

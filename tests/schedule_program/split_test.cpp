@@ -1,0 +1,111 @@
+#include "tests/schedule_program/rig.hpp"
+#include "tool/schedule/devices.hpp"
+#include "tuner/schedule/split_run.hpp"
+
+using namespace gputune;
+
+namespace {
+
+/// A real device, until it has taken so many turns.
+class Mortal : public Station {
+public:
+    Mortal(Station& real, int turns) : real_(real), turns_(turns) {}
+    [[nodiscard]] const DeviceInfo& info() const override { return real_.info(); }
+    [[nodiscard]] std::size_t compilers() const override { return 1; }
+    CompileResult compile(const CompileRequest& request, const std::stop_token& stop) override {
+        return real_.compile(request, stop);
+    }
+    Reply run(const Request& request, const std::stop_token& stop) override {
+        Reply reply = real_.run(request, stop);
+        // It dies once it has written its part, which must then not count twice.
+        if (const auto* turn = std::get_if<TurnRequest>(&request); turn != nullptr && turn->range && --turns_ < 0) {
+            throw StationLost("unplugged");
+        }
+        return reply;
+    }
+
+private:
+    Station& real_;
+    int turns_;
+};
+
+} // namespace
+
+TEST_CASE("a split joins ranges and sums, stores its shares, and starts from them the next time") {
+    const Rig rig;
+    const Json first = rig.on_two({"run", "smooth.yaml", "--iterations", "4", "-o", "out", "--trace", "trace.json"});
+    REQUIRE(first["iterations"].size() == 4);
+    CHECK(first["iterations"][0]["shares"][0].get<double>() == doctest::Approx(0.5).epsilon(0.01));
+    CHECK((first["reused"] == false && first["iterations"][2]["verified"] == true));
+    CHECK(rig.saved("out/total.npy") == std::vector{5 + 1428 * 21 + 10});
+    const std::vector<int> y = rig.saved("out/y.npy");
+    int wrong = 0;
+    for (int i = 1; i < 10000; ++i) {
+        wrong += y.at(i) != (i - 1) % 7 + i % 7 + (i + 1) % 7 ? 1 : 0;
+    }
+    CHECK(wrong == 0);
+    CHECK_CONTAINS(read_file(rig.path("trace.json")), "download");
+
+    const Json second = rig.on_two({"run", "smooth.yaml"});
+    CHECK(second["reused"] == true);
+    CHECK(second["iterations"][0]["shares"] == first["shares"]);
+    CHECK(Json::parse(rig.run({"report", "--format", "json"}).out)["plans"][0]["kind"] == "split");
+
+    rig.edit("smooth.yaml", ", merge: sum", "");
+    CHECK_CONTAINS(rig.refusal({"run", "smooth.yaml"}, two_devices(), 2), "give it `per_block` or `merge`");
+    rig.edit("smooth.yaml", "fill: 5", "fill: 5, merge: max");
+    CHECK_CONTAINS(rig.refusal({"run", "smooth.yaml"}, two_devices(), 1),
+                   "iteration 1 is wrong when it is split: total[0]");
+}
+
+TEST_CASE("each row of the allocation example feeds the next, on one device and on two") {
+    const Rig rig;
+    const std::string job = example_job("allocation.yaml");
+    CHECK(rig.on_one({"run", job, "--set", "COLUMNS=1000", "--iterations", "5", "-o", "one"})["verified"] == true);
+    const Json split =
+        rig.on_two({"run", job, "--set", "COLUMNS=1000", "--iterations", "5", "--verify-every", "3", "-o", "two"});
+    CHECK((split["iterations"][1]["verified"] == false && split["iterations"][4]["verified"] == true));
+    std::vector<int> best(1000);
+    for (int j = 0; j < 1000; ++j) {
+        best[j] = static_cast<int>(30 * std::sqrt(j));
+    }
+    for (int row = 0; row < 5; ++row) {
+        for (int j = 999; j >= 0; --j) {
+            int most = 0;
+            for (int x = 0; x <= j; ++x) {
+                most = std::max(most, best[j - x] + static_cast<int>((40 + 7 * row) * std::sqrt(x)) +
+                                          (row * 1000 + x) * 7919 % 101);
+            }
+            best[j] = most;
+        }
+    }
+    CHECK(rig.saved("one/best.npy") == best);
+    CHECK(rig.saved("two/best.npy") == best);
+    CHECK(rig.saved("two/next_row.npy") == std::vector{5});
+}
+
+TEST_CASE("devices in different configurations share the grid, and the share of one that dies is redone") {
+    const Rig rig;
+    ::setenv("GPUTUNE_CACHE", rig.path(".cache").c_str(), 1);
+    CommonOptions options;
+    options.device = two_devices();
+    const Devices devices(options);
+    const auto part = [&](std::size_t device, Station& station, const std::string& block) {
+        const ChosenJob job(bind_job(load_job(rig.path("smooth.yaml"), {block}), station.info()).front(), station,
+                            std::nullopt);
+        return SplitDevice{&station, devices.names[device], std::get<Variant>(job.compile())};
+    };
+    Mortal mortal(*devices.stations[0], 2);
+    const SplitResult result = run_split({part(0, mortal, "BLOCK=64"), part(1, *devices.stations[1], "BLOCK=96")},
+                                         {.iterations = 5, .rebalance = false});
+    CHECK(result.units == 53);
+    CHECK(result.lost == std::vector{devices.names[0]});
+    CHECK(result.iterations[2].shares[0] > 0);
+    CHECK(result.iterations[3].shares == std::vector{0.0, 1.0});
+    CHECK(std::ranges::all_of(result.iterations, &Iteration::verified));
+
+    Mortal other(*devices.stations[1], 1);
+    CHECK_THROWS_WITH_AS(run_split({part(0, mortal, "BLOCK=64"), part(1, other, "BLOCK=64")}, {}),
+                         doctest::Contains("no device is left"), NegativeAnswer);
+    ::unsetenv("GPUTUNE_CACHE");
+}
