@@ -135,6 +135,9 @@ private:
                     "the store has no winner for {} as it is now, on this device: run `gputune tune {}`",
                     subject.title(), job_);
             }
+            if (subject.default_replaced && !winner) {
+                say("The job's `default` breaks a constraint here, so the first valid configuration stands in for it.");
+            }
             Examiner examiner(subject.resolver, subject.defaults());
             profiles.push_back(profiler.profile(subject, examiner, winner ? winner->config : subject.default_config,
                                                 winner   ? "tuned"

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <cstring>
+
 #include <queue>
 
 namespace gputune::trace {
@@ -33,7 +33,7 @@ bool take_struct(std::string_view& record, Plain& value) {
     if (record.size() < sizeof value) {
         return false;
     }
-    std::memcpy(&value, record.data(), sizeof value);
+    record.copy(reinterpret_cast<char*>(&value), sizeof value);
     record.remove_prefix(sizeof value);
     return true;
 }
@@ -153,6 +153,7 @@ void for_each_event(const std::vector<ProcessTrace>& processes,
             cursors.push_back({.process = process, .unread = run});
         }
     }
+    std::uint64_t now_ns = 0;
     // Runs join the heap only when their time has come, which keeps it shallow.
     std::ranges::sort(cursors, {}, &Cursor::start_ns);
     for (std::size_t waiting = 0; waiting < cursors.size() || !running.empty();) {
@@ -170,7 +171,8 @@ void for_each_event(const std::vector<ProcessTrace>& processes,
         bool more = !cursor.events.empty() || cursor.refill(process.path);
         while (more && cursor.start_ns() <= rival_ns) {
             const Event& event = cursor.events[cursor.next];
-            if (event.subject < process.subjects.size() && event.start_ns <= event.end_ns) {
+            if (event.subject < process.subjects.size() && now_ns <= event.start_ns && event.start_ns <= event.end_ns) {
+                now_ns = event.start_ns;
                 visit(cursor.process, event);
             }
             more = ++cursor.next < cursor.events.size() || cursor.refill(process.path);

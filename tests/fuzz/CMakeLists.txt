@@ -17,3 +17,4 @@ endfunction()
 
 gputune_fuzzer(expression gputune_expression)
 gputune_fuzzer(npy gputune_job)
+gputune_fuzzer(trace gputune_trace_reader)

@@ -21,6 +21,7 @@ std::vector<KernelProfile> kernels_of(const Variant& variant, const std::vector<
         KernelProfile& kernel = kernels.emplace_back(KernelProfile{steps.at(group.typical()), group.launches.size()});
         if (!measurement.step_ms.empty()) {
             std::vector<double> times;
+            times.reserve(group.launches.size());
             for (const std::size_t launch : group.launches) {
                 times.push_back(measurement.step_ms.at(launch));
             }
@@ -131,6 +132,7 @@ std::vector<WorkCount> JobProfiler::count_work(Variant variant, const std::vecto
         return {};
     }
     std::vector<WorkCount> counts;
+    counts.reserve(steps.size());
     for (const std::size_t step : steps) {
         counts.push_back(std::get<CountRequest::Answer>(reply).at(step));
     }

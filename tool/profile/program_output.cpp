@@ -157,6 +157,12 @@ std::vector<std::string> remarks_on(const ProgramProfile& profile) {
         remarks.push_back(fmt::format("'{}' matches none of the {}", profile.request.kernel_pattern,
                                       count_of(profile.unmatched, "kernel")));
     }
+    const auto uncounted =
+        std::ranges::count_if(profile.kernels, [](const auto& kernel) { return !kernel.diagnosis.figures; });
+    if (profile.request.counters && uncounted > 0 && summary.notes.empty()) {
+        remarks.push_back(fmt::format("no verdict for {}: counters are not read in CUDA graphs, or for collectives",
+                                      count_of(uncounted, "kernel")));
+    }
     if (profile.status != 0) {
         const char* signal = profile.status > 128 ? ::sigdescr_np(profile.status - 128) : nullptr;
         remarks.push_back(fmt::format("{} failed with status {}{}", program, profile.status,
@@ -168,6 +174,7 @@ std::vector<std::string> remarks_on(const ProgramProfile& profile) {
 std::string program_text(const ProgramProfile& profile, std::size_t most_kernels) {
     const trace::Summary& summary = profile.summary;
     std::vector<std::string> devices;
+    devices.reserve(summary.devices.size());
     for (const trace::DeviceSummary& device : summary.devices) {
         devices.push_back(fmt::format("{} ({})", device.info.spec, device.info.name));
     }
