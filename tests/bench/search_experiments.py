@@ -153,7 +153,7 @@ def main() -> None:
     parser.add_argument("experiment", choices=experiments)
     parser.add_argument("recordings", type=Path)
     parser.add_argument("variations", nargs="*")
-    parser.add_argument("--program", type=Path, default=Path(__file__).parents[2] / "build/bench/bench_search")
+    parser.add_argument("--program", default=Path(__file__).parents[2] / "build/bench/bench_search")
     parser.add_argument("--seeds", type=int, default=200)
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--draws", type=int, default=1000, help="for `settings`")

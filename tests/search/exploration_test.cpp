@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 using namespace gputune;
 
@@ -221,6 +222,21 @@ TEST_CASE("devices are compared even when the space is used up at once") {
     const Space space = space_from({{"X", "[10, 11, 12]"}, {"Y", "[4]"}, {"Z", "[3]"}, {"MODE", "['b']"}});
     CHECK(rig.run(space, {.trials = 3}, {.devices = 2}).device_bias.at(1).value() ==
           doctest::Approx(0.5).epsilon(0.01));
+}
+
+TEST_CASE("one disturbed visit does not skew a device's bias") {
+    for (const std::size_t disturbed : {0, 1}) {
+        Rig rig(bowl_time);
+        rig.device_speeds = {1, 1};
+        bool done = false;
+        rig.tamper = [&](const Visit& visit, Trial& trial) {
+            if (visit.device == disturbed && !std::exchange(done, true)) {
+                trial.score = trial.time_ms *= 1.7;
+            }
+        };
+        const SearchResult result = rig.run(bowl_space(), {.trials = 2}, {.devices = 2});
+        CHECK(result.device_bias.at(1).value() == doctest::Approx(1).epsilon(0.01));
+    }
 }
 
 TEST_CASE("a history that arrives during the search is used") {

@@ -11,6 +11,8 @@ namespace {
 
 constexpr int most_probe_samples = 8;
 constexpr int revisit_samples = 3;
+/// Visits to each device for its bias, so that one which was disturbed is outvoted.
+constexpr std::size_t calibration_rounds = 3;
 constexpr std::size_t most_readings = 6;
 /// Revisits for each configuration. Their launches are counted by time, but each also has a fixed cost.
 constexpr double most_revisits = 0.25;
@@ -83,11 +85,11 @@ void Exploration::take(const Outcome& outcome) {
 }
 
 std::optional<StopReason> Exploration::submit_next() {
-    if (problem_.devices > 1 && calibrated_devices_ < problem_.devices && ledger_.leader()) {
+    if (problem_.devices > 1 && calibrations_ < calibration_rounds * problem_.devices && ledger_.leader()) {
         if (!calibration_arm_ || ledger_.arms()[*calibration_arm_].failed) {
             calibration_arm_ = ledger_.leader();
         }
-        submit_revisit(*calibration_arm_, calibrated_devices_++);
+        submit_revisit(*calibration_arm_, calibrations_++ % problem_.devices);
         return std::nullopt;
     }
     if (options_.trials && ledger_.entries().size() >= *options_.trials) {

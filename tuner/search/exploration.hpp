@@ -42,7 +42,7 @@ private:
     bool exhausted_ = false;
     bool scored_by_time_ = true;
     std::size_t first_visits_pending_ = 0;
-    std::size_t calibrated_devices_ = 0;
+    std::size_t calibrations_ = 0;
     std::optional<std::size_t> calibration_arm_;
     std::size_t next_histories_ = 8;
     std::size_t revisits_ = 0;

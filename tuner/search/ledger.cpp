@@ -81,9 +81,13 @@ void Ledger::record(std::size_t index, const Trial& trial) {
         revisited_.push_back(*entry.arm);
     }
     if (arm.readings.size() >= 2) {
-        const auto unmeasured = std::ranges::count(device_bias_, std::optional<double>{});
+        const std::vector<std::optional<double>> before = device_bias_;
         calibrate();
-        if (std::ranges::count(device_bias_, std::optional<double>{}) < unmeasured) {
+        // A device's new bias can lift arms that had dropped out.
+        const auto alike = [](std::optional<double> one, std::optional<double> other) {
+            return std::abs(one.value_or(0) - other.value_or(0)) < 0.01;
+        };
+        if (!std::ranges::equal(before, device_bias_, alike)) {
             rank_all();
         }
     }
@@ -157,11 +161,15 @@ void Ledger::calibrate() {
     std::vector<double> steps;
     for (const std::size_t index : revisited_) {
         const Arm& arm = arms_[index];
-        const auto home = std::ranges::find_if(
-            arm.readings, [](const Reading& reading) { return reading.device == 0 && !reading.brief; });
+        std::vector<double> at_home;
         for (const Reading& reading : arm.readings) {
-            if (home != arm.readings.end() && reading.device != 0 && !reading.brief) {
-                device_gaps[reading.device].push_back(reading.value - home->value);
+            if (reading.device == 0 && !reading.brief) {
+                at_home.push_back(reading.value);
+            }
+        }
+        for (const Reading& reading : arm.readings) {
+            if (!at_home.empty() && reading.device != 0 && !reading.brief) {
+                device_gaps[reading.device].push_back(reading.value - median(at_home));
             }
         }
         const std::vector<double> sustained = values_of(arm, false);
