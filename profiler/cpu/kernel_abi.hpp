@@ -54,7 +54,7 @@ constexpr std::size_t round_up(std::size_t size, std::size_t step) {
 constexpr const char* print_service = "__gputune_print";
 constexpr const char* fail_service = "__gputune_fail";
 constexpr const char* assert_service = "__gputune_assert";
-/// An atomic addition that the kernel never looks at, so that it can wait: (LaunchState*, T* address, T amount).
+/// PendingSums::add, for atomic additions that the kernel never looks at.
 constexpr const char* add_32_service = "__gputune_add_32";
 constexpr const char* add_64_service = "__gputune_add_64";
 constexpr const char* add_float_service = "__gputune_add_float";

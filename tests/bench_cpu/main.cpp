@@ -2,9 +2,11 @@
 // OCL_ICD_VENDORS chooses among PoCLs. OMP_WAIT_POLICY=passive keeps the plain loops' idle threads out of the way.
 
 #include "profiler/base/error.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/base/statistics.hpp"
+#include "profiler/base/text.hpp"
 #include "profiler/cpu/runtime/cpu_device.hpp"
-#include "tests/bench_cpu/runners.hpp"
+#include "tests/bench_cpu/device_timing.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,17 +16,19 @@ using namespace gputune;
 
 namespace {
 
-double at_best_block(const Workload& workload, const std::function<double(const Extent&)>& time) {
-    double best = INFINITY;
-    for (const Extent& block : workload.blocks) {
-        best = std::min(best, time(block));
+/// Its version, then its time.
+std::vector<std::string> ask_opencl(const std::string& workload) {
+    const Finished finished = run_command({.arguments = {OPENCL_PROGRAM, workload}});
+    if (finished.status != 0) {
+        throw SystemError("OpenCL failed: {}", finished.err);
     }
-    return best;
+    const auto lines = split_lines(finished.out);
+    return {lines.begin(), lines.end()};
 }
 
 void compare_peers(Device& device, const std::vector<Workload>& chosen) {
     fmt::print("| Kernel | gputune, us | PoCL {}, us | PoCL / gputune | C++ loop, us | gputune / C++ |\n",
-               opencl_version());
+               ask_opencl("").at(0));
     std::vector<double> compile_times;
     double pocl_mean = 1;
     double plain_mean = 1;
@@ -34,7 +38,7 @@ void compare_peers(Device& device, const std::vector<Workload>& chosen) {
             compile_times.push_back(timing.compile_ms);
             return timing.run_ms;
         });
-        const double pocl = at_best_block(workload, [&](const Extent& block) { return time_opencl(workload, block); });
+        const double pocl = std::stod(ask_opencl(workload.name).at(1));
         const double plain = time_plain(workload);
         fmt::print("| {} | {:.0f} | {:.0f} | {:.2f} | {:.0f} | {:.2f} |\n", workload.name, 1000 * ours, 1000 * pocl,
                    pocl / ours, 1000 * plain, ours / plain);

@@ -1,8 +1,9 @@
 // The baselines run a block's threads on operating-system threads, with pthread barriers and a pthread mutex.
 
 #include "profiler/base/error.hpp"
+#include "profiler/base/processors.hpp"
 #include "profiler/base/statistics.hpp"
-#include "tests/bench_cpu/runners.hpp"
+#include "tests/bench_cpu/device_timing.hpp"
 
 #include <pthread.h>
 
@@ -36,6 +37,11 @@ public:
             members.reserve(size_);
             for (int member = 0; member < size_; ++member) {
                 members.emplace_back([&, member] {
+                    // Left to the system, two members may share a core, and then never contend.
+                    cpu_set_t own;
+                    CPU_ZERO(&own);
+                    CPU_SET(processors_[member % processors_.size()], &own);
+                    sched_setaffinity(0, sizeof own, &own);
                     wait();
                     const Stopwatch stopwatch;
                     work(items / size_ * member, items / size_ * (member + 1));
@@ -49,6 +55,7 @@ public:
     }
 
 private:
+    std::vector<int> processors_ = processors_of("cpu");
     int size_;
     pthread_barrier_t barrier_{};
     std::mutex mutex_;

@@ -89,6 +89,43 @@ TEST_CASE("a warp that waits for a later one lets it run, and a barrier still wa
     CHECK(out.values() == std::vector(96, 42));
 }
 
+TEST_CASE("additions that wait are all made, and wait only where the kernel cannot tell") {
+    const TestKernel scatter(R"(__global__ void k(unsigned* wide, double* narrow) {
+        const unsigned i = blockIdx.x * 100 + threadIdx.x;
+        atomicAdd(&wide[i * 7919 % 20000], i / 20000 + 1);
+        atomicAdd(&narrow[i % 3], 0.5); })",
+                             {100, 1, 1});
+    const DeviceArray<unsigned> wide(20000);
+    const DeviceArray<double> narrow(3);
+    scatter.run(600, wide, narrow);
+    CHECK(wide.values() == std::vector(20000, 1U + 2 + 3));
+    CHECK(narrow.values() == std::vector(3, 10000.0));
+
+    const TestKernel looks(R"(__global__ void k(int* added, int* read) {
+        atomicAdd(added, 1); __syncthreads(); read[1] = read[0]; })",
+                           {64, 1, 1});
+    const DeviceArray<int> both(2);
+    looks.run(1, both, both);
+    CHECK(both[1] == 64);
+}
+
+TEST_CASE("records move whole, also where only some threads move theirs") {
+    const TestKernel kernel(R"(__global__ void k(const uchar4* pixels, float3* out, int n) {
+        const int i = blockIdx.x * 64 + threadIdx.x;
+        if (i >= n || i % 5 == 2) return;
+        const uchar4 p = pixels[i];
+        out[i] = make_float3(p.w, p.x + p.y, p.z); })",
+                            {64, 1, 1});
+    std::vector<unsigned char> pixels(4 * 61);
+    std::iota(pixels.begin(), pixels.end(), 0);
+    const DeviceArray<float> out(std::vector(3 * 61, -1.0F));
+    kernel.run(1, DeviceArray(pixels), out, 61);
+    for (int i = 0; i < 61; ++i) {
+        const auto expected = i % 5 == 2 ? std::vector{-1, -1, -1} : std::vector{4 * i + 3, 8 * i + 1, 4 * i + 2};
+        CHECK(std::vector<int>(&out[3 * i], &out[3 * i] + 3) == expected);
+    }
+}
+
 TEST_CASE("a loop with two entries") {
     const TestKernel kernel(R"(__global__ void k(int* out) {
         int left = out[threadIdx.x], sum = 0;

@@ -53,6 +53,10 @@ bool is_only_added_to(llvm::Value& pointer, SmallSetVector<Instruction*, 8>& add
 void mark_unseen_additions(Function& thread) {
     DenseMap<std::int64_t, SmallVector<LoadInst*, 1>> pointers;
     for (Instruction& instruction : instructions(thread)) {
+        const bool makes_pointer = isa<LoadInst, IntToPtrInst>(instruction) && instruction.getType()->isPointerTy();
+        if (makes_pointer && !isa<Argument>(getUnderlyingObject(instruction.getOperand(0), 0))) {
+            return;
+        }
         for (const llvm::Value* operand : instruction.operands()) {
             if (!operand->getType()->isPointerTy() || isa<GetElementPtrInst>(instruction) ||
                 getUnderlyingObject(operand, 0) != thread.getArg(parameter::arguments)) {
@@ -96,18 +100,16 @@ void mark_cheap_atomics(Function& thread) {
     mark_unseen_additions(thread);
 }
 
-void lower_cheap_atomics(Function& gang) {
+const char* waiting_service(const AtomicRMWInst& atomic) {
+    return atomic.hasMetadata(may_wait_metadata) ? adding_service(atomic) : nullptr;
+}
+
+void lower_shared_atomics(Function& gang) {
     for (Instruction& instruction : make_early_inc_range(instructions(gang))) {
-        auto* update = dyn_cast<AtomicRMWInst>(&instruction);
-        if (instruction.hasMetadata(may_wait_metadata)) {
-            IRBuilder<> builder(update);
-            call_by_name(builder, adding_service(*update),
-                         {gang.getArg(parameter::state), update->getPointerOperand(), update->getValOperand()});
-            update->replaceAllUsesWith(PoisonValue::get(update->getType()));
-            update->eraseFromParent();
-        } else if (getAtomicSyncScopeID(&instruction) != SyncScope::SingleThread) {
+        if (getAtomicSyncScopeID(&instruction) != SyncScope::SingleThread) {
             continue;
-        } else if (update != nullptr) {
+        }
+        if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {
             lowerAtomicRMWInst(update);
         } else if (auto* swap = dyn_cast<AtomicCmpXchgInst>(&instruction)) {
             lowerAtomicCmpXchgInst(swap);

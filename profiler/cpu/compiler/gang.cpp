@@ -169,6 +169,13 @@ AllocaInst* Gang::variable(Type* type) {
     return IRBuilder<>(&function_.getEntryBlock(), function_.getEntryBlock().begin()).CreateAlloca(type);
 }
 
+llvm::Value* Gang::in_memory(llvm::Value* value) {
+    AllocaInst* copy = variable(value->getType());
+    copy->setAlignment(std::min(copy->getAlign(), Align(64)));
+    CreateAlignedStore(value, copy, copy->getAlign());
+    return copy;
+}
+
 BasicBlock* Gang::new_block() {
     return BasicBlock::Create(getContext(), "", &function_);
 }
@@ -193,18 +200,14 @@ llvm::Value* Gang::choose(llvm::Value* condition, function_ref<llvm::Value*()> l
 
 llvm::Value* Gang::lane_by_lane(Instruction& instruction) {
     // An operand is stored once, before the loop. Left to itself, the code generator would store it for each lane.
-    SmallVector<std::pair<llvm::Value*, AllocaInst*>> operands;
+    SmallVector<std::pair<llvm::Value*, llvm::Value*>> operands;
     for (llvm::Value* operand : instruction.operands()) {
         Type* type = operand->getType();
         llvm::Value* whole = shapes.of(operand).uniform() ? nullptr : vector(operand);
         const bool packs = whole != nullptr && !type->isAggregateType() &&
                            instruction.getDataLayout().getTypeSizeInBits(type) ==
                                instruction.getDataLayout().getTypeAllocSizeInBits(type);
-        operands.emplace_back(whole, packs ? variable(whole->getType()) : nullptr);
-        if (packs) {
-            operands.back().second->setAlignment(Align(64));
-            CreateAlignedStore(whole, operands.back().second, Align(64));
-        }
+        operands.emplace_back(whole, packs ? in_memory(whole) : nullptr);
     }
     llvm::Value* active = bits(mask);
     BasicBlock* before = GetInsertBlock();

@@ -47,6 +47,9 @@ public:
     [[nodiscard]] bool all_active() const;
 
     llvm::AllocaInst* variable(llvm::Type* type);
+    /// The address of a copy of the value.
+    llvm::Value* in_memory(llvm::Value* value);
+    [[nodiscard]] llvm::Value* argument(unsigned index) const { return function_.getArg(index); }
     llvm::BasicBlock* new_block();
     /// The result of whichever branch runs; null if they give none. The first is taken to be the likely one.
     llvm::Value* choose(llvm::Value* condition, llvm::function_ref<llvm::Value*()> likely,

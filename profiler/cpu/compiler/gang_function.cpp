@@ -188,7 +188,7 @@ Function* make_gang_function(Function& thread, unsigned threads, unsigned lanes,
     }
     function->takeName(&thread);
     thread.eraseFromParent();
-    lower_cheap_atomics(*function);
+    lower_shared_atomics(*function);
     EliminateUnreachableBlocks(*function);
     target.run(*function, "mem2reg,sccp,instsimplify,adce,simplifycfg,lcssa");
     return function;

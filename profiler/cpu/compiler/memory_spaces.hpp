@@ -14,8 +14,10 @@ Space space_of(const llvm::Value* pointer);
 /// Marks the atomics that need no locked instruction: those on shared memory, since a block stays on one core, and
 /// additions to a buffer that the kernel makes no other use of, which each core can add up for itself first.
 void mark_cheap_atomics(llvm::Function& thread);
-/// Spells out what `mark_cheap_atomics` decided.
-void lower_cheap_atomics(llvm::Function& gang);
+/// The service that makes an addition which has been marked as able to wait; null for any other atomic.
+const char* waiting_service(const llvm::AtomicRMWInst& atomic);
+/// Turns those marked as shared into loads and stores, once they are done a lane at a time.
+void lower_shared_atomics(llvm::Function& gang);
 
 struct SharedLayout {
     std::uint64_t static_bytes = 0;

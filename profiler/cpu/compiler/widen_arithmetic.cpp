@@ -19,7 +19,7 @@ void guard_idle_run(Gang& gang, Instruction& copy, unsigned run) {
         copy.setOperand(operand, gang.CreateSelect(busy, copy.getOperand(operand), harmless));
     };
     if (isa<LoadInst>(copy)) {
-        llvm::Value* readable = gang.GetInsertBlock()->getParent()->getArg(parameter::state);
+        llvm::Value* readable = gang.argument(parameter::state);
         replace(0, gang.CreatePointerBitCastOrAddrSpaceCast(readable, copy.getOperand(0)->getType()));
     } else if (copy.isIntDivRem() && !isa<Constant>(copy.getOperand(1))) {
         replace(1, ConstantInt::get(copy.getType(), 1));

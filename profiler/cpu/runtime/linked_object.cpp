@@ -50,10 +50,10 @@ LinkedObject::LinkedObject(const std::string& code) {
     std::array services{service(linker, print_service, kernel_print),
                         service(linker, fail_service, kernel_fail),
                         service(linker, assert_service, kernel_assert),
-                        service(linker, add_32_service, add_later<std::uint32_t>),
-                        service(linker, add_64_service, add_later<std::uint64_t>),
-                        service(linker, add_float_service, add_later<float>),
-                        service(linker, add_double_service, add_later<double>)};
+                        service(linker, add_32_service, PendingSums::add<std::uint32_t>),
+                        service(linker, add_64_service, PendingSums::add<std::uint64_t>),
+                        service(linker, add_float_service, PendingSums::add<float>),
+                        service(linker, add_double_service, PendingSums::add<double>)};
     check_link(LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(services.data(), services.size())));
     check_link(LLVMOrcLLJITAddObjectFile(
         linker, library, LLVMCreateMemoryBufferWithMemoryRangeCopy(code.data(), code.size(), "kernel")));

@@ -2,8 +2,6 @@
 
 #include "profiler/cpu/kernel_abi.hpp"
 
-#include <atomic>
-#include <cstring>
 #include <vector>
 
 namespace gputune::cpu {
@@ -12,67 +10,25 @@ namespace gputune::cpu {
 /// at every one. It is a direct-mapped cache: an address that loses its place has its sum applied.
 class alignas(128) PendingSums {
 public:
+    /// Adds `amounts[lane]` to `*addresses[lane]` for each bit set in `lanes`: now or by the next flush.
+    /// T is std::uint32_t, std::uint64_t, float or double.
     template <class T>
-    void add(T* address, T amount) {
-        const auto place = reinterpret_cast<std::uintptr_t>(address);
-        // The page number is mixed in, so that small buffers at the same offset in their pages do not collide.
-        Entry& entry = entries_[(place / sizeof(T) + (place >> 12U) * 1031) % entries_.size()];
-        if (entry.address == address) [[likely]] {
-            amount += entry.sum<T>();
-        } else {
-            claim(entry, address, apply<T>);
-        }
-        std::memcpy(entry.bytes.data(), &amount, sizeof amount);
-    }
+    static void add(LaunchState* state, T* const* addresses, const T* amounts, std::uint64_t lanes);
 
-    void flush() {
-        for (Entry* entry : used_) {
-            entry->apply(*entry);
-            entry->address = nullptr;
-        }
-        used_.clear();
-    }
+    void flush();
 
 private:
     struct Entry {
-        void* address = nullptr;
-        std::array<std::byte, 8> bytes{};
-        void (*apply)(const Entry&) = nullptr;
-
-        template <class T>
-        [[nodiscard]] T sum() const {
-            T value;
-            std::memcpy(&value, bytes.data(), sizeof value);
-            return value;
-        }
+        /// The address, with the type in the top bits; zero while the entry is free.
+        std::uintptr_t key = 0;
+        std::array<std::byte, 8> sum{};
     };
 
-    template <class T>
-    static void apply(const Entry& entry) {
-        std::atomic_ref(*static_cast<T*>(entry.address)).fetch_add(entry.sum<T>(), std::memory_order_relaxed);
-    }
-
-    [[gnu::noinline]] void claim(Entry& entry, void* address, void (*applier)(const Entry&)) {
-        if (entry.address != nullptr) {
-            entry.apply(entry);
-        } else {
-            used_.push_back(&entry);
-        }
-        entry.address = address;
-        entry.apply = applier;
-    }
+    void claim(Entry& entry, std::uintptr_t key);
+    static void apply(const Entry& entry);
 
     std::array<Entry, 4096> entries_;
     std::vector<Entry*> used_;
 };
-
-template <class T>
-void add_later(LaunchState* state, T* address, T amount) {
-    if (state->pending != nullptr && address != nullptr) [[likely]] {
-        state->pending->add(address, amount);
-    } else {
-        std::atomic_ref(*address).fetch_add(amount, std::memory_order_relaxed);
-    }
-}
 
 } // namespace gputune::cpu
