@@ -1,6 +1,7 @@
 #include "profiler/client/examiner.hpp"
 
 #include "profiler/base/text.hpp"
+#include "profiler/client/slicing.hpp"
 
 #include <algorithm>
 
@@ -105,7 +106,9 @@ std::variant<MeasureRequest, Fault> Examiner::prepare(Station& station, const Co
         return std::move(*fault);
     }
     MeasureRequest request{.variant = std::get<Variant>(std::move(built))};
-    if (!needs_more_than_expectations(request.variant)) {
+    const BoundJob& job = resolver_.job();
+    if (!needs_more_than_expectations(request.variant) ||
+        (job.tunes_streams && has_expectations(*job.job) && outgrows_device(request.variant, station.info()))) {
         return request;
     }
     request.reference = resolver_.reference(config);

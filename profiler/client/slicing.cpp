@@ -1,5 +1,7 @@
 #include "profiler/client/slicing.hpp"
 
+#include "profiler/measure/streaming_room.hpp"
+
 #include <algorithm>
 #include <charconv>
 
@@ -41,6 +43,10 @@ std::optional<Fault> make_sliced(Station& station, Variant& variant, double* com
         }
     }
     return compile_variant(station, variant, compile_ms, stop);
+}
+
+bool outgrows_device(const Variant& variant, const DeviceInfo& device) {
+    return !has_room_to_verify(variant, streaming_bytes(device.memory_bytes, stream_memory_limit()));
 }
 
 std::optional<Fault> add_streams(Station& station, MeasureRequest& request, const BoundJob& job, const Config& config,

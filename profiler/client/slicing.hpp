@@ -14,6 +14,9 @@ std::size_t cut_axis(const BoundJob& job, const Variant& variant, std::string_vi
 std::optional<Fault> make_sliced(Station& station, Variant& variant, double* compile_ms = nullptr,
                                  const std::stop_token& stop = {});
 
+/// Whether the data can only be streamed through the device, so that no reference can run there.
+bool outgrows_device(const Variant& variant, const DeviceInfo& device);
+
 /// For a job with `streams:`, makes a prepared request time the whole pipeline. Any other is left as it is.
 std::optional<Fault> add_streams(Station& station, MeasureRequest& request, const BoundJob& job, const Config& config,
                                  double* compile_ms = nullptr, const std::stop_token& stop = {});

@@ -1,9 +1,9 @@
 #include "profiler/measure/streamer.hpp"
 
 #include "profiler/base/statistics.hpp"
-#include "profiler/base/text.hpp"
 #include "profiler/device/launch_checks.hpp"
 #include "profiler/measure/host_check.hpp"
+#include "profiler/measure/streaming_room.hpp"
 
 #include <algorithm>
 
@@ -12,14 +12,6 @@ namespace {
 
 /// A run moves its data as well, so it may take this many launch timeouts.
 constexpr std::size_t run_timeouts = 6;
-
-std::size_t bytes_of_all(const Variant& variant) {
-    std::size_t bytes = 0;
-    for (const Buffer& buffer : variant.buffers) {
-        bytes += buffer.bytes();
-    }
-    return bytes;
-}
 
 /// Of a run whose stages were marked.
 std::vector<ChunkTimes> chunk_times(const std::vector<Span>& marks, int streams) {
@@ -47,9 +39,7 @@ void Streamer::find_hosts(const Variant& variant) {
 }
 
 std::size_t Streamer::usable_bytes(const Streaming& streaming) {
-    // The rest is for the driver, and for other programs.
-    const std::size_t free = (device_.free_bytes() + workspace_.idle_bytes()) / 10 * 8;
-    return streaming.memory_limit > 0 ? std::min(streaming.memory_limit, free) : free;
+    return streaming_bytes(device_.free_bytes() + workspace_.idle_bytes(), streaming.memory_limit);
 }
 
 void Streamer::run_checked(const Variant& variant, ChunkPipeline& pipeline, std::uint8_t poison) {
@@ -97,9 +87,9 @@ void Streamer::verify_on_host(const Variant& variant, ChunkPipeline& pipeline) {
                 throw KernelFailure(Status::wrong, *mismatch);
             }
         } else if (written[index]) {
-            throw InputError("the job's {} are too much for the device to run unsliced, so nothing says what '{}' "
+            throw InputError("the job's data is too large for an unsliced run on the device, so nothing says what '{}' "
                              "should hold: give it an `expect`",
-                             format_bytes(bytes_of_all(variant)), buffer.name);
+                             buffer.name);
         }
     }
 }
@@ -128,12 +118,10 @@ std::vector<double> Streamer::time_runs(int count, const std::function<void()>& 
 }
 
 Measurement Streamer::answer(const MeasureRequest& request) {
-    // Verifying keeps each buffer, its fill, two outputs of the reference and the windows.
-    constexpr std::size_t copies_to_verify = 5;
     const Variant& variant = request.variant;
     const std::size_t usable = usable_bytes(*request.streaming);
     const ChunkPipeline::Shape shape = ChunkPipeline::fit(variant, *request.streaming, usable);
-    const bool roomy = copies_to_verify * bytes_of_all(variant) <= usable;
+    const bool roomy = has_room_to_verify(variant, usable);
     find_hosts(variant);
     if (request.verify && roomy) {
         verify_on_device(request, shape);

@@ -22,7 +22,7 @@ CoTask task_with(double mix_intensity, std::vector<std::size_t> after = {}) {
 /// Follows what each stream knows to have ended, as a device that reorders all it may would.
 void check_runs_everything_in_order(const std::vector<CoTask>& tasks, const std::vector<Action>& actions) {
     std::map<int, std::set<std::size_t>> ended;
-    std::map<std::array<std::size_t, 3>, std::int64_t> blocks;
+    std::map<std::array<std::size_t, 3>, std::set<std::int64_t>> blocks;
     for (std::size_t index = 0; index < actions.size(); ++index) {
         const Action& action = actions[index];
         if (action.kind == Action::Kind::wait) {
@@ -40,14 +40,16 @@ void check_runs_everything_in_order(const std::vector<CoTask>& tasks, const std:
         }
         const Extent& grid = tasks[action.job].variant.launches[action.index].grid;
         const BlockRange range = action.range.value_or(BlockRange{.count = grid});
-        std::int64_t& done = blocks[{action.job, action.copy, action.index}];
-        REQUIRE(range.first[0] + range.first[1] * grid[0] == done);
-        done += volume(range.count);
+        const std::int64_t first = range.first[0] + range.first[1] * grid[0];
+        for (std::int64_t block = first; block < first + volume(range.count); ++block) {
+            REQUIRE((block < volume(grid) && blocks[{action.job, action.copy, action.index}].insert(block).second));
+        }
         ended[action.stream].insert(index);
     }
     for (std::size_t task = 0; task < tasks.size(); ++task) {
         for (std::size_t copy = 0; copy < tasks[task].count; ++copy) {
-            CHECK((blocks[{task, copy, 0}] == 70 && blocks[{task, copy, 1}] == 33));
+            CHECK(blocks[{task, copy, 0}].size() == 70);
+            CHECK(blocks[{task, copy, 1}].size() == 33 * (tasks[task].variant.launches.size() - 1));
         }
     }
 }
@@ -73,11 +75,16 @@ TEST_CASE("every plan launches each block once, after all that it depends on") {
             tasks.push_back(task_with(static_cast<double>(random() % 100),
                                       waits ? std::vector<std::size_t>{random() % task} : std::vector<std::size_t>{}));
             tasks.back().count = 1 + random() % 3;
+            tasks.back().variant.launches.resize(1 + random() % 2);
         }
         std::vector<Pairing> pairs = pair_tasks(tasks);
         for (Pairing& pair : pairs) {
-            pair.overlap = {random() % 4 != 0, random() % 2 == 0, static_cast<std::int64_t>(random() % 3 * 12),
-                            static_cast<std::int64_t>(random() % 2 * 25), static_cast<double>(random() % 5) / 4};
+            pair.overlap = {random() % 4 != 0,
+                            random() % 2 == 0,
+                            static_cast<std::int64_t>(random() % 3 * 12),
+                            static_cast<std::int64_t>(random() % 2 * 25),
+                            static_cast<double>(random() % 5) / 4,
+                            random() % 3 == 0 ? 64 : 0};
         }
         for (const std::vector<Action>& plan : {serial_plan(tasks), streams_plan(tasks), paired_plan(tasks, pairs)}) {
             check_runs_everything_in_order(tasks, plan);

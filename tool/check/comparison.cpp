@@ -4,6 +4,7 @@
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/client/examiner.hpp"
+#include "profiler/client/slicing.hpp"
 #include "profiler/device/launch_checks.hpp"
 #include "tool/check/cross_check.hpp"
 
@@ -63,7 +64,10 @@ private:
         if (!pair_.now->subject.resolver.job().job->reference) {
             hold_to_the_baseline(now.variant, before.variant);
         }
-        if (identity_of(now.variant) == identity_of(before.variant)) {
+        const auto streams_of = [](const MeasureRequest& request) {
+            return request.streaming ? request.streaming->streams : 0;
+        };
+        if (identity_of(now.variant) == identity_of(before.variant) && streams_of(now) == streams_of(before)) {
             result_.outcome = Outcome::same;
             result_.identical = true;
             result_.ratio = {1, 1, 1};
@@ -116,6 +120,9 @@ private:
             fail(*fault);
         }
         auto& request = std::get<MeasureRequest>(prepared);
+        if (const auto fault = add_streams(station_, request, side.subject.resolver.job(), side.config)) {
+            fail(*fault);
+        }
         request.sampling.max_samples = 0;
         if (truth != nullptr) {
             *truth = examiner.truth();

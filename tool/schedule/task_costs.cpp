@@ -6,6 +6,19 @@
 #include "tuner/schedule/unsliced.hpp"
 
 namespace gputune {
+namespace {
+
+/// Times in the default configuration are kept apart, or a device that was slow before tuning would never be tried
+/// again.
+Context history_context(const ChosenJob& job) {
+    Context context = job.subject.context;
+    for (Hash* hash : {&context.source, &context.fingerprint}) {
+        *hash = job.choice ? *hash : Hasher().add(*hash).add("untuned").finish();
+    }
+    return context;
+}
+
+} // namespace
 
 TaskCosts::TaskCosts(const Workload& workload, const Devices& devices, const ScheduleSettings& settings)
     : workload_(workload), devices_(devices), settings_(settings),
@@ -88,7 +101,7 @@ void TaskCosts::hold(std::size_t device) {
 }
 
 TimeModel TaskCosts::model(std::size_t task, std::size_t device) const {
-    const std::vector<TaskTime> stored = task_times(settings_.store, job(task, device)->subject.context);
+    const std::vector<TaskTime> stored = task_times(settings_.store, history_context(*job(task, device)));
     std::vector<SizedTime> history;
     std::transform(stored.rbegin(), stored.rend(), std::back_inserter(history),
                    [](const TaskTime& time) { return SizedTime{time.bytes, time.kernel_ms, time.transfer_ms}; });
@@ -96,7 +109,7 @@ TimeModel TaskCosts::model(std::size_t task, std::size_t device) const {
 }
 
 TaskCost TaskCosts::predict(std::size_t task, std::size_t device) const {
-    const Context& context = job(task, device)->subject.context;
+    const Context context = history_context(*job(task, device));
     for (const TaskTime& time : task_times(settings_.store, context)) {
         if (same_settings(time.constants, context.constants)) {
             return {time.kernel_ms + time.transfer_ms, "stored"};
@@ -134,7 +147,7 @@ void TaskCosts::probe(std::size_t task, std::size_t device) {
 }
 
 void TaskCosts::save(std::size_t task, std::size_t device, const SizedTime& time) const {
-    save_task_time(settings_.store, job(task, device)->subject.context,
+    save_task_time(settings_.store, history_context(*job(task, device)),
                    {{}, time.bytes, time.kernel_ms, time.transfer_ms});
 }
 
