@@ -96,7 +96,7 @@ public:
         }
         const char* copied = function_.body.data();
         for (const PtxStatement& statement : function_.statements) {
-            text.append(copied, statement.text.data()).append(before_[&statement]);
+            text.append(copied, statement.text.data() - copied).append(before_[&statement]);
             if (leaves_function(statement)) {
                 text += guarded(statement.guard, flush);
             }
