@@ -2,7 +2,6 @@
 
 #include "profiler/cuda/ptx_counting.hpp"
 #include "profiler/cuda/ptx_slicing.hpp"
-#include "profiler/device/streams.hpp"
 
 #include <algorithm>
 
@@ -30,14 +29,6 @@ public:
             GPUTUNE_CU_KERNEL(cuFuncSetAttribute, kernel.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                               static_cast<int>(call.shared));
             kernel.shared_allowed = call.shared;
-        }
-        // Two kernels can be on one SM only if they agree on how much of its cache is shared memory.
-        if (const bool shares_sms = call.stream == urgent_stream || call.stream == companion_stream;
-            shares_sms != kernel.shares_sms) {
-            constexpr int agreed_percent = 40;
-            GPUTUNE_CU_KERNEL(cuFuncSetAttribute, kernel.function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-                              shares_sms ? agreed_percent : CU_SHAREDMEM_CARVEOUT_DEFAULT + 0);
-            kernel.shares_sms = shares_sms;
         }
         std::vector<void*> arguments;
         arguments.reserve(call.arguments.size() + 1);
@@ -81,7 +72,6 @@ private:
     struct Kernel {
         CUfunction function;
         std::int64_t shared_allowed = 0;
-        bool shares_sms = false;
     };
 
     CUdeviceptr address_of(const char* name) const {

@@ -1,13 +1,10 @@
 #pragma once
 
-// Streams by which two kernels can share a GPU. On another device they are streams like any other.
+// Streams by which two kernels can each have a part of a GPU. On another device they are streams like any other.
 
 #include "profiler/device/device.hpp"
 
 namespace gputune {
-
-/// For the kernel that is to fill what `urgent_stream` leaves of each SM.
-constexpr int companion_stream = -2;
 
 /// A cut of the SMs in two.
 struct Partition {

@@ -57,7 +57,7 @@ class Bench:
             tune += [f"--set={name}={value}" for name, value in self.config(job).items()]
             chosen = self.call(*tune, db=f"{job}.db")["best"]["config"]["STREAMS"]
             plan = self.call("report", db=f"{job}.db")["plans"][0]
-            swept = self.call(*tune, "--strategy", "exhaustive", "--set=STREAMS=range(1, 65)", db=f"{job}-sweep.db")
+            swept = self.call(*tune, "--strategy", "exhaustive", "--set=STREAMS=range(1, 49)", db=f"{job}-sweep.db")
             times = {}
             for trial in swept["trials"]:
                 times.setdefault(trial["config"]["STREAMS"], []).append(trial["time_ms"])

@@ -132,20 +132,24 @@ void add_partitions(std::vector<Overlap>& overlaps, const CoTask& compute, const
     constexpr int step = 8;
     const double blocks =
         static_cast<double>(volume(largest_launch(compute.variant).grid)) * static_cast<double>(compute.count);
-    for (const int eighths : {3, 4, 5, 6}) {
-        const int own = sms * eighths / 8 / step * step;
+    std::set<int> sizes;
+    // A quarter of the SMs can draw most of the memory's bandwidth.
+    for (const int sixteenths : {8, 10, 11, 12, 13, 14}) {
+        sizes.insert(sms * sixteenths / 16 / step * step);
+    }
+    sizes.erase(0);
+    for (const int own : sizes) {
         const double part = static_cast<double>(own) / sms;
         const double wave = own * resident / blocks;
-        std::set<double> shares;
-        // The memory's task takes between its own time and what its share of the SMs would make of that. The cores'
-        // task keeps what lets both parts end together, in whole waves.
-        for (const double slowdown : {1.0, 0.5 + 0.5 / (1 - part), 1 / (1 - part)}) {
+        std::set<double> shares = {1};
+        // The cores' task keeps the whole waves that let both parts end together, if the memory's task is this much
+        // slower.
+        for (const double slowdown : {1.0, 1.5}) {
             const double share = part * (1 + (1 - part) * slowdown * total_ms_of(memory) / total_ms_of(compute));
-            shares.insert(can_be_shared_out(compute) && own > 0
-                              ? std::min(std::max(std::round(share / wave), 1.0) * wave, 1.0)
-                              : 1);
+            shares.insert(can_be_shared_out(compute) ? std::min(std::max(std::round(share / wave), 1.0) * wave, 1.0)
+                                                     : 1);
         }
-        for (const double share : own > 0 ? shares : std::set<double>{}) {
+        for (const double share : shares) {
             overlaps.push_back({.together = true, .sliced_share = share, .partition_sms = own});
         }
     }
@@ -262,7 +266,7 @@ Actions paired_plan(const std::vector<CoTask>& tasks, const std::vector<Pairing>
         if (overlap.together && overlap.partition_sms > 0) {
             streams = {partition_stream({overlap.partition_sms}), partition_stream({overlap.partition_sms, true})};
         } else if (overlap.together && overlap.urgent) {
-            streams = {urgent_stream, companion_stream};
+            streams[0] = urgent_stream;
         }
         Actions first = all_copies(
             tasks, compute,

@@ -21,9 +21,7 @@ std::string lane_of(int stream) {
     if (const std::optional<Partition> partition = partition_of(stream)) {
         return fmt::format("{}{} SMs", partition->rest ? "all but " : "", partition->sms);
     }
-    return stream == urgent_stream      ? "with priority"
-           : stream == companion_stream ? "beside it"
-                                        : fmt::format("stream {}", stream);
+    return stream == urgent_stream ? "with priority" : fmt::format("stream {}", stream);
 }
 
 class CoScheduler {
