@@ -46,6 +46,7 @@ Process::Process(const Command& command) {
     // Copies above every number that the child is promised, so that no dup2 overwrites the source of another.
     constexpr int first_spare_number = 16;
     std::vector<std::pair<int, Descriptor>> handed;
+    handed.reserve(command.descriptors.size());
     for (const auto& [theirs, ours] : command.descriptors) {
         handed.emplace_back(theirs, Descriptor(::fcntl(ours, F_DUPFD_CLOEXEC, first_spare_number)));
     }

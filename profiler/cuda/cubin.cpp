@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 
 namespace gputune {
 namespace {
@@ -23,7 +22,7 @@ std::string_view part_of(std::string_view bytes, std::size_t offset, std::size_t
 template <class T>
 T read_at(std::string_view bytes, std::size_t offset) {
     T value;
-    std::memcpy(&value, part_of(bytes, offset, sizeof value).data(), sizeof value);
+    part_of(bytes, offset, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
 }
 

@@ -100,6 +100,7 @@ DeviceInfo describe_architecture(const std::string& architecture) {
     const auto* known = std::ranges::find(architectures, capability_of(architecture), &ArchitectureLimits::capability);
     if (known == architectures.end()) {
         std::vector<std::string> names;
+        names.reserve(architectures.size());
         for (const ArchitectureLimits& limits : architectures) {
             names.push_back(fmt::format("sm_{}", limits.capability));
         }

@@ -2,8 +2,6 @@
 
 #include <boost/pfr/core.hpp>
 
-#include <cstring>
-
 namespace gputune {
 namespace {
 
@@ -90,7 +88,7 @@ private:
         if constexpr (std::is_same_v<T, bool>) {
             value = take<std::uint8_t>() != 0;
         } else if constexpr (Number<T>) {
-            std::memcpy(&value, take_bytes(sizeof value).data(), sizeof value);
+            take_bytes(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
         } else if constexpr (std::is_same_v<T, std::string>) {
             value = take_bytes(take<std::size_t>());
         } else if constexpr (std::is_same_v<T, Blob>) {

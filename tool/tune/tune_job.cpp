@@ -74,8 +74,8 @@ Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, con
     Examiner examiner(subject.resolver, subject.defaults());
     {
         // The data is made while the first configurations compile. What goes wrong here, their visits meet again.
-        const auto data = std::async(std::launch::async,
-                                     [&] { return subject.resolver.resolve(subject.default_config).buffers.size(); });
+        [[maybe_unused]] const auto data = std::async(
+            std::launch::async, [&] { return subject.resolver.resolve(subject.default_config).buffers.size(); });
         SearchProblem problem = problem_of(subject, session.store, stations.size());
         const double started_ms = session.clock.elapsed_ms();
         JobEvaluator evaluator(examiner, stations, problem.earlier);
