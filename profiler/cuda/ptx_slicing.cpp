@@ -5,6 +5,7 @@
 #include "profiler/cuda/ptx_text.hpp"
 
 #include <algorithm>
+#include <memory>
 
 namespace gputune {
 namespace {
@@ -87,10 +88,11 @@ std::string add_slicing(std::string_view ptx) {
     });
 
     std::string sliced;
-    const char* copied = ptx.data();
+    std::size_t copied = 0;
     const auto replace = [&](std::string_view part, const std::string& by) {
-        sliced.append(copied, part.data()).append(by);
-        copied = part.data() + part.size();
+        const auto start = static_cast<std::size_t>(std::to_address(part.begin()) - ptx.data());
+        sliced.append(ptx.substr(copied, start - copied)).append(by);
+        copied = start + part.size();
     };
     if (through_shared) {
         replace(ptx.substr(ptx.find('\n', ptx.find(".address_size")), 0),
@@ -108,7 +110,7 @@ std::string add_slicing(std::string_view ptx) {
             }
         }
     }
-    return sliced.append(copied, ptx.data() + ptx.size());
+    return sliced.append(ptx.substr(copied));
 }
 
 } // namespace gputune

@@ -67,6 +67,17 @@ TEST_CASE("on two devices tasks are probed, placed, and then predicted from the 
           "interpolated");
 }
 
+TEST_CASE("a task that is right alone and goes wrong in the workload fails it, on one device and on two") {
+    const Rig rig;
+    rig.write("tires.cu", "__device__ int calls;\n__global__ void tires(int* y) { *y = ++calls > 100; }");
+    rig.write("tires.yaml", "{source: tires.cu, kernel: tires, grid: 1, block: 1, arguments: [{name: y, type: int32, "
+                            "size: 1, expect: 0}]}");
+    rig.write("work.yaml", "tasks: {job: tires.yaml, count: 300}");
+    for (const std::string& devices : {test_device(), two_devices()}) {
+        CHECK_CONTAINS(rig.refusal({"schedule", "work.yaml"}, devices, 1), "y[0] is 1, but the unsliced run gives 0");
+    }
+}
+
 TEST_CASE("a faulty workload is refused, with its line and the cure") {
     const Rig rig;
     const auto refusal = [&](const std::string& tasks) {

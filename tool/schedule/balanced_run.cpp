@@ -105,7 +105,7 @@ Outcome run_balanced(const BoundJob& job, const Devices& devices, const RunSetti
     const SplitResult result = run_split(parts, options);
 
     const double settled_ms = settled_ms_of(result.iterations);
-    const double even_ms = earlier ? earlier->baseline_ms : result.iterations.front().time_ms;
+    const double even_ms = earlier ? earlier->baseline_ms : result.starting_ms;
     Outcome outcome{.title = first.subject.title(),
                     .timeline = result.timeline,
                     .outputs = changed_buffers(parts.front().variant, result.outputs)};
@@ -137,8 +137,8 @@ Outcome run_balanced(const BoundJob& job, const Devices& devices, const RunSetti
                                 format_time(settled_ms));
     if (split && options.rebalance && result.lost.empty()) {
         if (settings.iterations > 1 || earlier) {
-            outcome.text += fmt::format(": {:.2f}x the speed of the even split ({})", even_ms / settled_ms,
-                                        earlier ? "timed by the run whose split this one started from" : "iteration 1");
+            outcome.text += fmt::format(": {:.2f}x the speed of the even split ({}{})", even_ms / settled_ms,
+                                        format_time(even_ms), earlier ? ", timed by an earlier run" : "");
         }
         save_plan(*store,
                   {.kind = "split",

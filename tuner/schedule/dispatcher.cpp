@@ -55,16 +55,41 @@ private:
 
     [[nodiscard]] bool over() const { return left_ == 0 || !result_.complete || error_; }
 
-    [[nodiscard]] bool can_start(const Lane& lane) const {
-        return !lane.queue.empty() &&
-               std::ranges::all_of(problem_.groups[plan_[lane.queue.front()].group].after,
+    [[nodiscard]] bool is_ready(std::size_t position) const {
+        return std::ranges::all_of(problem_.groups[plan_[position].group].after,
                                    [&](std::size_t earlier) { return unfinished_[earlier] == 0; });
+    }
+
+    /// Between plans, a device with nothing left takes another's last task if it would finish that sooner.
+    void take_from_others(std::size_t device) {
+        for (std::size_t other = 0; other < lanes_.size() && lanes_[device].queue.empty(); ++other) {
+            std::deque<std::size_t>& queue = lanes_[other].queue;
+            if (queue.empty() || !is_ready(queue.back())) {
+                continue;
+            }
+            double margin_ms = problem_.groups[plan_[queue.back()].group].cost_ms[device];
+            for (auto next = queue.begin(); next != queue.end() && margin_ms >= 0 && std::isfinite(margin_ms); ++next) {
+                margin_ms -= problem_.groups[plan_[*next].group].cost_ms[other];
+            }
+            if (margin_ms < 0) {
+                plan_[queue.back()].device = device;
+                lanes_[device].queue.push_back(queue.back());
+                queue.pop_back();
+            }
+        }
+    }
+
+    bool can_start(std::size_t device) {
+        if (adapt_) {
+            take_from_others(device);
+        }
+        return !lanes_[device].queue.empty() && is_ready(lanes_[device].queue.front());
     }
 
     void work(std::size_t device) {
         Lane& lane = lanes_[device];
         std::unique_lock lock(mutex_);
-        while (changed_.wait(lock, [&] { return over() || can_start(lane); }), !over()) {
+        while (changed_.wait(lock, [&] { return over() || can_start(device); }), !over()) {
             const PlacedTask task{plan_[lane.queue.front()].group, device, clock_.elapsed_ms()};
             lane.queue.pop_front();
             lane.running = task;

@@ -153,8 +153,8 @@ std::size_t SplitData::source(std::size_t buffer) const {
     return fed_by_[buffer] && iteration_ > 0 ? destination(*fed_by_[buffer], iteration_ - 1) : host(buffer, initial);
 }
 
-void SplitData::begin_iteration() {
-    ++iteration_;
+void SplitData::begin_iteration(std::int64_t number) {
+    iteration_ = number;
     const std::vector<Blob>& blobs = hosts_.front();
     for (std::size_t index = 0; index < buffers().size(); ++index) {
         if (blobs[host(index, partial)]) {

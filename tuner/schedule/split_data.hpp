@@ -19,7 +19,8 @@ public:
     [[nodiscard]] bool has_feeds() const;
     [[nodiscard]] HoldRequest hold(std::size_t device) const;
 
-    void begin_iteration();
+    /// Counting from 0. One may be begun again, before the next.
+    void begin_iteration(std::int64_t number);
     [[nodiscard]] TurnRequest turn(std::size_t device, Portion portion) const;
     /// After each turn of a device, adds its accumulators to the result.
     void merge_from(std::size_t device);
@@ -50,7 +51,7 @@ private:
     std::vector<std::int64_t> steps_per_unit_;
     std::vector<std::vector<Blob>> hosts_; ///< For each device. Only the partial results are its own.
     std::vector<std::optional<std::size_t>> fed_by_;
-    std::int64_t iteration_ = -1;
+    std::int64_t iteration_ = 0;
     bool truth_is_fresh_ = false;
 };
 

@@ -33,13 +33,14 @@ public:
         for (std::size_t device = 0; device < devices_.size(); ++device) {
             hold(device);
         }
+        std::vector<double> starting_ms = rehearse();
         for (std::int64_t number = 0; number < options_.iterations; ++number) {
             const bool verify =
                 devices_.size() > 1 && (number % options_.verify_every == 0 || number + 1 == options_.iterations);
             for (std::size_t device = 0; verify && device < devices_.size(); ++device) {
                 ask_device(device, TurnRequest{.only_poison = true});
             }
-            Iteration iteration = iterate();
+            Iteration iteration = iterate(number, options_.rebalance);
             if (verify) {
                 check(number);
             }
@@ -47,6 +48,8 @@ public:
             options_.on_iteration(iteration);
             result_.iterations.push_back(std::move(iteration));
         }
+        starting_ms.push_back(result_.iterations.front().time_ms);
+        result_.starting_ms = median(starting_ms);
         result_.units = data_.units();
         result_.next_shares = balancer_.shares();
         result_.outputs = data_.outputs();
@@ -138,17 +141,34 @@ private:
         return portions;
     }
 
-    Iteration iterate() {
+    /// A cold first iteration would mislead the balancer, and flatter it too. Returns the times of the warm rehearsals.
+    std::vector<double> rehearse() {
+        constexpr int most = 5;
+        constexpr double enough_ms = 200;
+        std::vector<double> times;
+        const bool balancing = options_.rebalance && options_.iterations > 1 && devices_.size() > 1;
+        for (int round = 0; balancing && round < most && elapsed_ms_ < enough_ms; ++round) {
+            const double ms = iterate(0, false).time_ms;
+            if (round > 0) {
+                times.push_back(ms);
+            }
+        }
+        result_.timeline.clear();
+        elapsed_ms_ = 0;
+        return times;
+    }
+
+    Iteration iterate(std::int64_t number, bool rebalance) {
         const Stopwatch clock;
         Iteration iteration{.shares = balancer_.shares(), .device_ms = std::vector<double>(devices_.size())};
-        data_.begin_iteration();
+        data_.begin_iteration(number);
         std::vector<Portion> undone = run_portions(std::vector(balancer_.portions()), clock, iteration.device_ms);
         const bool undisturbed = undone.empty();
         for (std::size_t next = 0; next < undone.size(); ++next) {
             std::ranges::copy(run_portions(shared_out(undone[next]), clock, iteration.device_ms),
                               std::back_inserter(undone));
         }
-        if (undisturbed && options_.rebalance && devices_.size() > 1) {
+        if (undisturbed && rebalance && devices_.size() > 1) {
             const Stopwatch balancing;
             balancer_.report(iteration.device_ms);
             iteration.balancing_ms = balancing.elapsed_ms();

@@ -33,6 +33,7 @@ struct SplitOptions {
 
 struct SplitResult {
     std::vector<Iteration> iterations;
+    double starting_ms = 0; ///< What an iteration takes in the first split, once the devices are warm.
     std::int64_t units = 0;
     std::vector<double> next_shares; ///< What a further iteration would get.
     std::vector<std::string> lost;   ///< The devices that failed, by name.
