@@ -71,7 +71,9 @@ def print_speedups(base: Laps, others: dict[str, Laps]) -> None:
     ratios = {
         space: [median_seconds(base[space]) / median_seconds(laps[space]) for laps in others.values()] for space in base
     }
-    ratios["geometric mean"] = [max(math.prod(column), 0) ** (1 / len(base)) for column in zip(*ratios.values(), strict=True)]
+    ratios["geometric mean"] = [
+        max(math.prod(column), 0) ** (1 / len(base)) for column in zip(*ratios.values(), strict=True)
+    ]
     for space, row in ratios.items():
         seconds = f"{median_seconds(base[space]):9.1f}" if space in base else " " * 9
         cells = (f"{ratio:{len(title) + 3}.2f}x" for title, ratio in zip(others, row, strict=True))

@@ -70,7 +70,9 @@ def our_curve(program: str, recording: Recording, strategy: str, seed: int) -> C
     trials = ["--trials", "200" if strategy == "ucb" else "2500"]
     with tempfile.TemporaryDirectory() as folder:
         command = [program, "tune", "--replay", str(recording.path), "--db", f"{folder}/db", "--json", *trials]
-        output = subprocess.run([*command, "--strategy", strategy, "--seed", str(seed)], capture_output=True, check=True)
+        output = subprocess.run(
+            [*command, "--strategy", strategy, "--seed", str(seed)], capture_output=True, check=True
+        )
     curve, clock = [], 0.0
     launched: dict[Key, int] = {}
     for trial in json.loads(output.stdout)["trials"]:

@@ -11,6 +11,7 @@ namespace gputune {
 
 void print_step_cost(int digits, std::size_t trials) {
     std::vector<std::pair<std::string, std::string>> lists;
+    lists.reserve(digits);
     for (int digit = 0; digit < digits; ++digit) {
         lists.emplace_back(fmt::format("P{}", digit), "range(1, 11)");
     }

@@ -64,6 +64,7 @@ void Surrogate::encode_new_rows() {
         encoder_.encode(*rows_[id], plain);
     }
     std::vector<std::vector<float>> foretold;
+    foretold.reserve(warm_start_.size());
     for (std::size_t model = 0; model < warm_start_.size(); ++model) {
         foretold.push_back(warm_start_.predict(model, plain));
     }
