@@ -1,10 +1,12 @@
 #include "profiler/base/interrupt.hpp"
 #include "profiler/device/occupancy.hpp"
 #include "profiler/replay/recording.hpp"
+#include "tool/launch/launcher.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/session/subject.hpp"
-#include "tool/tune/tune_job.hpp"
+#include "tool/tune/tune_fleet.hpp"
 #include "tool/tune/tune_output.hpp"
+#include "tuner/cluster/device_choice.hpp"
 
 #include <algorithm>
 
@@ -29,7 +31,11 @@ public:
                 {"--no-verdict", "", "Skip profiling the default and the winner afterwards", &no_verdict_},
                 {"--dry-run", "", "Count the valid configurations, with no source, data or device", &dry_run_},
                 common_.timeout_option(),
-                common_.device_option(),
+                {"--rank-timeout", "TIME",
+                 "How long an MPI rank may be silent before others take its work (default: 30s)", &rank_timeout_},
+                {"--device", "DEVICES",
+                 "cuda:N, cpu or cpu:N, a list such as cuda:0,cuda:1, or all (default: the first GPU)",
+                 &common_.device},
                 common_.db_option(),
                 common_.set_option(),
                 common_.json_option()};
@@ -44,42 +50,72 @@ public:
             throw InputError("a recording has its own device and sizes, so --replay takes no --device or --set");
         }
         const SearchOptions options = search_options();
+        const double patience_ms = parse_duration_ms(rank_timeout_, "--rank-timeout");
+        cluster::Transport* ranks = join_cluster();
+        if (ranks != nullptr && ranks->rank() != 0) {
+            serve(*ranks, patience_ms);
+            return 0;
+        }
+        // From here on, whatever ends this rank dismisses the others.
+        std::optional<cluster::Coordinator> coordinator;
+        if (ranks != nullptr) {
+            coordinator.emplace(*ranks, job_ + replay_, patience_ms, say);
+        }
         const std::optional<Job> job = job_.empty() ? std::nullopt : std::optional(load_job(job_, common_.sets));
         if (dry_run_) {
             return count_spaces(job);
         }
 
-        for (const std::string& note : job ? job->notes : std::vector<std::string>{}) {
-            say(note);
-        }
         catch_interrupts();
-        const std::unique_ptr<Station> station = job ? open_chosen_station(common_) : nullptr;
-        if (station) {
-            say(device_headline(station->info(), !common_.device.empty()));
+        const auto make_session = [&] {
+            return TuneSession{Store::open_to_write(common_.store_path()),
+                               options,
+                               clock,
+                               [&](const Tuning& tuning) { show(tuning); },
+                               job_parameters_only_,
+                               !no_verdict_};
+        };
+        cluster::Coordinator* others = coordinator ? &*coordinator : nullptr;
+        if (!job) {
+            return conclude({.kinds = {JobTuning{.cases = {tune_recording_on(others, replay_, make_session())}}}});
         }
-        const TuneSession session{Store::open_to_write(common_.store_path()),
-                                  options,
-                                  clock,
-                                  [&](const Tuning& tuning) { show(tuning); },
-                                  job_parameters_only_,
-                                  !no_verdict_};
-        const JobTuning tuned =
-            job ? tune_job(*job, {station.get()}, session) : JobTuning{{tune_recording(replay_, session)}};
-        if (common_.json) {
-            print_tunings_json(tuned.cases, tuned.overall);
-        } else if (tuned.cases.size() > 1) {
-            fmt::print("\n");
-            print_overall(tuned.cases, tuned.overall);
+        std::ranges::for_each(job->notes, say);
+        const cluster::Fleet fleet = open_fleet(others, common_);
+        return conclude(tune_on_fleet(*job, fleet, make_session));
+    }
+
+private:
+    void serve(cluster::Transport& ranks, double patience_ms) const {
+        catch_interrupts();
+        cluster::serve_rank(ranks, job_ + replay_, patience_ms, [&] {
+            return job_.empty() || dry_run_
+                       ? cluster::Equipment{}
+                       : cluster::open_equipment(common_.device, common_.timeout_ms(), ranks.seat());
+        });
+    }
+
+    [[nodiscard]] int conclude(const FleetTuning& tuned) const {
+        if (common_.json && !tuned.kinds.empty()) {
+            print_tunings_json(tuned.kinds);
         }
-        const bool all_won =
-            std::ranges::all_of(tuned.cases, [](const Tuning& tuning) { return tuning.result.best.has_value(); });
+        bool all_won = true;
+        for (const auto& [cases, overall] : tuned.kinds) {
+            if (!common_.json && cases.size() > 1) {
+                fmt::print("\n{}", tuned.kinds.size() > 1 ? cases.front().crew.tag + "\n" : "");
+                print_overall(cases, overall);
+            }
+            all_won = all_won &&
+                      std::ranges::all_of(cases, [](const Tuning& tuning) { return tuning.result.best.has_value(); });
+        }
+        if (tuned.failure) {
+            std::rethrow_exception(tuned.failure);
+        }
         if (!all_won) {
             throw NegativeAnswer("no configuration that was tried works");
         }
         return 0;
     }
 
-private:
     [[nodiscard]] SearchOptions search_options() const {
         if (trials_ && *trials_ < 1) {
             throw InputError("--trials takes a number from 1 up, and not {}", *trials_);
@@ -97,7 +133,9 @@ private:
         if (job) {
             // Constraints may mention a device's limits. With none named, those of a current GPU stand in.
             const DeviceInfo device =
-                common_.device.empty() ? describe_architecture("sm_90") : open_chosen_station(common_)->info();
+                common_.device.empty()
+                    ? describe_architecture("sm_90")
+                    : open_station(cluster::device_specs(common_.device).front(), common_.timeout_ms())->info();
             for (const BoundJob& one : bind_job(*job, device)) {
                 spaces.emplace_back(one.case_name.empty() ? one.name : one.case_name, space_of(one, device));
             }
@@ -116,13 +154,15 @@ private:
         if (common_.json) {
             return;
         }
+        const std::scoped_lock lock(showing_);
         // On a terminal the headline is in sight already, from standard error.
         const bool first = !std::exchange(shown_any_, true);
-        if (first && (!is_terminal(stdout) || !replay_.empty())) {
-            fmt::print("{}\n", device_headline(tuning.context.device, !common_.device.empty()));
+        if (!tuning.crew.tag.empty() || (first && (!is_terminal(stdout) || !replay_.empty()))) {
+            fmt::print("{}{}\n", first ? "" : "\n", device_headline(tuning.context.device, !common_.device.empty()));
         }
         fmt::print("\n");
         print_tuning(tuning);
+        fmt::print("{}", shares_text(tuning));
         std::fflush(stdout);
     }
 
@@ -130,12 +170,14 @@ private:
     std::string job_;
     std::string replay_;
     std::string budget_;
+    std::string rank_timeout_ = "30s";
     std::string strategy_ = "ucb";
     std::optional<std::int64_t> trials_;
     std::optional<std::int64_t> seed_;
     bool job_parameters_only_ = false;
     bool no_verdict_ = false;
     bool dry_run_ = false;
+    std::mutex showing_;
     bool shown_any_ = false;
 };
 

@@ -45,7 +45,7 @@ private:
     Use use_;
 };
 
-std::size_t compilers_for_this_machine() {
+std::size_t compilers_for_this_machine(std::size_t sharers) {
     if (const auto chosen = environment_variable("GPUTUNE_COMPILERS")) {
         const int count = std::atoi(chosen->c_str());
         if (count < 1) {
@@ -56,7 +56,8 @@ std::size_t compilers_for_this_machine() {
     // More would have the search propose too many trials blind, and each may take half a gigabyte.
     constexpr int most = 32;
     cpu_set_t cores;
-    return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? std::min(CPU_COUNT(&cores), most) : most;
+    const std::size_t count = ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : most;
+    return std::clamp<std::size_t>(count / sharers, 1, most);
 }
 
 /// A parent that was killed leaves its folder behind, and the next one removes it.
@@ -74,7 +75,8 @@ fs::path swept_scratch_root() {
 
 class LocalStation : public Station {
 public:
-    LocalStation(const std::string& spec, double launch_timeout_ms) : kind_(spec.substr(0, spec.find(':'))) {
+    LocalStation(const std::string& spec, double launch_timeout_ms, std::size_t sharers)
+        : kind_(spec.substr(0, spec.find(':'))), most_compilers_(compilers_for_this_machine(sharers)) {
         device_.emplace(Worker::Setup{kind_, OpenDevice{spec}, scratch_.path(), launch_timeout_ms, device_timeout_ms});
         info_ = std::get<DeviceInfo>(device_->start({}));
         // The worker is part of the toolchain: it wraps the source, and on the CPU it generates the code.
@@ -156,7 +158,7 @@ private:
 
     std::string kind_;
     DeviceInfo info_;
-    std::size_t most_compilers_ = compilers_for_this_machine();
+    std::size_t most_compilers_ = compilers_for_this_machine(1);
     TemporaryDirectory scratch_{swept_scratch_root()};
     std::optional<CompileCache> cache_;
 
@@ -169,7 +171,9 @@ private:
     std::multiset<Hash> leased_keys_;
 };
 
-std::string checked_spec(const std::string& spec) {
+} // namespace
+
+std::string checked_device_spec(const std::string& spec) {
     const std::size_t colon = spec.find(':');
     const std::string kind = spec.substr(0, colon);
     const std::string number = colon == std::string::npos ? "0" : spec.substr(colon + 1);
@@ -181,19 +185,26 @@ std::string checked_spec(const std::string& spec) {
     return spec == "cuda" ? "cuda:0" : spec;
 }
 
-} // namespace
-
-std::unique_ptr<Station> open_station(const std::string& spec, double launch_timeout_ms) {
-    return std::make_unique<LocalStation>(spec.empty() ? default_device() : checked_spec(spec), launch_timeout_ms);
+std::unique_ptr<Station> open_station(const std::string& spec, double launch_timeout_ms, std::size_t sharers) {
+    return std::make_unique<LocalStation>(spec.empty() ? default_device() : checked_device_spec(spec),
+                                          launch_timeout_ms, sharers);
 }
 
 std::unique_ptr<Station> open_compile_only_station(const std::string& architecture) {
     return std::make_unique<LocalStation>(describe_architecture(architecture));
 }
 
-std::vector<std::string> list_gpus() {
+std::vector<std::string> list_gpu_uuids() {
     Worker worker({"cuda", ListDevices{}, fs::temp_directory_path(), 0, device_timeout_ms});
     return std::get<ListDevices::Answer>(worker.start({}));
+}
+
+std::vector<std::string> list_gpus() {
+    std::vector<std::string> specs(list_gpu_uuids().size());
+    for (std::size_t ordinal = 0; ordinal < specs.size(); ++ordinal) {
+        specs[ordinal] = "cuda:" + std::to_string(ordinal);
+    }
+    return specs;
 }
 
 } // namespace gputune

@@ -32,13 +32,19 @@ std::string default_device();
 std::string device_headline(const DeviceInfo& device, bool chosen);
 
 /// Starts the workers of a device on this machine: "cuda:N", "cpu", "cpu:N", or nothing for the default.
-std::unique_ptr<Station> open_station(const std::string& spec, double launch_timeout_ms);
+/// `sharers` stations divide the cores among their compilers.
+std::unique_ptr<Station> open_station(const std::string& spec, double launch_timeout_ms, std::size_t sharers = 1);
+
+/// The spec in its one spelling. Throws InputError if it is none.
+std::string checked_device_spec(const std::string& spec);
 
 /// Compilers for an architecture such as "sm_90", with no device to run anything.
 std::unique_ptr<Station> open_compile_only_station(const std::string& architecture);
 
 /// "cuda:0" and so on, for each GPU that the driver shows. Throws SystemError if the driver is broken.
 std::vector<std::string> list_gpus();
+/// The same GPUs, by what tells each from any other, however a scheduler has renumbered them.
+std::vector<std::string> list_gpu_uuids();
 
 /// Compiles each program of the variant, and checks its arguments (InputError) and limits.
 /// Returns why it cannot run, if it cannot. Adds the time spent compiling to `compile_ms`.

@@ -8,11 +8,15 @@ namespace {
 class CudaBackend : public Backend {
 public:
     std::vector<std::string> list_devices() override {
-        std::vector<std::string> specs(count_gpus());
-        for (std::size_t ordinal = 0; ordinal < specs.size(); ++ordinal) {
-            specs[ordinal] = "cuda:" + std::to_string(ordinal);
+        std::vector<std::string> uuids;
+        for (int ordinal = 0, count = count_gpus(); ordinal < count; ++ordinal) {
+            CUdevice device = 0;
+            CUuuid uuid{};
+            GPUTUNE_CU(cuDeviceGet, &device, ordinal);
+            GPUTUNE_CU(cuDeviceGetUuid, &uuid, device);
+            uuids.emplace_back(uuid.bytes, sizeof uuid.bytes);
         }
-        return specs;
+        return uuids;
     }
     std::unique_ptr<Device> open_device(const std::string& spec) override {
         return open_cuda_device(std::stoi(spec.substr(spec.find(':') + 1)));

@@ -7,8 +7,22 @@
 
 namespace gputune {
 
-Replay::Replay(const Recording& recording, std::size_t workers)
-    : recording_(recording), free_at_ms_(std::max<std::size_t>(workers, 1)) {}
+Played play(const RecordedRow& row, std::size_t launched, const Sampling& sampling) {
+    Played played;
+    played.samples_ms = take_samples(sampling, [&](int count) {
+        std::vector<double> times(count);
+        for (double& time : times) {
+            time = row.launches_ms[launched++ % row.launches_ms.size()];
+            played.launch_ms += time;
+        }
+        played.launches += count;
+        return times;
+    });
+    return played;
+}
+
+Replay::Replay(const Recording& recording, std::size_t workers, Player player)
+    : recording_(recording), player_(std::move(player)), free_at_ms_(std::max<std::size_t>(workers, 1)) {}
 
 void Replay::submit(Visit visit) {
     const std::optional<std::size_t> index = recording_.find(visit.config);
@@ -22,20 +36,17 @@ void Replay::submit(Visit visit) {
     Trial trial{.config = std::move(visit.config), .status = row.status, .reason = row.reason};
     trial.compile_ms = first_visit ? row.compile_ms : 0;
     double busy_ms = trial.compile_ms;
+    trial.device = visit.device.value_or(std::ranges::min_element(free_at_ms_) - free_at_ms_.begin());
     if (row.status == Status::ok) {
-        trial.samples_ms = take_samples(visit.sampling, [&](int count) {
-            std::vector<double> times(count);
-            for (double& time : times) {
-                time = row.launches_ms[launched++ % row.launches_ms.size()];
-                busy_ms += time;
-            }
-            trial.launches += count;
-            return times;
-        });
+        Played played =
+            player_ ? player_(trial.device, row, launched, visit.sampling) : play(row, launched, visit.sampling);
+        launched += played.launches;
+        busy_ms += played.launch_ms;
+        trial.launches = played.launches;
+        trial.samples_ms = std::move(played.samples_ms);
         trial.time_ms = median(trial.samples_ms);
         trial.score = trial.time_ms;
     }
-    trial.device = visit.device.value_or(std::ranges::min_element(free_at_ms_) - free_at_ms_.begin());
     double& free_at_ms = free_at_ms_.at(trial.device);
     free_at_ms = std::max(free_at_ms, now_ms_) + busy_ms;
     pending_.emplace(free_at_ms, std::move(trial));

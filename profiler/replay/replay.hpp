@@ -7,12 +7,25 @@
 
 namespace gputune {
 
+/// What one visit gets from a row that works.
+struct Played {
+    std::vector<double> samples_ms;
+    int launches = 0;
+    double launch_ms = 0; ///< Of all of them together.
+};
+
+/// `launched` is how often the row has been launched before.
+Played play(const RecordedRow& row, std::size_t launched, const Sampling& sampling);
+
+/// Has `play` called on behalf of a worker, as by a rank of a cluster.
+using Player = std::function<Played(std::size_t worker, const RecordedRow&, std::size_t launched, const Sampling&)>;
+
 /// Answers visits from a recording, on a simulated clock. A configuration costs its recorded compile time once, and
 /// its launches come in recorded order, wrapping round. The recording must outlive this.
 class Replay : public Evaluator {
 public:
     /// Each simulated worker compiles and launches by itself, as a rank of a cluster does.
-    explicit Replay(const Recording& recording, std::size_t workers = 1);
+    explicit Replay(const Recording& recording, std::size_t workers = 1, Player player = {});
 
     [[nodiscard]] std::size_t capacity() const override { return free_at_ms_.size(); }
     /// Throws InputError for a configuration that was not recorded.
@@ -23,6 +36,7 @@ public:
 
 private:
     const Recording& recording_;
+    Player player_;
     std::vector<double> free_at_ms_;
     std::map<std::size_t, std::size_t> launched_; ///< How often each compiled row has been launched.
     std::multimap<double, Trial> pending_;        ///< By the time at which they end.

@@ -1,6 +1,7 @@
 """How often `gputune check` is right about edits whose effect is known, and how long it takes to say so.
 
-Every edit gives machine code of its own: a branch that is never taken, of a random length, moves the kernel's loop.
+Every edit gives machine code of its own, through a branch of a random length that is never taken. It comes before the
+kernel's loop, which it moves, or with --keep-loop after it.
 """
 
 import argparse
@@ -17,11 +18,12 @@ from pathlib import Path
 KERNEL = """
 __global__ void work(int n, const float* x, float* y) {{
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (n < 0) {{ {unused} }}
+    if (n < 0) {{ {before} }}
     float sum = 0;
     #pragma unroll 1
     for (int step = 0; step < {steps}; ++step) {{ {body} }}
     y[i] = sum;
+    if (n < 0) {{ {after} }}
 }}
 """
 # Each sum settles long before the last step, so the output does not depend on their number.
@@ -40,11 +42,10 @@ arguments:
   - {{name: x, type: float, size: N, fill: random}}
   - {{name: y, type: float, size: THREADS}}
 """
-STEPS = 400
 
 
-def kernel(body, steps, unused=""):
-    return KERNEL.format(unused=unused, steps=steps, body=body.format(steps=steps))
+def kernel(body, steps, before="", after=""):
+    return KERNEL.format(before=before, after=after, steps=steps, body=body.format(steps=steps))
 
 
 def compare_edits(arguments, folder, work, count):
@@ -53,14 +54,15 @@ def compare_edits(arguments, folder, work, count):
     names = [f"edit{index}" for index in range(count)]
     bodies = [list(BODIES.values())[index % len(BODIES)] for index in range(count)]
     for name, body in zip(names, bodies, strict=True):
-        (folder / f"{name}.cu").write_text(kernel(body, STEPS))
+        (folder / f"{name}.cu").write_text(kernel(body, arguments.steps))
         (folder / f"{name}.yaml").write_text(JOB.format(name=name))
     flags = ["--device", arguments.device, "--db", "store.db", "--json"]
     check = [arguments.gputune.resolve(), "check", *flags]
     subprocess.run([*check, ".", "--save", "before"], cwd=folder, check=True, capture_output=True)
     for name, body in zip(names, bodies, strict=True):
         stores = (f"y[i + {place}] = x[i] * {generator.random()}f;" for place in range(generator.randint(1, 12)))
-        (folder / f"{name}.cu").write_text(kernel(body, round(STEPS * work), " ".join(stores)))
+        unused = {"after" if arguments.keep_loop else "before": " ".join(stores)}
+        (folder / f"{name}.cu").write_text(kernel(body, round(arguments.steps * work), **unused))
     results, seconds = [], []
     for first in range(0, count, arguments.together):
         jobs = [f"{name}.yaml" for name in names[first : first + arguments.together]]
@@ -80,6 +82,8 @@ def main():
     parser.add_argument("--count", type=int, default=100, help="comparisons of equal speed, and of a slowdown")
     parser.add_argument("--slowdown", type=float, default=15, help="percent more steps; the speed-up is as many fewer")
     parser.add_argument("--together", type=int, default=1, help="jobs for each run of gputune")
+    parser.add_argument("--steps", type=int, default=400, help="of the loop, which sets how long the kernel runs")
+    parser.add_argument("--keep-loop", action="store_true", help="on a GPU, moving a loop can change its speed")
     parser.add_argument("--budget", default="60s")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()

@@ -40,9 +40,10 @@ std::string count_text(const Space& space) {
     return digits;
 }
 
-ProgressDisplay::ProgressDisplay(const std::string& title, const Space& space)
-    : space_(space), terminal_(is_terminal(stderr)) {
-    say(fmt::format("Tuning {}: {} valid configuration{}", title, count_text(space), space.count() == 1 ? "" : "s"));
+ProgressDisplay::ProgressDisplay(const std::string& title, const Space& space, const std::string& tag)
+    : space_(space), prefix_(tag.empty() ? "" : "[" + tag + "] "), terminal_(tag.empty() && is_terminal(stderr)) {
+    say(prefix_ +
+        fmt::format("Tuning {}: {} valid configuration{}", title, count_text(space), space.count() == 1 ? "" : "s"));
 }
 
 ProgressDisplay::~ProgressDisplay() {
@@ -58,22 +59,23 @@ void ProgressDisplay::show(const Trial& trial, const Progress& progress) {
         return;
     }
     if (const std::size_t reused = std::exchange(reused_, 0); reused > 0) {
-        say(fmt::format("Reusing {} from the store", count_of(reused, "configuration")));
+        say(prefix_ + fmt::format("Reusing {} from the store", count_of(reused, "configuration")));
     }
     if (terminal_) {
         draw_bar(progress);
         return;
     }
     if (progress.phase == Phase::race && !std::exchange(racing_, true)) {
-        say("Racing the leaders");
+        say(prefix_ + "Racing the leaders");
     }
     if (trial.status != Status::ok) {
         const std::string_view reason = std::string_view(trial.reason).substr(0, trial.reason.find('\n'));
-        say(fmt::format("{:5}  {:>9}  {}: {}", progress.tried, name_of(trial.status),
-                        brief_config(trial.config, space_), reason));
+        say(prefix_ + fmt::format("{:5}  {:>9}  {}: {}", progress.tried, name_of(trial.status),
+                                  brief_config(trial.config, space_), reason));
     } else if (is_new) {
-        say(fmt::format("{:5}  {:>9}  {}{}", progress.tried, format_time(trial.time_ms),
-                        brief_config(trial.config, space_), progress.leader == trial.config ? "  (best so far)" : ""));
+        say(prefix_ + fmt::format("{:5}  {:>9}  {}{}", progress.tried, format_time(trial.time_ms),
+                                  brief_config(trial.config, space_),
+                                  progress.leader == trial.config ? "  (best so far)" : ""));
     }
 }
 

@@ -9,7 +9,8 @@ namespace gputune {
 /// Shows a search on standard error: a bar on a terminal, and a line for each trial in a log.
 class ProgressDisplay {
 public:
-    ProgressDisplay(const std::string& title, const Space& space);
+    /// With a tag, which starts each line, it takes other searches to be writing too, and draws no bar.
+    ProgressDisplay(const std::string& title, const Space& space, const std::string& tag);
     ProgressDisplay(const ProgressDisplay&) = delete;
     ProgressDisplay& operator=(const ProgressDisplay&) = delete;
     ~ProgressDisplay();
@@ -20,6 +21,7 @@ private:
     void draw_bar(const Progress& progress);
 
     const Space& space_;
+    std::string prefix_;
     bool terminal_;
     std::size_t tried_ = 0;
     std::size_t reused_ = 0;

@@ -1,7 +1,6 @@
 #include "tool/tune/tune_job.hpp"
 
 #include "profiler/client/job_evaluator.hpp"
-#include "profiler/replay/replay.hpp"
 #include "tool/profile/job_profile.hpp"
 #include "tool/schedule/streams.hpp"
 #include "tool/session/subject.hpp"
@@ -49,6 +48,8 @@ void add_verdicts(Tuning& tuning, const Subject& subject, Examiner& examiner, Jo
         }
     } catch (const NegativeAnswer& failure) {
         tuning.notes.push_back(fmt::format("There is no verdict, since profiling failed: {}", failure.what()));
+    } catch (const StationLost& loss) {
+        tuning.notes.push_back(fmt::format("There is no verdict: {}", loss.what()));
     }
 }
 
@@ -56,7 +57,7 @@ Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, con
                  SearchOptions options, const std::string& commit, JobProfiler& profiler) {
     const DeviceInfo device = device_of(stations, session);
     const Subject subject(with_useful_streams(job, *stations.front(), device), device);
-    Tuning tuning{subject.title(), subject.context, subject.space, subject.default_config};
+    Tuning tuning{subject.title(), subject.context, subject.space, subject.default_config, session.crew};
     if (const BudgetSpec& budget = job.job->budget; !options.trials && !options.budget_ms) {
         if (budget.trials || budget.share) {
             const double share = std::ceil(budget.share.value_or(1) * subject.space.count());
@@ -125,14 +126,14 @@ JobTuning tune_job(const Job& job, const std::vector<Station*>& stations, const 
     return tuned;
 }
 
-Tuning tune_recording(const fs::path& path, const TuneSession& session) {
+Tuning tune_recording(const fs::path& path, const TuneSession& session, const Player& player) {
     const Recording recording = read_recording(path);
     const Context context{.job = recording.kernel,
                           .fingerprint = recording.fingerprint,
                           .kernels = {recording.kernel},
                           .device = recording.device};
-    Tuning tuning{recording.kernel, context, Space(recording.configs())};
-    Replay replay(recording);
+    Tuning tuning{recording.kernel, context, Space(recording.configs()), std::nullopt, session.crew};
+    Replay replay(recording, session.crew.names.size(), player);
     run_search(tuning, session.store, replay, {.earlier = reusable_trials(session.store, context)}, session.options, {},
                0);
     session.finished(tuning);

@@ -3,6 +3,7 @@
 #include "profiler/base/statistics.hpp"
 #include "profiler/client/station.hpp"
 #include "profiler/job/job.hpp"
+#include "profiler/replay/replay.hpp"
 #include "tool/tune/overall.hpp"
 
 namespace gputune {
@@ -16,6 +17,7 @@ struct TuneSession {
     std::function<void(const Tuning&)> finished;
     bool pin_device_parameters = false; ///< To their defaults.
     bool give_verdicts = true;
+    Crew crew;
 };
 
 struct JobTuning {
@@ -26,6 +28,7 @@ struct JobTuning {
 /// Tunes each case of a job in turn, on identical devices. --budget is divided among the cases.
 JobTuning tune_job(const Job& job, const std::vector<Station*>& stations, const TuneSession& session);
 
-Tuning tune_recording(const fs::path& path, const TuneSession& session);
+/// Each of the session's crew is a worker on the simulated clock.
+Tuning tune_recording(const fs::path& path, const TuneSession& session, const Player& player = {});
 
 } // namespace gputune

@@ -2,6 +2,7 @@
 #include "tool/profile/job_profile.hpp"
 #include "tool/session/subject.hpp"
 #include "tool/tune/progress_display.hpp"
+#include "tool/tune/tune_fleet.hpp"
 #include "tool/tune/tune_output.hpp"
 
 #include <nlohmann/json.hpp>
@@ -88,13 +89,19 @@ Json tuning_to_json(const Tuning& tuning) {
     Json& trials = json["trials"];
     for (const Tuning::Entry& entry : tuning.entries) {
         trials.push_back(entry_to_json(entry));
+        if (tuning.crew.names.size() > 1 && entry.phase != Phase::reuse) {
+            trials.back()["worker"] = entry.trial.device;
+        }
+    }
+    for (const Share& share : shares_of(tuning)) {
+        json["workers"].push_back(
+            {{"name", share.name}, {"visits", share.visits}, {"bias", share.bias ? Json(*share.bias) : Json()}});
     }
     return json;
 }
 
-} // namespace
-
-void print_tunings_json(const std::vector<Tuning>& tunings, const std::optional<Overall>& overall) {
+Json job_tuning_to_json(const JobTuning& tuned) {
+    const auto& [tunings, overall] = tuned;
     Json json = tuning_to_json(tunings.front());
     if (tunings.size() > 1) {
         for (const Tuning& tuning : tunings) {
@@ -106,6 +113,16 @@ void print_tunings_json(const std::vector<Tuning>& tunings, const std::optional<
                                                 {"time_ms", overall->cases[index].time_ms},
                                                 {"loss", overall->cases[index].loss}});
         }
+    }
+    return json;
+}
+
+} // namespace
+
+void print_tunings_json(const std::vector<JobTuning>& tuned) {
+    Json json = job_tuning_to_json(tuned.front());
+    for (std::size_t index = 0; tuned.size() > 1 && index < tuned.size(); ++index) {
+        json["devices"].push_back(job_tuning_to_json(tuned[index]));
     }
     print_json(json);
 }

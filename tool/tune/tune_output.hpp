@@ -1,14 +1,15 @@
 #pragma once
 
-#include "tool/tune/overall.hpp"
+#include "tool/tune/tune_job.hpp"
 
 namespace gputune {
 
 void print_tuning(const Tuning& tuning);
 void print_overall(const std::vector<Tuning>& tunings, const std::optional<Overall>& overall);
 
-/// The first search's fields are at the top. Where there are several, `cases` has them all.
-void print_tunings_json(const std::vector<Tuning>& tunings, const std::optional<Overall>& overall);
+/// One for each kind of device. The first search's fields are at the top. Where there are several, `cases` has all of
+/// the first kind's, and `devices` the same again for every kind.
+void print_tunings_json(const std::vector<JobTuning>& tuned);
 
 /// What --dry-run says of each case.
 void print_spaces(const std::vector<std::pair<std::string, Space>>& spaces, bool json);

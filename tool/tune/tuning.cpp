@@ -63,6 +63,9 @@ void run_search(Tuning& tuning, const Store& store, Evaluator& evaluator, Search
                 const SearchOptions& options, RunSpec spec, double started_ms) {
     problem.default_config = tuning.default_config;
     problem.histories = related_histories(store, tuning.context);
+    if (!tuning.crew.tag.empty()) {
+        problem.more_histories = [&] { return related_histories(store, tuning.context); };
+    }
     if (const auto earlier = stored_winner(store, tuning.context)) {
         problem.earlier_winner = earlier->config;
     }
@@ -73,7 +76,7 @@ void run_search(Tuning& tuning, const Store& store, Evaluator& evaluator, Search
     Run run(store, tuning.context, spec);
 
     const bool live = tuning.context.device.kind != DeviceKind::replay;
-    ProgressDisplay display(tuning.title, tuning.space);
+    ProgressDisplay display(tuning.title, tuning.space, tuning.crew.tag);
     BrokenSourceAlarm alarm;
     const auto listen = [&](const Trial& trial, const Progress& progress) {
         if (progress.phase != Phase::reuse) {

@@ -7,6 +7,12 @@
 
 namespace gputune {
 
+/// The identical devices that share one search.
+struct Crew {
+    std::vector<std::string> names; ///< In the order of Trial::device.
+    std::string tag; ///< Tells its lines from those of searches on other devices; empty if there are none.
+};
+
 /// One search and all that came of it, for the output.
 struct Tuning {
     struct Entry {
@@ -20,6 +26,7 @@ struct Tuning {
     Context context;
     Space space;
     std::optional<Config> default_config;
+    Crew crew;
     std::vector<Entry> entries;
     SearchResult result;
     std::string truth; ///< What results were checked against; empty for a replay.

@@ -15,6 +15,7 @@ struct Driver {
     GPUTUNE_IMPORT(cuDeviceGet);
     GPUTUNE_IMPORT(cuDeviceGetCount);
     GPUTUNE_IMPORT(cuDeviceGetName);
+    GPUTUNE_IMPORT(cuDeviceGetUuid);
     GPUTUNE_IMPORT(cuDeviceGetAttribute);
     GPUTUNE_IMPORT(cuDeviceTotalMem);
     GPUTUNE_IMPORT(cuDevicePrimaryCtxRetain);

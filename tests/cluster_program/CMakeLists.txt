@@ -1,0 +1,3 @@
+if(TARGET gputune-mpi)
+  gputune_tests(cluster_program CPU)
+endif()

@@ -1,0 +1,90 @@
+#include "tuner/cluster/device_choice.hpp"
+
+#include "profiler/base/files.hpp"
+#include "profiler/base/text.hpp"
+#include "profiler/client/worker.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace gputune::cluster {
+namespace {
+
+std::vector<int> allowed_cores() {
+    cpu_set_t allowed{};
+    if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
+        throw_errno("cannot list this process's cores");
+    }
+    std::vector<int> cores;
+    for (int core = 0; core < CPU_SETSIZE; ++core) {
+        if (CPU_ISSET(core, &allowed)) {
+            cores.push_back(core);
+        }
+    }
+    return cores;
+}
+
+/// The threads that later start workers are children of the main one, and inherit its cores.
+void bind_to_core(int core) {
+    cpu_set_t one{};
+    CPU_SET(core, &one);
+    if (::sched_setaffinity(0, sizeof one, &one) != 0 || ::sched_setaffinity(::getpid(), sizeof one, &one) != 0) {
+        throw_errno(fmt::format("cannot bind this rank to core {}", core));
+    }
+}
+
+Equipment open_cpu(const std::string& spec, double launch_timeout_ms, const Seat& seat) {
+    const std::vector<int> cores = allowed_cores();
+    const std::size_t index =
+        spec == "cpu" ? seat.index_on_cores % cores.size() : std::stoul(spec.substr(spec.find(':') + 1));
+    // With its compilers on its own core too, one rank's compiles cannot disturb another's times.
+    const bool takes_one = index < cores.size() && (spec != "cpu" || seat.count_on_cores > 1);
+    if (takes_one) {
+        bind_to_core(cores[index]);
+    }
+    return {open_station(takes_one ? "cpu" : spec, launch_timeout_ms),
+            fmt::format("core {} of {}", cores[takes_one ? index : 0], hello_from_here("").host)};
+}
+
+} // namespace
+
+std::vector<std::string> device_specs(const std::string& option) {
+    if (option == "all") {
+        std::vector<std::string> all = default_device() == "cpu" ? std::vector<std::string>{"cpu"} : list_gpus();
+        if (all.empty()) {
+            throw SystemError("NVIDIA's driver shows no GPU: check nvidia-smi and CUDA_VISIBLE_DEVICES");
+        }
+        return all;
+    }
+    std::vector<std::string> specs;
+    std::istringstream parts((option.empty() ? default_device() : option) + ",");
+    for (std::string part; std::getline(parts, part, ',');) {
+        const std::string spec = checked_device_spec(std::string(trim(part)));
+        if (std::ranges::find(specs, spec) != specs.end()) {
+            throw InputError("--device names {} twice, and kernels that share a device would slow each other down",
+                             spec);
+        }
+        specs.push_back(spec);
+    }
+    return specs;
+}
+
+Equipment open_equipment(const std::string& option, double launch_timeout_ms, const Seat& seat) {
+    const std::vector<std::string> specs = device_specs(option.empty() ? "all" : option);
+    const std::string& spec = specs.at(seat.index % specs.size());
+    Equipment equipment;
+    if (spec.starts_with("cpu")) {
+        equipment = open_cpu(spec, launch_timeout_ms, seat);
+    } else {
+        equipment.station = open_station(spec, launch_timeout_ms, seat.count_on_cores);
+        equipment.unit = list_gpu_uuids().at(std::stoul(spec.substr(spec.find(':') + 1)));
+    }
+    const DeviceInfo& device = equipment.station->info();
+    equipment.toolchain = fmt::format("{} {} {}", device.architecture, device.compiler,
+                                      hash_bytes(read_file(worker_program(spec.substr(0, spec.find(':'))))));
+    return equipment;
+}
+
+} // namespace gputune::cluster

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "profiler/protocol/messages.hpp"
+
+#include <deque>
+#include <map>
+
+namespace gputune::cluster {
+
+/// One end of the conversation between two ranks. It turns packets into frames of a modest size and back, and sends a
+/// blob only if the other end does not hold it already.
+class Link {
+public:
+    struct Limits {
+        std::size_t part_bytes = std::size_t{1} << 20U;
+        /// What the other end is asked to hold, beyond the blobs of the latest packet. Each costs it a descriptor.
+        std::size_t spare_bytes = std::size_t{1} << 30U;
+        std::size_t spare_blobs = 128;
+    };
+
+    Link() = default;
+    explicit Link(Limits limits) : limits_(limits) {}
+
+    void queue(Packet packet);
+    [[nodiscard]] bool has_frames() const { return !waiting_.empty(); }
+    /// After this, only packets with no blobs may be queued.
+    void drop_queue() { waiting_.clear(); }
+    /// Blobs are read only now, so that a long queue costs no memory.
+    std::string next_frame();
+
+    /// The packet that this frame of the other end's completes, if it does. Throws SystemError for a damaged frame.
+    std::optional<Packet> take(std::string frame);
+
+private:
+    struct Lent {
+        std::size_t size = 0;
+        std::size_t sent = 0;
+        std::uint64_t last_used = 0;
+    };
+
+    std::vector<Hash> withdraw_spare_blobs();
+
+    Limits limits_;
+    std::deque<Packet> waiting_;
+    std::map<Hash, Lent> lent_;
+    std::uint64_t packets_sent_ = 0;
+    std::map<Hash, Blob> held_;
+};
+
+} // namespace gputune::cluster

@@ -1,0 +1,1 @@
+gputune_library(gputune_mpi gputune_cluster MPI::MPI_CXX)

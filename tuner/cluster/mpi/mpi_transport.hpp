@@ -1,0 +1,46 @@
+#pragma once
+
+#include "tuner/cluster/transport.hpp"
+
+#include <mpi.h>
+
+#include <atomic>
+#include <deque>
+#include <map>
+
+namespace gputune::cluster {
+
+/// MPI_COMM_WORLD. A process makes one, and calls `finish` on it before it exits.
+class MpiTransport : public Transport {
+public:
+    MpiTransport();
+
+    [[nodiscard]] int rank() const override { return rank_; }
+    [[nodiscard]] int size() const override { return size_; }
+    [[nodiscard]] Seat seat() const override { return seat_; }
+    void send(int rank, std::string bytes) override;
+    std::size_t backlog(int rank) override;
+    std::optional<Frame> receive() override;
+    void give_up_on_a_rank() override { given_up_ = true; }
+
+    /// Waits for the other ranks to finish too. If one never will, it ends them all with this code instead.
+    void finish(int exit_code) const;
+
+private:
+    /// MPI holds the address of the bytes, which a deque never moves.
+    struct Transfer {
+        std::string bytes;
+        MPI_Request request = MPI_REQUEST_NULL;
+
+        bool done();
+    };
+
+    int rank_ = 0;
+    int size_ = 1;
+    Seat seat_;
+    std::atomic<bool> given_up_ = false;
+    std::map<int, std::deque<Transfer>> leaving_;
+    std::map<int, std::deque<Transfer>> arriving_;
+};
+
+} // namespace gputune::cluster
