@@ -1,6 +1,7 @@
 #include "tuner/cluster/device_choice.hpp"
 
 #include "profiler/base/files.hpp"
+#include "profiler/base/processors.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/client/worker.hpp"
 
@@ -12,20 +13,6 @@
 namespace gputune::cluster {
 namespace {
 
-std::vector<int> allowed_cores() {
-    cpu_set_t allowed{};
-    if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
-        throw_errno("cannot list this process's cores");
-    }
-    std::vector<int> cores;
-    for (int core = 0; core < CPU_SETSIZE; ++core) {
-        if (CPU_ISSET(core, &allowed)) {
-            cores.push_back(core);
-        }
-    }
-    return cores;
-}
-
 /// The threads that later start workers are children of the main one, and inherit its cores.
 void bind_to_core(int core) {
     cpu_set_t one{};
@@ -36,16 +23,13 @@ void bind_to_core(int core) {
 }
 
 Equipment open_cpu(const std::string& spec, double launch_timeout_ms, const Seat& seat) {
-    const std::vector<int> cores = allowed_cores();
-    const std::size_t index =
-        spec == "cpu" ? seat.index_on_cores % cores.size() : std::stoul(spec.substr(spec.find(':') + 1));
+    const std::vector<int> cores = processors_of(spec);
+    const int core = cores[seat.index_on_cores % cores.size()];
     // With its compilers on its own core too, one rank's compiles cannot disturb another's times.
-    const bool takes_one = index < cores.size() && (spec != "cpu" || seat.count_on_cores > 1);
-    if (takes_one) {
-        bind_to_core(cores[index]);
+    if (cores.size() == 1 || seat.count_on_cores > 1) {
+        bind_to_core(core);
     }
-    return {open_station(takes_one ? "cpu" : spec, launch_timeout_ms),
-            fmt::format("core {} of {}", cores[takes_one ? index : 0], hello_from_here("").host)};
+    return {open_station("cpu", launch_timeout_ms), fmt::format("core {} of {}", core, hello_from_here("").host)};
 }
 
 } // namespace
