@@ -101,7 +101,9 @@ void Ranks::signal(int rank, int signal) const {
 
 Json Ranks::answer() {
     REQUIRE_MESSAGE(wait() == 0, log());
-    return Json::parse(read_all(out_));
+    const std::string out = read_all(out_);
+    CHECK_MESSAGE(out.find('\n') == out.size() - 1, "the output is laid out for a terminal");
+    return Json::parse(out);
 }
 
 } // namespace gputune

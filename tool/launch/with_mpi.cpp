@@ -15,6 +15,8 @@ cluster::Transport* join_cluster() {
     const int launched = launched_ranks();
     // A `prepare` script inherits the launcher's variables, and a gputune that it runs is no rank.
     ::setenv("GPUTUNE_MPI", "0", 1);
+    // mpirun gives each rank a terminal, even when its own output goes to a file.
+    ::setenv("TERM", "dumb", 1);
     world.emplace();
     if (world->size() < 2) {
         throw SystemError(
