@@ -92,6 +92,24 @@ TEST_CASE("each side runs its lock file, else the stored winner, else its defaul
     CHECK(job["outcome"] == "slower");
 }
 
+TEST_CASE("a job with streams is verified and timed through them") {
+    const Repository repository;
+    const auto job_with = [](int streams, int per_block) {
+        return Repository::job("streams: [2]\ndefault: {STREAMS: " + std::to_string(streams) + "}",
+                               ", per_block: " + std::to_string(per_block));
+    };
+    repository.write("job.yaml", job_with(1, 32));
+    CHECK(repository.check(0)["jobs"][0]["identical"] == true);
+    repository.commit();
+    repository.write("job.yaml", job_with(2, 32));
+    const Json answer =
+        repository.json({"check", "job.yaml", "--against", "HEAD", "--device", test_device(), "--threshold", "10000%"});
+    CHECK(answer["jobs"][0]["rounds"] >= 13);
+
+    repository.write("job.yaml", job_with(2, 16));
+    CHECK(repository.check(1)["jobs"][0]["outcome"] == "wrong");
+}
+
 TEST_CASE("every case is checked, and both sides run at one size") {
     const Repository repository;
     repository.write("job.yaml", Repository::job("constants: {N: 32}"));

@@ -61,7 +61,7 @@ private:
             return;
         }
         MeasureRequest before = verified(*pair_.before, nullptr);
-        if (!pair_.now->subject.resolver.job().job->reference) {
+        if (now.reference && !pair_.now->subject.resolver.job().job->reference) {
             hold_to_the_baseline(now.variant, before.variant);
         }
         const auto streams_of = [](const MeasureRequest& request) {
@@ -120,15 +120,18 @@ private:
             fail(*fault);
         }
         auto& request = std::get<MeasureRequest>(prepared);
-        if (const auto fault = add_streams(station_, request, side.subject.resolver.job(), side.config)) {
+        request.sampling.max_samples = 0;
+        MeasureRequest streamed = request;
+        if (const auto fault = add_streams(station_, streamed, side.subject.resolver.job(), side.config)) {
             fail(*fault);
         }
-        request.sampling.max_samples = 0;
         if (truth != nullptr) {
             *truth = examiner.truth();
         }
-        measure(request);
-        return std::move(request);
+        measure(streamed);
+        // A time with transfers in it can be compared only with another such.
+        const auto has_streams = [](const auto& one) { return one && one->subject.resolver.job().tunes_streams; };
+        return std::move(has_streams(pair_.now) && has_streams(pair_.before) ? streamed : request);
     }
 
     void hold_to_the_baseline(const Variant& now, const Variant& before) {
