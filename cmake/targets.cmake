@@ -10,6 +10,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 # Designated initialisers leave fields to their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${GPUTUNE_WERROR}>:-Werror>)
+# GCC takes each file of a unity build for a header, where such a field would be a fault.
+add_compile_options($<$<AND:$<BOOL:${CMAKE_UNITY_BUILD}>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-Wno-subobject-linkage>)
 # RPATH, unlike RUNPATH, also serves the libraries that the bundled libraries need.
 add_link_options(LINKER:--as-needed,--disable-new-dtags)
 

@@ -73,7 +73,8 @@ public:
                                clock,
                                [&](const Tuning& tuning) { show(tuning); },
                                job_parameters_only_,
-                               !no_verdict_};
+                               !no_verdict_,
+                               common_.timeout_ms()};
         };
         cluster::Coordinator* others = coordinator ? &*coordinator : nullptr;
         if (!job) {

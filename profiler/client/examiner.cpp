@@ -3,6 +3,8 @@
 #include "profiler/base/text.hpp"
 #include "profiler/client/slicing.hpp"
 
+#include <boost/core/demangle.hpp>
+
 #include <algorithm>
 
 namespace gputune {
@@ -11,6 +13,11 @@ namespace {
 bool has_expectations(const Job& job) {
     return std::ranges::any_of(job.pipeline.buffers,
                                [](const BufferSpec& buffer) { return static_cast<bool>(buffer.expect); });
+}
+
+std::string readable(const std::string& name) {
+    // A plain name such as `i` would be read as a type.
+    return name.starts_with("_Z") ? boost::core::demangle(name.c_str()) : name;
 }
 
 bool needs_more_than_expectations(const Variant& variant) {
@@ -54,9 +61,15 @@ std::variant<Variant, Fault> Examiner::build(Station& station, const Config& con
     Variant variant = resolver_.resolve(config);
     for (std::size_t index = 0; index < variant.programs.size(); ++index) {
         const Binary& binary = variant.programs[index].binary.emplace(std::move(*code.programs.at(index).binary));
+        const std::scoped_lock lock(facts_mutex_);
         if (!binary.note.empty()) {
-            const std::scoped_lock lock(facts_mutex_);
             notes_.insert(binary.note);
+        }
+        for (std::size_t symbol = variant.programs[index].symbol_data.size(); symbol < binary.symbols.size();
+             ++symbol) {
+            notes_.insert(fmt::format(
+                "The __device__ variable {} is reset before each launch. What is left in it is not verified.",
+                readable(binary.symbols[symbol].name)));
         }
     }
     if (auto fault = compile_for(pipeline, station, variant, compile_ms, stop)) {

@@ -1,4 +1,5 @@
 #include "profiler/base/statistics.hpp"
+#include "profiler/client/circumstances.hpp"
 #include "profiler/client/compile_cache.hpp"
 #include "profiler/client/station.hpp"
 #include "profiler/client/worker.hpp"
@@ -100,11 +101,12 @@ public:
         const Stopwatch stopwatch;
         Reply reply = lease.worker().call(request, stop);
         if (const auto* fault = std::get_if<Fault>(&reply)) {
-            return {.log = "the compiler failed: " + fault->reason, .compile_ms = stopwatch.elapsed_ms()};
+            return {.log = std::string(dead_compiler_prefix) + fault->reason, .compile_ms = stopwatch.elapsed_ms()};
         }
         CompileResult result = std::get<CompileResult>(std::move(reply));
         result.compile_ms = stopwatch.elapsed_ms();
-        if (cache_) {
+        // The store remembers failures, and knows which deserve another try.
+        if (cache_ && result.binary) {
             cache_->save(key, result);
         }
         return result;

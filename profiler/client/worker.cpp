@@ -3,6 +3,7 @@
 #include "profiler/base/interrupt.hpp"
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
+#include "profiler/client/circumstances.hpp"
 
 #include <fcntl.h>
 
@@ -31,8 +32,9 @@ void Worker::spawn() {
     // A kernel's printf would be repeated for every launch, and must never reach --json output.
     const bool show_output = environment_variable("GPUTUNE_PRINTF").has_value();
     const Descriptor nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
+    // A header that only CPATH finds could be edited without making anything stale.
     const Command command({.arguments = {program},
-                           .environment = {{"TMPDIR", setup_.scratch}},
+                           .environment = {{"TMPDIR", setup_.scratch}, {"CPATH", ""}, {"CPLUS_INCLUDE_PATH", ""}},
                            .descriptors = {{STDIN_FILENO, nothing.get()},
                                            {STDOUT_FILENO, show_output ? STDERR_FILENO : nothing.get()},
                                            {STDERR_FILENO, messages.get()},
@@ -107,8 +109,7 @@ Reply Worker::await(const std::stop_token& stop) {
                 continue;
             }
             return lose(Status::timeout,
-                        last.kernels > 0 ? fmt::format("a launch did not end within {} (see --timeout)",
-                                                       format_time(setup_.launch_timeout_ms))
+                        last.kernels > 0 ? launch_timeout_reason(setup_.launch_timeout_ms)
                                          : fmt::format("the worker did not answer within {}", format_time(allowed_ms)));
         }
         const std::optional<Packet> packet = running_->channel.receive();

@@ -58,16 +58,35 @@ std::string_view Cubin::string_at(std::size_t table, std::size_t offset) const {
     return rest.substr(0, rest.find('\0'));
 }
 
-std::optional<Elf64_Sym> Cubin::find_symbol(std::string_view name) const {
+std::vector<std::pair<std::string_view, Elf64_Sym>> Cubin::symbols() const {
     const auto table = std::ranges::find(sections_, SHT_SYMTAB, &Elf64_Shdr::sh_type);
     require_intact(table != sections_.end());
+    std::vector<std::pair<std::string_view, Elf64_Sym>> all;
     for (std::size_t offset = 0; offset < table->sh_size; offset += sizeof(Elf64_Sym)) {
         const auto symbol = read_at<Elf64_Sym>(contents(*table), offset);
-        if (string_at(table->sh_link, symbol.st_name) == name) {
-            return symbol;
+        all.emplace_back(string_at(table->sh_link, symbol.st_name), symbol);
+    }
+    return all;
+}
+
+std::optional<Elf64_Sym> Cubin::find_symbol(std::string_view name) const {
+    const auto all = symbols();
+    const auto found = std::ranges::find(all, name, &std::pair<std::string_view, Elf64_Sym>::first);
+    return found == all.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::vector<CompiledSymbol> Cubin::writable_variables() const {
+    std::vector<CompiledSymbol> variables;
+    for (const auto& [name, symbol] : symbols()) {
+        // String literals, the math library's tables, and gputune's own.
+        const bool foreign = name.starts_with('$') || name.starts_with("__") || name.starts_with("gputune_");
+        if (!foreign && ELF64_ST_TYPE(symbol.st_info) != STT_SECTION && symbol.st_size > 0 &&
+            symbol.st_shndx < sections_.size() &&
+            string_at(section_names_, sections_[symbol.st_shndx].sh_name).starts_with(".nv.global")) {
+            variables.push_back({std::string(name), std::string(name), symbol.st_size});
         }
     }
-    return std::nullopt;
+    return variables;
 }
 
 std::optional<std::size_t> Cubin::size_of_variable(std::string_view name) const {

@@ -16,12 +16,15 @@ public:
     /// Nothing if there is no such variable.
     [[nodiscard]] std::optional<std::size_t> size_of_variable(std::string_view name) const;
     [[nodiscard]] std::vector<std::uint64_t> words_of_variable(std::string_view name) const;
+    /// The __device__ variables of the user's, by their lowered names.
+    [[nodiscard]] std::vector<CompiledSymbol> writable_variables() const;
     /// Spills and the stack frame are only in what `ptxas -v` said as it made the cubin.
     [[nodiscard]] Resources resources_of(const std::string& kernel, std::string_view ptxas_log) const;
 
 private:
     [[nodiscard]] std::string_view contents(const Elf64_Shdr& section) const;
     [[nodiscard]] std::string_view string_at(std::size_t table, std::size_t offset) const;
+    [[nodiscard]] std::vector<std::pair<std::string_view, Elf64_Sym>> symbols() const;
     [[nodiscard]] std::optional<Elf64_Sym> find_symbol(std::string_view name) const;
     [[nodiscard]] int launch_bounds_of(const std::string& kernel) const;
 

@@ -49,7 +49,7 @@ public:
                       .hash = hash_bytes(translation.cubin),
                       .kernels = read_signatures(request, cubin.words_of_variable(signature_symbol)),
                       .note = tree.with_user_names(note),
-                      .cooperative = translation.needs_cooperative_launch};
+                      .cooperative = synchronises_across_grid(translation.ptx)};
         auto lowered = translation.lowered_names.begin();
         for (CompiledKernel& kernel : binary.kernels) {
             kernel.lowered_name = *lowered++;
@@ -61,6 +61,15 @@ public:
                 return {.log = fmt::format("'{}' under `symbols` is not a __constant__ or __device__ variable", name)};
             }
             binary.symbols.push_back({name, *lowered++, *size});
+        }
+        for (const CompiledSymbol& variable : cubin.writable_variables()) {
+            // NVRTC declares hundreds of libcu++'s constants that no instruction names.
+            const bool used =
+                translation.ptx.find(variable.name, translation.ptx.find(variable.name) + 1) != std::string::npos;
+            if (used && std::ranges::find(binary.symbols, variable.lowered_name, &CompiledSymbol::lowered_name) ==
+                            binary.symbols.end()) {
+                binary.symbols.push_back(variable);
+            }
         }
         return {.binary = std::move(binary)};
     }
@@ -103,7 +112,14 @@ std::unique_ptr<Compiler> make_cuda_compiler(const std::string& architecture) {
 
 std::string cuda_compiler_versions() {
     const auto nvcc = nvcc_version();
-    return "nvrtc " + nvrtc_version() + (nvcc ? ", nvcc " + *nvcc : "");
+    // These change the code as surely as the version does.
+    std::string flags;
+    for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+        if (const auto value = environment_variable(variable)) {
+            flags.append(" ").append(*value);
+        }
+    }
+    return "nvrtc " + nvrtc_version() + (nvcc ? ", nvcc " + *nvcc + flags : "");
 }
 
 } // namespace gputune

@@ -100,10 +100,9 @@ Translation translate_with_nvcc(const TranslationUnit& unit, const std::string& 
         return translation;
     }
     translation.lowered_names.resize(request.kernels.size() + request.symbols.size());
-    const std::string ptx =
+    translation.ptx =
         take_markers(without_folder_hashes(read_file(folder.path() / "unit.ptx")), translation.lowered_names);
-    translation.needs_cooperative_launch = synchronises_across_grid(ptx);
-    write_file(folder.path() / "unit.ptx", instrument_ptx(ptx, request.instrumentation));
+    write_file(folder.path() / "unit.ptx", instrument_ptx(translation.ptx, request.instrumentation));
     if (run_nvcc({"-cubin", "-Xptxas=-v", "unit.ptx", "-o", "unit.cubin"})) {
         translation.cubin = read_file(folder.path() / "unit.cubin");
     }

@@ -209,10 +209,9 @@ Translation translate_with_nvrtc(const TranslationUnit& unit, const std::string&
     for (const std::string& name : names) {
         translation.lowered_names.push_back(program.lowered(name));
     }
-    const std::string ptx = program.ptx();
-    translation.needs_cooperative_launch = synchronises_across_grid(ptx);
+    translation.ptx = program.ptx();
     if (instrumented) {
-        assemble(instrument_ptx(ptx, request.instrumentation), architecture, translation);
+        assemble(instrument_ptx(translation.ptx, request.instrumentation), architecture, translation);
     } else {
         translation.cubin = program.cubin();
     }

@@ -23,7 +23,7 @@ struct Translation {
     std::string cubin; ///< Empty when the source did not compile.
     std::string log;
     std::vector<std::string> lowered_names; ///< The kernels', then the symbols'.
-    bool needs_cooperative_launch = false;
+    std::string ptx;                        ///< Before any instrumentation.
 };
 
 /// The PTX for an instrumented build. Throws InputError for a kernel that cannot be instrumented.

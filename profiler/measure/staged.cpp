@@ -30,9 +30,12 @@ Staged::Staged(Workspace& workspace, const Variant& variant, const std::string& 
     }
     for (const Program& program : variant.programs) {
         modules_.push_back(workspace.load(program.binary.value()));
+        // Variables that the job does not fill get their first values back, or a launch would see what the last left.
+        std::vector<SymbolData> symbols = workspace.symbols_as_loaded(*program.binary);
         for (std::size_t index = 0; index < program.symbol_data.size(); ++index) {
-            symbols_.push_back({modules_.back()->symbol(index), workspace.upload(program.symbol_data[index])});
+            symbols.at(index).contents = workspace.upload(program.symbol_data[index]);
         }
+        symbols_.insert(symbols_.end(), symbols.begin(), symbols.end());
     }
     for (std::size_t step = 0; step < variant.launches.size(); ++step) {
         calls_.push_back(make_call(variant, step, addresses));
@@ -50,6 +53,22 @@ void Staged::restore() {
             buffer.holds = initials_[index]->holds;
         }
     }
+}
+
+std::optional<std::string> Staged::changed_symbol() const {
+    std::size_t first = 0;
+    for (const Program& program : variant_.programs) {
+        for (std::size_t index = 0; index < program.symbol_data.size(); ++index) {
+            const SymbolData& symbol = symbols_[first + index];
+            const Memory& data = symbol.contents->memory;
+            const Comparison comparison{.count = data.size, .actual = symbol.address, .expected = data.data.get()};
+            if (device_.compare({&comparison, 1}).front().mismatches > 0) {
+                return program.binary->symbols[index].name;
+            }
+        }
+        first += program.binary->symbols.size();
+    }
+    return std::nullopt;
 }
 
 void Staged::poison(std::uint8_t value) {

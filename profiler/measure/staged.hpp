@@ -26,6 +26,9 @@ public:
     /// Says that launches leave this buffer as they found it, so that it needs no restoring.
     void mark_read_only(std::size_t buffer);
 
+    /// The first of the job's `symbols` that no longer holds its data, if any.
+    [[nodiscard]] std::optional<std::string> changed_symbol() const;
+
     /// For a caller that launches a step in its own way, as in slices.
     [[nodiscard]] const KernelCall& call(std::size_t step) const { return calls_.at(step); }
     [[nodiscard]] Module& module(std::size_t step) const { return *modules_.at(variant_.launches.at(step).program); }
@@ -33,18 +36,13 @@ public:
     void mark_changed();
 
 private:
-    struct SymbolData {
-        std::byte* address;
-        std::shared_ptr<Allocation> contents;
-    };
-
     Device& device_;
     const Variant& variant_;
     std::vector<std::shared_ptr<Module>> modules_;
     std::vector<std::shared_ptr<Allocation>> buffers_;
     std::vector<std::shared_ptr<Allocation>> initials_;
     std::vector<bool> read_only_;
-    std::vector<SymbolData> symbols_;
+    std::vector<SymbolData> symbols_; ///< Of each program in turn.
     std::vector<KernelCall> calls_;
     std::uint8_t poison_ = reference_poison;
 };

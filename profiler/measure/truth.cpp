@@ -2,6 +2,10 @@
 
 #include "profiler/base/error.hpp"
 
+#include <algorithm>
+#include <numeric>
+#include <random>
+
 namespace gputune {
 namespace {
 
@@ -13,15 +17,54 @@ const std::byte* address_of(const std::shared_ptr<Allocation>& allocation) {
     return allocation ? allocation->memory.data.get() : nullptr;
 }
 
-/// The RMS, unless a few huge values, such as FLT_MAX for "no path", have made that a scale at which anything passes.
-double typical_magnitude(const Difference& summary) {
-    if (summary.nonzero == 0) {
-        return 0;
+/// The magnitudes of the finite elements in short runs from all over the truth, largest first.
+std::vector<double> sample_magnitudes(Device& device, const Truth& truth) {
+    constexpr std::size_t runs = 512;
+    const std::size_t length = std::min<std::size_t>(truth.count, 8);
+    const std::size_t size = size_of(truth.type);
+    std::vector<double> aligned(runs * length);
+    std::minstd_rand random(1);
+    for (std::size_t run = 0; run < runs; ++run) {
+        const std::size_t first = std::uniform_int_distribution<std::size_t>(0, truth.count - length)(random);
+        device.copy(reinterpret_cast<std::byte*>(aligned.data()) + run * length * size,
+                    address_of(truth.values) + first * size, length * size, 0);
     }
-    constexpr double most_over_geometric_mean = 128;
-    const double rms = std::sqrt(summary.sum_of_squares / static_cast<double>(summary.summed));
-    const double mean_exponent = static_cast<double>(summary.sum_of_exponents) / static_cast<double>(summary.nonzero);
-    return std::fmin(rms, most_over_geometric_mean * std::exp2(mean_exponent));
+    device.finish();
+    std::vector<double> magnitudes;
+    for (std::size_t index = 0; index < runs * length; ++index) {
+        if (const auto value = load_scalar<double>(aligned.data(), truth.type, index); std::isfinite(value)) {
+            magnitudes.push_back(std::fabs(value));
+        }
+    }
+    std::ranges::sort(magnitudes, std::greater<>());
+    return magnitudes;
+}
+
+/// The RMS, without sentinels such as a mask's -1e9 or FLT_MAX for "no path". At their scale anything would pass.
+double scale_of(Device& device, const Truth& truth, const Difference& summary) {
+    constexpr double least_sentinel = 9e3;
+    constexpr double sentinel_gap = 64;
+    constexpr int most_kinds_of_sentinel = 3;
+    constexpr double sampling_slack = 16;
+    const double rms =
+        std::sqrt(summary.sum_of_squares / static_cast<double>(std::max<std::uint64_t>(summary.summed, 1)));
+    if (!is_floating(truth.type) || summary.sum_of_squares < least_sentinel * least_sentinel) {
+        return rms;
+    }
+    const std::vector<double> sample = sample_magnitudes(device, truth);
+    auto ordinary = sample.begin();
+    auto next = sample.begin();
+    for (int kind = 0; kind < most_kinds_of_sentinel && next != sample.end() && *next >= least_sentinel; ++kind) {
+        // A mask that is added to a value, and not put in its place, moves a little with it.
+        const double level = *next;
+        next = std::find_if(next, sample.end(), [&](double magnitude) { return magnitude < 0.99 * level; });
+        ordinary = next != sample.end() && *next * sentinel_gap < level ? next : ordinary;
+    }
+    const double sampled = std::accumulate(ordinary, sample.end(), 0.0,
+                                           [](double total, double value) { return std::hypot(total, value); }) /
+                           std::sqrt(std::max<std::ptrdiff_t>(sample.end() - ordinary, 1));
+    // Sentinels may also be too rare to be in the sample.
+    return ordinary != sample.begin() || rms > sampling_slack * sampled ? sampled : rms;
 }
 
 Tolerance tolerance_for(const Buffer& buffer, const Truth& truth) {
@@ -85,8 +128,7 @@ std::optional<std::string> find_wrong_element(Device& device, const Buffer& buff
                                 .expected = address_of(truth.values),
                                 .expected_again = address_of(truth.values_again),
                                 .relative = tolerance.relative,
-                                .absolute =
-                                    tolerance.absolute + tolerance.rms_share * typical_magnitude(truth.summary)};
+                                .absolute = tolerance.absolute + tolerance.rms_share * truth.scale};
     const Difference difference = compare_one(device, comparison);
     if (difference.mismatches == 0) {
         return std::nullopt;
@@ -113,11 +155,11 @@ std::optional<std::string> find_wrong_sum(Device& device, const Buffer& buffer, 
     } else {
         // A sum of terms that cancel is as uncertain as the terms are large, however small it comes out.
         const Tolerance tolerance = tolerance_for(buffer, truth);
-        const double spread = std::max(typical_magnitude(truth.summary) * std::sqrt(truth.summary.summed),
-                                       typical_magnitude(total) * std::sqrt(total.summed));
+        const double spread = std::sqrt(std::max(truth.summary.sum_of_squares, total.sum_of_squares));
         const double slack =
             tolerance.relative * std::fabs(truth.summary.sum) + tolerance.absolute + tolerance.rms_share * spread;
-        if (std::fabs(total.sum - truth.summary.sum) <= slack && truth.summary.mismatches == 0) {
+        if (std::isfinite(slack) && std::fabs(total.sum - truth.summary.sum) <= slack &&
+            truth.summary.mismatches == 0) {
             return std::nullopt;
         }
     }
@@ -148,9 +190,11 @@ void summarise(Device& device, Truth& truth) {
                                               .actual = address_of(truth.values),
                                               .expected = address_of(truth.values),
                                               .expected_again = address_of(truth.values_again)});
+        values.scale = scale_of(device, truth, values.summary);
         values.summarised = truth.type;
     }
     truth.summary = values.summary;
+    truth.scale = values.scale;
 }
 
 Truth expected_truth(Workspace& workspace, const Buffer& buffer) {

@@ -14,6 +14,7 @@ struct Truth {
     /// From a reference and for a buffer with no `fill`: its output under the other poison.
     std::shared_ptr<Allocation> values_again;
     Difference summary;
+    double scale = 0; ///< What Tolerance::rms_share is a share of.
     bool may_hold_nan = false;
     bool is_the_fill = false; ///< The reference left the buffer as it was.
 };

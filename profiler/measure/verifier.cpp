@@ -21,9 +21,34 @@ bool poison_could_pass(const Buffer& buffer, const Truth& truth) {
     return !buffer.initial && (!is_floating(buffer.type) || (truth.may_hold_nan && truth.summary.mismatches > 0));
 }
 
+/// Whether the elements written are the first ones, most of them, and just as many for each thread of a launch.
+bool grid_ran_out(Device& device, const Truth& truth, const Variant& variant) {
+    const std::size_t written = truth.summary.summed;
+    if (!truth.values_again || written >= truth.count || written <= truth.count / 2 ||
+        std::ranges::none_of(variant.launches, [&](const Launch& launch) {
+            return written % (volume(launch.grid) * volume(launch.block)) == 0;
+        })) {
+        return false;
+    }
+    const Comparison head{.kind = Comparison::Kind::summary,
+                          .type = truth.type,
+                          .expected_type = truth.type,
+                          .count = written,
+                          .actual = truth.values->memory.data.get(),
+                          .expected = truth.values->memory.data.get(),
+                          .expected_again = truth.values_again->memory.data.get()};
+    return device.compare({&head, 1}).front().summed == written;
+}
+
 /// Why passing against these truths would prove nothing, if it would not.
-std::optional<std::string> gap_in(const Truths& truths, const Variant& variant) {
+std::optional<std::string> gap_in(Device& device, const Truths& truths, const Variant& variant, bool is_own_truth) {
     for (const auto& [name, truth] : truths) {
+        if (is_own_truth && grid_ran_out(device, truth, variant)) {
+            return fmt::format(
+                "its grid ends before {0} does: {0}[{1}] to {0}[{2}] are not written. Round the grid up with "
+                "ceil(), or give {0} a `fill` if that is meant",
+                name, truth.summary.summed, truth.count - 1);
+        }
         // Adding to either poison can give the same bits back, so a buffer that is accumulated into looks like this
         // too.
         if (truth.values_again && truth.count > 0 && truth.summary.summed + truth.summary.mismatches == 0) {
@@ -94,6 +119,12 @@ std::vector<Span> Verifier::run_guarded(Staged& staged, std::uint8_t poison, con
 }
 
 void Verifier::check_buffers(const Staged& staged, const Truths& truths, std::uint8_t poison) {
+    if (const auto symbol = staged.changed_symbol()) {
+        throw KernelFailure(Status::wrong,
+                            fmt::format("it changes {}, and only buffers can be verified: pass a result as a "
+                                        "buffer, and leave scratch variables out of `symbols`",
+                                        *symbol));
+    }
     const std::vector<Buffer>& buffers = staged.variant().buffers;
     for (std::size_t index = 0; index < buffers.size(); ++index) {
         const auto truth = truths.find(buffers[index].name);
@@ -214,7 +245,7 @@ Truths Verifier::truths_for(const Variant& variant, const Variant& reference, co
                 reference_name, buffer.name);
         }
     }
-    if (const auto gap = gap_in(truths, variant)) {
+    if (const auto gap = gap_in(workspace_.device(), truths, variant, &variant == &reference)) {
         watch_.blame_reference(true);
         throw KernelFailure(Status::wrong, *gap);
     }

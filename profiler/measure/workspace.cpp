@@ -35,6 +35,10 @@ std::shared_ptr<Allocation> Workspace::allocate(const std::string& key, std::siz
 }
 
 std::shared_ptr<Module> Workspace::load(const Binary& binary) {
+    return find_or_load(binary).value;
+}
+
+Workspace::Loaded& Workspace::find_or_load(const Binary& binary) {
     // Configurations with the same code may still name different kernels of it.
     Hasher hasher;
     hasher.add(binary.hash);
@@ -51,11 +55,17 @@ std::shared_ptr<Module> Workspace::load(const Binary& binary) {
             modules_.erase(
                 std::ranges::min_element(modules_, {}, [](const auto& entry) { return entry.second.last_used; }));
         }
-        modules_.emplace(key, Kept<Module>{device_.load(binary)});
+        Loaded loaded{{device_.load(binary)}};
+        for (std::size_t index = 0; index < binary.symbols.size(); ++index) {
+            const Memory copy = device_.allocate(binary.symbols[index].size, "gputune's copy of a variable");
+            device_.copy(copy.data.get(), loaded.value->symbol(index), copy.size, 0);
+            loaded.symbols.push_back({loaded.value->symbol(index), std::make_shared<Allocation>(Allocation{copy})});
+        }
+        modules_.emplace(key, std::move(loaded));
     }
-    Kept<Module>& kept = modules_[key];
+    Loaded& kept = modules_[key];
     kept.last_used = ++clock_;
-    return kept.value;
+    return kept;
 }
 
 std::size_t Workspace::idle_bytes() const {

@@ -12,7 +12,14 @@ struct Allocation {
     Memory memory;
     Hash holds;         ///< The id of the blob that it is known to equal, if any.
     Difference summary; ///< For an upload that is somebody's truth; see `summarised`.
+    double scale = 0;
     std::optional<Scalar> summarised;
+};
+
+/// A module's variable, with what it should hold before each launch.
+struct SymbolData {
+    std::byte* address;
+    std::shared_ptr<Allocation> contents;
 };
 
 /// What a worker keeps on its device from one request to the next, so that a trial seldom allocates, uploads or loads.
@@ -27,6 +34,8 @@ public:
     /// Memory that is the same for the same key and size, for as long as it is kept. `holds` is empty if it is new.
     std::shared_ptr<Allocation> allocate(const std::string& key, std::size_t bytes, const std::string& name);
     std::shared_ptr<Module> load(const Binary& binary);
+    /// Each of the binary's symbols as it was when loaded. They are good for as long as the module is held.
+    std::vector<SymbolData> symbols_as_loaded(const Binary& binary) { return find_or_load(binary).symbols; }
     /// Of the memory that nobody holds, and that would be given up for more.
     [[nodiscard]] std::size_t idle_bytes() const;
     /// After a kernel that may have written anywhere.
@@ -39,11 +48,16 @@ private:
         std::uint64_t last_used = 0;
     };
 
+    struct Loaded : Kept<Module> {
+        std::vector<SymbolData> symbols;
+    };
+
+    Loaded& find_or_load(const Binary& binary);
     void shrink_idle_memory_to(std::size_t bytes);
 
     Device& device_;
     std::map<std::string, Kept<Allocation>> allocations_;
-    std::map<Hash, Kept<Module>> modules_;
+    std::map<Hash, Loaded> modules_;
     std::uint64_t clock_ = 0;
 };
 

@@ -140,6 +140,18 @@ TEST_CASE("spills are counted, and a block whose registers do not fit is dropped
               .resources.spill_bytes > 0);
 }
 
+TEST_CASE("the user's __device__ variables are listed, and the toolkit's are not") {
+    for (const std::string compiler : {"nvrtc", "nvcc"}) {
+        Hopper hopper("#include <cooperative_groups.h>\n#ifndef __CUDACC_RTC__\n#include <cstdio>\n#endif\n__device__ "
+                      "int cursor; __constant__ int fixed = 2;\n"
+                      "__global__ void k(float* y) { y[atomicAdd(&cursor, fixed)] = sinf(y[0]); printf(\"text\"); }",
+                      "kernel: k\nblock: [32]\ncompiler: " + compiler + "\n" + one_buffer);
+        const std::vector<CompiledSymbol> symbols = hopper.build().binary().symbols;
+        REQUIRE(symbols.size() == 1);
+        CHECK(symbols[0].lowered_name == "cursor");
+    }
+}
+
 TEST_CASE("errors name the user's file, and a misspelt kernel is the job's fault") {
     CHECK_CONTAINS(Hopper("\n__global__ void k(float* y) { y[0] = ; }", "kernel: k\nblock: [1]\n" + one_buffer)
                        .build()

@@ -114,6 +114,17 @@ TEST_CASE("every trial that was shown before a signal is reused afterwards") {
     }
 }
 
+TEST_CASE("a stored timeout stands only for the same --timeout") {
+    const Project project(unlucky_kernel, unlucky_job(1, -1, 0, -1));
+    const auto launches_within = [&](const std::string& timeout) {
+        return project.tune({"--timeout", timeout}, 1)["trials"].back()["reused"] == false;
+    };
+    CHECK(launches_within("50ms"));
+    CHECK(launches_within("50ms"));
+    CHECK(!launches_within("50ms"));
+    CHECK(launches_within("80ms"));
+}
+
 TEST_CASE("when nothing works the exit code says so, and nothing is stored as the best") {
     const Project project(unlucky_kernel, unlucky_job(1, 0, -1, -1));
     CHECK(project.tune({}, 1)["best"].is_null());

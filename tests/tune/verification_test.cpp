@@ -113,11 +113,40 @@ TEST_CASE("a reordered sum passes, a dropped term fails, and so do zeros where s
     CHECK_CONTAINS(ended[3], "wrong: shares[0] is 0");
 }
 
-TEST_CASE("one huge value does not excuse errors in the others") {
-    const Project project("__global__ void k(float* y) { y[threadIdx.x] = threadIdx.x == 0 ? 3e38f : 1.0f + OFF; }",
-                          "kernel: k\nparameters: {OFF: [0, 1]}\nblock: [256]\ngrid: [1]\narguments: [{name: y, type: "
-                          "float, size: 256}]\n");
-    CHECK_CONTAINS(outcomes(project.tune(), "OFF")[1], "wrong: y[1] is 2");
+TEST_CASE("sentinels do not excuse errors in the other values, however many or few they are") {
+    for (const std::string masked :
+         {"i == 9 ? 3e38f", "i % 2 ? -1e9f", "i % 8 != 1 ? x[i] - 1e4f", "i > 1000 ? -65504.0f"}) {
+        const Project project(
+            "__global__ void k(const float* x, float* y) { const int i = blockIdx.x * 256 + threadIdx.x;\n"
+            "y[i] = " +
+                masked + " : x[i] * (WAY == 2 ? 1.01f : 1.0f) + (WAY == 1 ? 1e-6f : 0.0f); }",
+            "kernel: k\nparameters: {WAY: [0, 1, 2]}\nblock: [256]\ngrid: [64]\narguments:\n"
+            "  - {name: x, type: float, size: 16384, fill: random}\n  - {name: y, type: float, size: 16384}\n");
+        auto ended = outcomes(project.tune(), "WAY");
+        CHECK_MESSAGE(ended[1] == "ok", masked);
+        CHECK_MESSAGE(ended[2].starts_with("wrong: y["), masked);
+    }
+}
+
+TEST_CASE("a grid that was rounded down cannot be its own truth") {
+    const std::string source =
+        "__global__ void k(float* y) { int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < 1000) y[i] = i; }";
+    const std::string job = "kernel: k\nparameters: {B: [256, 8]}\nblock: [B]\ngrid: [1000 // B]\narguments: [{name: "
+                            "y, type: float, size: 1000}]\n";
+    CHECK(Project(source, job).tune()["best"]["config"]["B"] == 8);
+    CHECK_CONTAINS(Project(source, job + "default: {B: 256}\n").refusal(1), "y[768] to y[999] are not written");
+}
+
+TEST_CASE("a __device__ variable is reset before each launch, and one that the job fills may not change") {
+    const std::string source = "namespace { __device__ int cursor = 3; }\n__global__ void k(int* y) {\n"
+                               "const int i = atomicAdd(&cursor, V) - 3; if (i >= 32) __trap(); y[i] = 7; }";
+    const std::string job = "kernel: k\nparameters: {V: [1]}\nblock: [32]\ngrid: [1]\narguments: [{name: y, type: "
+                            "int32, size: 32, expect: 7}]\n";
+    const Json tuned = Project(source, job).tune();
+    CHECK(outcomes(tuned, "V")[1] == "ok");
+    CHECK_CONTAINS(tuned["notes"].dump(), "cursor is reset");
+    const Project listed(source, job + "symbols: [{name: cursor, type: int32, fill: [3]}]\n");
+    CHECK_CONTAINS(outcomes(listed.tune({}, 1), "V")[1], "wrong: it changes cursor");
 }
 
 TEST_CASE("partial sums may have any layout") {

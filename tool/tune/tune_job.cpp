@@ -1,5 +1,6 @@
 #include "tool/tune/tune_job.hpp"
 
+#include "profiler/client/circumstances.hpp"
 #include "profiler/client/job_evaluator.hpp"
 #include "tool/profile/job_profile.hpp"
 #include "tool/schedule/streams.hpp"
@@ -78,6 +79,8 @@ Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, con
         [[maybe_unused]] const auto data = std::async(
             std::launch::async, [&] { return subject.resolver.resolve(subject.default_config).buffers.size(); });
         SearchProblem problem = problem_of(subject, session.store, stations.size());
+        std::erase_if(problem.earlier,
+                      [&](const Trial& trial) { return failed_by_circumstance(trial, session.launch_timeout_ms); });
         const double started_ms = session.clock.elapsed_ms();
         JobEvaluator evaluator(examiner, stations, problem.earlier);
         run_search(tuning, session.store, evaluator, std::move(problem), options, spec, started_ms);

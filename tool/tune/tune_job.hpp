@@ -17,6 +17,7 @@ struct TuneSession {
     std::function<void(const Tuning&)> finished;
     bool pin_device_parameters = false; ///< To their defaults.
     bool give_verdicts = true;
+    double launch_timeout_ms = 0;
     Crew crew;
 };
 
