@@ -42,6 +42,7 @@ public:
         const std::vector<BoundJob> cases = bind_job(job, devices.stations.front()->info());
 
         Json answers = Json::array();
+        std::vector<std::string> failures;
         for (std::size_t index = 0; index < cases.size(); ++index) {
             Outcome outcome = devices.size() > 1 || feeds
                                   ? run_balanced(cases[index], devices, settings)
@@ -52,7 +53,9 @@ public:
                       outcome.timeline.empty() ? launches_of(outcome, devices.names.front()) : outcome.timeline);
             outcome.json.update({{"outputs", files}, {"timeline", timeline_json(outcome.timeline)}});
             answers.push_back(std::move(outcome.json));
-            if (!common_.json) {
+            if (!outcome.failure.empty()) {
+                failures.push_back(fmt::format("{}: {}", outcome.title, outcome.failure));
+            } else if (!common_.json) {
                 fmt::print("{}{}{}{}", index > 0 ? "\n" : "", outcome.text,
                            files.empty() ? "" : "  Saved " + join(files, ", ") + "\n",
                            outcome.timeline.empty() ? "" : "\n" + timeline_text(outcome.timeline));
@@ -63,8 +66,12 @@ public:
             Json answer = answers.front();
             if (cases.size() > 1) {
                 answer["cases"] = std::move(answers);
+                answer["verified"] = answer["verified"] == true && failures.empty();
             }
             print_json(answer);
+        }
+        if (!failures.empty()) {
+            throw NegativeAnswer("{}", join(failures, "\n"));
         }
         return 0;
     }

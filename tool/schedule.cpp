@@ -44,8 +44,15 @@ public:
         common_.device = common_.device.empty() ? join(workload.devices, ",") : common_.device;
         const Devices devices(common_);
         const ScheduleSettings settings{Store::open_to_write(common_.store_path()), fresh_, baselines_};
-        Outcome outcome =
-            devices.size() == 1 ? run_together(workload, devices, settings) : run_placed(workload, devices, settings);
+        Outcome outcome;
+        try {
+            outcome = (devices.size() == 1 ? run_together : run_placed)(workload, devices, settings);
+        } catch (const NegativeAnswer& failure) {
+            if (common_.json) {
+                print_json({{"workload", workload.name}, {"verified", false}, {"reason", failure.what()}});
+            }
+            throw;
+        }
         trace.add(outcome.title, outcome.timeline);
         trace.finish();
         if (common_.json) {

@@ -35,6 +35,9 @@ TEST_CASE("run fails on wrong output, and refuses bad flags before it starts") {
     rig.edit("step.yaml", "x[i] + y[i]", "x[i] - y[i]");
     CHECK_CONTAINS(rig.refusal({"run", "step.yaml", "-o", "out"}, test_device(), 1), "y[0] is 1");
     CHECK_FALSE(fs::exists(rig.path("out/y.npy")));
+    const Json failed = rig.json({"run", "step.yaml", "--device", test_device()}, 1);
+    CHECK((failed["verified"] == false && failed["iterations"].empty() && failed["config"].is_object()));
+    CHECK_CONTAINS(failed["reason"].get<std::string>(), "y[0] is 1");
     CHECK_CONTAINS(rig.refusal({"run", "step.yaml", "--iterations", "0"}, test_device(), 2), "--iterations");
     CHECK_CONTAINS(rig.refusal({"run", "step.yaml", "-o", "k.cu"}, test_device(), 2), "cannot save outputs");
     CHECK_CONTAINS(rig.refusal({"run", "step.yaml"}, "gpu", 2), "'gpu' is not a device");

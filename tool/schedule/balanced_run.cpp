@@ -72,17 +72,11 @@ std::vector<SplitDevice> compile_for_each(std::deque<ChosenJob>& chosen, const D
     return parts;
 }
 
-} // namespace
-
-Outcome run_balanced(const BoundJob& job, const Devices& devices, const RunSettings& settings) {
+void time_split(Outcome& outcome, std::deque<ChosenJob>& chosen, const Devices& devices,
+                const std::optional<Store>& store, const RunSettings& settings) {
     const bool split = devices.size() > 1;
-    const std::optional<Store> store =
-        split ? Store::open_to_write(settings.store_path) : Store::open_to_read(settings.store_path);
-    std::deque<ChosenJob> chosen;
-    for (Station* station : devices.stations) {
-        chosen.emplace_back(rebind(job, station->info()), *station, store);
-    }
     const ChosenJob& first = chosen.front();
+    const BoundJob& job = first.subject.resolver.job();
     SplitOptions options{.axis = split ? cut_axis(job, first.subject.resolver.resolve_without_data(first.config),
                                                   "split between devices")
                                        : 0,
@@ -106,26 +100,15 @@ Outcome run_balanced(const BoundJob& job, const Devices& devices, const RunSetti
 
     const double settled_ms = settled_ms_of(result.iterations);
     const double even_ms = earlier ? earlier->baseline_ms : result.starting_ms;
-    Outcome outcome{.title = first.subject.title(),
-                    .timeline = result.timeline,
-                    .outputs = changed_buffers(parts.front().variant, result.outputs)};
-    outcome.json = {
-        {"job", job.name},
-        {"case", job.case_name},
-        {"device", device_to_json(first.station.info())},
-        {"config", config_to_json(first.config)},
-        {"match", first.match()},
-        {"verified", std::ranges::any_of(parts.front().variant.buffers,
-                                         [](const Buffer& buffer) { return buffer.verify != Verify::never; })},
-        {"truth", first.examiner.truth()},
-        {"time_ms", settled_ms},
-        {"devices", devices.json()},
-        {"units", result.units},
-        {"shares", result.next_shares},
-        {"reused", earlier.has_value()},
-        {"even_ms", split ? Json(even_ms) : Json()},
-        {"lost", result.lost},
-        {"iterations", Json::array()}};
+    outcome.timeline = result.timeline;
+    outcome.outputs = changed_buffers(parts.front().variant, result.outputs);
+    outcome.json.update({{"time_ms", settled_ms},
+                         {"devices", devices.json()},
+                         {"units", result.units},
+                         {"shares", result.next_shares},
+                         {"reused", earlier.has_value()},
+                         {"even_ms", split ? Json(even_ms) : Json()},
+                         {"lost", result.lost}});
     std::ranges::transform(result.iterations, std::back_inserter(outcome.json["iterations"]), iteration_json);
     outcome.text = styled(outcome.title, Style::bold) + "\n";
     for (std::size_t device = 0; device < devices.size(); ++device) {
@@ -157,7 +140,18 @@ Outcome run_balanced(const BoundJob& job, const Devices& devices, const RunSetti
         split ? fmt::format(", and {} against the unsliced run.\n",
                             count_of(std::ranges::count(result.iterations, true, &Iteration::verified), "iteration"))
               : ".\n";
-    return outcome;
+}
+
+} // namespace
+
+Outcome run_balanced(const BoundJob& job, const Devices& devices, const RunSettings& settings) {
+    const std::optional<Store> store =
+        devices.size() > 1 ? Store::open_to_write(settings.store_path) : Store::open_to_read(settings.store_path);
+    std::deque<ChosenJob> chosen;
+    for (Station* station : devices.stations) {
+        chosen.emplace_back(rebind(job, station->info()), *station, store);
+    }
+    return outcome_of(chosen.front(), [&](Outcome& outcome) { time_split(outcome, chosen, devices, store, settings); });
 }
 
 } // namespace gputune

@@ -4,6 +4,7 @@
 #include "profiler/base/text.hpp"
 #include "tool/best/lock_file.hpp"
 #include "tool/output/terminal.hpp"
+#include "tuner/cluster/device_choice.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -15,7 +16,8 @@ namespace gputune {
 Devices::Devices(const CommonOptions& options) {
     catch_interrupts();
     std::vector<std::future<std::unique_ptr<Station>>> opening;
-    std::istringstream list(options.device + ",");
+    // Unlike a search, a split or a placement can make sense of two workers on one device.
+    std::istringstream list((options.device == "all" ? join(cluster::device_specs("all"), ",") : options.device) + ",");
     for (std::string item; std::getline(list, item, ',');) {
         CommonOptions one = options;
         one.device = trim(item);

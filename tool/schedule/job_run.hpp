@@ -19,6 +19,9 @@ struct RunSettings {
 /// Throws NegativeAnswer.
 Measurement verify_chosen(ChosenJob& job, const std::function<void(MeasureRequest&)>& adjust);
 
+/// The fields that every run has, and what `run` adds to them. A NegativeAnswer becomes the outcome's failure.
+Outcome outcome_of(const ChosenJob& job, const std::function<void(Outcome&)>& run);
+
 /// The buffers that the kernel changed, out of contents for each.
 std::vector<Buffer> changed_buffers(const Variant& variant, const std::vector<Blob>& contents);
 

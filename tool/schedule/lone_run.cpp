@@ -46,8 +46,34 @@ std::vector<Buffer> changed_buffers(const Variant& variant, const std::vector<Bl
     return changed;
 }
 
-Outcome run_alone(const BoundJob& job, Station& station, const RunSettings& settings) {
-    ChosenJob chosen(job, station, Store::open_to_read(settings.store_path));
+Outcome outcome_of(const ChosenJob& job, const std::function<void(Outcome&)>& run) {
+    Outcome outcome{.title = job.subject.title(), .json = {{"iterations", Json::array()}}};
+    try {
+        run(outcome);
+    } catch (const NegativeAnswer& failure) {
+        outcome.failure = failure.what();
+        outcome.json["reason"] = outcome.failure;
+    }
+    const Context& context = job.subject.context;
+    const auto is_checked = [](const BufferSpec& buffer) { return buffer.verify != Verify::never; };
+    Json json = {{"job", context.job},
+                 {"case", context.case_name},
+                 {"device", device_to_json(job.station.info())},
+                 {"config", config_to_json(job.config)},
+                 {"match", job.match()},
+                 {"verified", outcome.failure.empty() &&
+                                  std::ranges::any_of(job.subject.resolver.job().job->pipeline.buffers, is_checked)},
+                 {"truth", job.examiner.truth()}};
+    json.update(outcome.json);
+    outcome.json = std::move(json);
+    return outcome;
+}
+
+namespace {
+
+void time_alone(Outcome& outcome, ChosenJob& chosen, const RunSettings& settings) {
+    Station& station = chosen.station;
+    const BoundJob& job = chosen.subject.resolver.job();
     const auto iterations = static_cast<int>(settings.iterations);
     Variant variant;
     const Measurement measured = verify_chosen(chosen, [&](MeasureRequest& request) {
@@ -63,7 +89,7 @@ Outcome run_alone(const BoundJob& job, Station& station, const RunSettings& sett
                                         std::min<std::ptrdiff_t>(iterations, std::ssize(measured.samples_ms)),
                                     measured.samples_ms.end());
 
-    Outcome outcome{.title = chosen.subject.title(), .outputs = changed_buffers(variant, measured.outputs)};
+    outcome.outputs = changed_buffers(variant, measured.outputs);
     outcome.text = fmt::format("{}: {}\n  {}{}\n  Verified against {}.\n", styled(outcome.title, Style::bold),
                                chosen.description(), format_time(median(times)),
                                iterations == 1 ? ""
@@ -71,17 +97,7 @@ Outcome run_alone(const BoundJob& job, Station& station, const RunSettings& sett
                                                              format_time(std::ranges::min(times)),
                                                              format_time(std::ranges::max(times))),
                                chosen.examiner.truth());
-    outcome.json = {
-        {"job", job.name},
-        {"case", job.case_name},
-        {"device", device_to_json(station.info())},
-        {"config", config_to_json(chosen.config)},
-        {"match", chosen.match()},
-        {"verified",
-         std::ranges::any_of(variant.buffers, [](const Buffer& buffer) { return buffer.verify != Verify::never; })},
-        {"truth", chosen.examiner.truth()},
-        {"time_ms", median(times)},
-        {"iterations", Json::array()}};
+    outcome.json["time_ms"] = median(times);
     for (const double ms : times) {
         outcome.json["iterations"].push_back({{"time_ms", ms}, {"shares", {1.0}}});
     }
@@ -92,7 +108,13 @@ Outcome run_alone(const BoundJob& job, Station& station, const RunSettings& sett
     } else if (job.tunes_streams) {
         say("The stages could not be measured.");
     }
-    return outcome;
+}
+
+} // namespace
+
+Outcome run_alone(const BoundJob& job, Station& station, const RunSettings& settings) {
+    ChosenJob chosen(job, station, Store::open_to_read(settings.store_path));
+    return outcome_of(chosen, [&](Outcome& outcome) { time_alone(outcome, chosen, settings); });
 }
 
 } // namespace gputune

@@ -15,6 +15,7 @@ struct Outcome {
     Timeline timeline;
     /// Of a job: the buffers that it writes, each with its contents as `initial`.
     std::vector<Buffer> outputs;
+    std::string failure; ///< Why the job is wrong or cannot run, if so.
 };
 
 } // namespace gputune

@@ -133,7 +133,9 @@ void Balancer::send_to_rest(Member& member) {
 
 void Balancer::wake_rested() {
     for (Member& member : members_) {
-        if (member.rest > 0 && --member.rest == 0) {
+        const bool wakes = member.rest == 1;
+        member.rest = std::max<std::int64_t>(member.rest - 1, 0);
+        if (wakes) {
             member.weight = trial_share;
             member.strikes = strikes_to_drop - 1;
             settled_ = false;

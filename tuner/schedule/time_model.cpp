@@ -6,7 +6,7 @@
 namespace gputune {
 
 TimeModel::TimeModel(std::vector<SizedTime> history) : history_(std::move(history)) {
-    std::erase_if(history_, [](const SizedTime& time) { return !(time.bytes > 0 && time.total_ms() > 0); });
+    std::erase_if(history_, [](const SizedTime& time) { return time.bytes <= 0 || time.total_ms() <= 0; });
     std::ranges::stable_sort(history_, {}, &SizedTime::bytes);
     const auto repeats = std::ranges::unique(history_, {}, &SizedTime::bytes);
     history_.erase(repeats.begin(), repeats.end());
