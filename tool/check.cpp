@@ -38,6 +38,8 @@ public:
                 {"--budget", "TIME", "How long each case may be timed for (default: 60s)", &budget_},
                 {"--allow-new", "", "Pass although there is no working baseline to compare with", &policy_.allow_new},
                 {"--allow-removed", "", "Pass although a job or a case has vanished", &policy_.allow_removed},
+                {"--allow-changed", "", "Pass although a job computes something else than in the baseline",
+                 &policy_.allow_changed},
                 {"--junit", "FILE", "Also write JUnit XML", &junit_},
                 {"--markdown", "FILE", "Also write Markdown, for a pull request", &markdown_},
                 common_.timeout_option(),

@@ -1,5 +1,7 @@
 #include "tests/check_program/repository.hpp"
 
+#include <algorithm>
+
 namespace gputune {
 namespace {
 
@@ -59,7 +61,28 @@ TEST_CASE("identical code is still verified, and a broken baseline does not open
     CHECK(repository.check(1)["jobs"][0]["outcome"] == "wrong");
     std::string renamed = Repository::job();
     repository.write("job.yaml", renamed.replace(renamed.find("name: y"), 7, "name: z"));
-    CHECK_CONTAINS(repository.check(4)["jobs"][0]["reason"], "a buffer 'y' where this has 'z'");
+    CHECK_CONTAINS(repository.check(4)["jobs"][0]["reason"], "verified 'y', which the job no longer has");
+    repository.write("job.yaml", Repository::job("", ", verify: false"));
+    CHECK_CONTAINS(repository.check(4)["jobs"][0]["reason"], "now has `verify: false`");
+    CHECK(repository.check(0, {"job.yaml", "--against", "HEAD", "--allow-changed"})["jobs"][0]["outcome"] == "same");
+}
+
+TEST_CASE("a reference that goes wrong together with the kernel does not vouch for it") {
+    const Repository repository;
+    repository.write("job.yaml", Repository::job("reference: {kernel: k}"));
+    repository.commit();
+    repository.write("settle.cuh", Repository::header(1000, "3"));
+    CHECK_CONTAINS(repository.check(1)["jobs"][0]["reason"], "but the baseline gives");
+    CHECK(repository.check(0, {"job.yaml", "--against", "HEAD", "--allow-changed"})["jobs"][0]["outcome"] == "same");
+}
+
+TEST_CASE("a problem that has shrunk under another name is not called faster") {
+    const Repository repository;
+    std::string job = Repository::job("constants: {N: 32}", ", expect: '4 * x[i]'");
+    std::ranges::replace(job, 'N', 'M');
+    repository.write("job.yaml", job);
+    CHECK_CONTAINS(repository.check(4)["jobs"][0]["reason"], "32 elements, and 256 in the baseline");
+    CHECK(repository.check(0, {"job.yaml", "--against", "HEAD", "--allow-changed"})["jobs"][0]["outcome"] == "new");
 }
 
 TEST_CASE("each side runs its lock file, else the stored winner, else its default") {

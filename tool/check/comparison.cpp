@@ -61,8 +61,18 @@ private:
             return;
         }
         MeasureRequest before = verified(*pair_.before, nullptr);
-        if (now.reference && !pair_.now->subject.resolver.job().job->reference) {
-            hold_to_the_baseline(now.variant, before.variant);
+        blame_ = Blame::mismatch;
+        const auto resized = resized_buffer(pair_.now->subject.resolver.job(), now.variant, before.variant);
+        if (!policy_.allow_changed) {
+            if (const auto change = resized ? resized : dropped_buffer(now.variant, before.variant)) {
+                throw NegativeAnswer("{}\nIf that is meant, add --allow-changed.", *change);
+            }
+            if (!has_a_steady_truth(now, before)) {
+                hold_to_the_baseline(now.variant, before.variant);
+            }
+        } else if (resized) {
+            result_.reason = *resized;
+            return;
         }
         const auto streams_of = [](const MeasureRequest& request) {
             return request.streaming ? request.streaming->streams : 0;
@@ -134,8 +144,19 @@ private:
         return std::move(has_streams(pair_.now) && has_streams(pair_.before) ? streamed : request);
     }
 
+    /// A reference kernel may share a helper with the kernel, and go wrong with it. One that is new was written to say
+    /// what is right.
+    [[nodiscard]] bool has_a_steady_truth(const MeasureRequest& now, const MeasureRequest& before) const {
+        const auto has_reference = [](const Side& side) {
+            return side.subject.resolver.job().job->reference.has_value();
+        };
+        if (!now.reference || !has_reference(*pair_.now)) {
+            return !now.reference;
+        }
+        return !before.reference || !has_reference(*pair_.before) || same_code(*now.reference, *before.reference);
+    }
+
     void hold_to_the_baseline(const Variant& now, const Variant& before) {
-        blame_ = Blame::mismatch;
         const std::optional<MeasureRequest> request = cross_check(now, before);
         if (!request) {
             return;
@@ -145,8 +166,8 @@ private:
         if (const auto* fault = std::get_if<Fault>(&reply)) {
             blame_ = fault->of_reference ? Blame::mismatch : Blame::working_tree;
             const std::vector<std::string> inputs = changed_inputs(now, before);
-            fail(*fault, fmt::format("\n{}If the output was meant to change, say what is right with an `expect` or a "
-                                     "`reference`.",
+            fail(*fault, fmt::format("\n{}If the output was meant to change, say what is right with an `expect`, "
+                                     "or add --allow-changed.",
                                      inputs.empty() ? "" : "The input differs too (" + join(inputs, ", ") + "). "));
         }
     }

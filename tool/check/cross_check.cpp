@@ -14,29 +14,17 @@ bool lacks_a_truth(const Buffer& buffer) {
     return buffer.verify != Verify::never && !buffer.expected;
 }
 
-/// A buffer that has only been added is scratch space or a new result. One that replaces another may be its output
-/// under a new name, which would go unchecked.
-void refuse_renamed_buffers(const Variant& now, const Variant& before) {
-    const auto added = std::ranges::find_if(now.buffers, [&](const Buffer& buffer) {
-        return lacks_a_truth(buffer) && namesake_in(before, buffer) == nullptr;
-    });
-    const auto removed = std::ranges::find_if(before.buffers, [&](const Buffer& buffer) {
-        return buffer.verify != Verify::never && namesake_in(now, buffer) == nullptr;
-    });
-    const bool has_expectations =
-        std::ranges::any_of(now.buffers, [](const Buffer& buffer) { return static_cast<bool>(buffer.expected); });
-    if (added != now.buffers.end() && removed != before.buffers.end() && !has_expectations) {
-        throw InputError(
-            "the baseline has a buffer '{}' where this has '{}', so their outputs cannot be compared: keep "
-            "the name, or add an `expect` or a `reference`",
-            removed->name, added->name);
-    }
+bool size_follows_a_parameter(const BoundJob& job, const Buffer& buffer) {
+    const std::vector<BufferSpec>& specs = job.job->pipeline.buffers;
+    const auto spec = std::ranges::find(specs, buffer.name, &BufferSpec::name);
+    return spec != specs.end() && spec->size && std::ranges::any_of(job.parameters, [&](const Parameter& parameter) {
+               return spec->size->uses(parameter.name);
+           });
 }
 
 } // namespace
 
 std::optional<MeasureRequest> cross_check(const Variant& now, const Variant& before) {
-    refuse_renamed_buffers(now, before);
     MeasureRequest request{
         .variant = now, .reference = before, .reference_name = "the baseline", .sampling = {.max_samples = 0}};
     for (Buffer& buffer : request.variant.buffers) {
@@ -51,6 +39,34 @@ std::optional<MeasureRequest> cross_check(const Variant& now, const Variant& bef
         buffer.expected = {};
     }
     return std::ranges::any_of(request.variant.buffers, lacks_a_truth) ? std::optional(request) : std::nullopt;
+}
+
+std::optional<std::string> dropped_buffer(const Variant& now, const Variant& before) {
+    for (const Buffer& old : before.buffers) {
+        const Buffer* buffer = namesake_in(now, old);
+        if (old.verify != Verify::never && (buffer == nullptr || buffer->verify == Verify::never)) {
+            return fmt::format("the baseline verified '{}', which {}", old.name,
+                               buffer == nullptr ? "the job no longer has" : "now has `verify: false`");
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<std::string> resized_buffer(const BoundJob& job, const Variant& now, const Variant& before) {
+    for (const Buffer& buffer : now.buffers) {
+        const Buffer* old = namesake_in(before, buffer);
+        if (old != nullptr && old->count != buffer.count && old->verify == Verify::elements &&
+            !size_follows_a_parameter(job, buffer)) {
+            return fmt::format("'{}' has {} elements, and {} in the baseline, so the two do not do the same work",
+                               buffer.name, buffer.count, old->count);
+        }
+    }
+    return std::nullopt;
+}
+
+bool same_code(const Variant& a, const Variant& b) {
+    const auto hash_of = [](const Program& program) { return program.binary.value().hash; };
+    return std::ranges::equal(a.programs, b.programs, {}, hash_of, hash_of);
 }
 
 std::vector<std::string> changed_inputs(const Variant& now, const Variant& before) {

@@ -19,7 +19,8 @@ std::string title_of(const std::string& job, const std::string& case_name) {
 
 bool fails_for_being_new(const CheckResult& result) {
     return !result.policy.allow_new && !result.cases.empty() &&
-           cases_with(result, Outcome::is_new) == result.cases.size();
+           std::ranges::all_of(result.cases,
+                               [](const CaseResult& one) { return one.outcome == Outcome::is_new && !one.before; });
 }
 
 ExitCode exit_code_of(const CheckResult& result) {

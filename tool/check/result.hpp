@@ -44,6 +44,7 @@ struct Policy {
     double budget_ms = 0; ///< For timing one case.
     bool allow_new = false;
     bool allow_removed = false;
+    bool allow_changed = false;
 };
 
 struct CheckResult {
