@@ -59,12 +59,17 @@ def main():
         for strategy, trials in (("exhaustive", "3000"), ("ucb", "600")):
             answer, _ = tune(gputune, ranks, [*live, "--strategy", strategy, "--trials", trials])
             ends = [trial["elapsed_ms"] / 1e3 for trial in answer["trials"] if trial["phase"] == "explore"]
-            print(f"{ranks} ranks, CPU device, {strategy}: {(len(ends) - 1) / (ends[-1] - ends[0]):.0f} trials a second")
+            print(
+                f"{ranks} ranks, CPU device, {strategy}: {(len(ends) - 1) / (ends[-1] - ends[0]):.0f} trials a second"
+            )
         if arguments.recording:
-            answer, seconds = tune(gputune, ranks, ["--replay", arguments.recording.resolve(), "--strategy", "exhaustive"])
+            answer, seconds = tune(
+                gputune, ranks, ["--replay", arguments.recording.resolve(), "--strategy", "exhaustive"]
+            )
             print(f"{ranks} ranks, replay: {len(answer['trials']) / seconds:.0f} trials a second, start-up included")
-    small, large = (tune(gputune, 3, [*live, "--trials", "4", "--set", f"N={size}"])[1] for size in (32, 2**26))
-    print(f"3 ranks, 4 trials: {small:.1f} s with no data to speak of, {large:.1f} s with 256 MB of input for each rank")
+    for ranks in (1, 3):
+        small, large = (tune(gputune, ranks, [*live, "--trials", "4", "--set", f"N={size}"])[1] for size in (32, 2**26))
+        print(f"{ranks} ranks, 4 trials: {small:.1f} s with next to no data, {large:.1f} s with 256 MB of input")
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ std::vector<Post::Delivery> Post::exchange() {
     }
     // MPI's own waits spin, on a core that a compiler or the CPU device needs. Sleeping for a share of the time since
     // the last letter delays the next by no more than that share.
-    const std::chrono::duration<double, std::milli> pause(std::clamp(idle_.elapsed_ms() / 8, 0.02, 5.0));
+    const std::chrono::duration<double, std::milli> pause(std::clamp(idle_.elapsed_ms() / 32, 0.02, 1.0));
     std::unique_lock lock(mutex_);
     posted_.wait_for(lock, pause, [&] { return !outbox_.empty(); });
     return {};
