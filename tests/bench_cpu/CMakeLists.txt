@@ -7,11 +7,11 @@ if(TARGET gputune_cpu_compiler AND OpenCL_FOUND AND OpenMP_CXX_FOUND)
   set_source_files_properties(workloads.cpp PROPERTIES
     COMPILE_OPTIONS "-O3;-march=native;-mprefer-vector-width=512;-ffast-math")
 
-  add_executable(bench_cpu_opencl EXCLUDE_FROM_ALL opencl_main.cpp)
-  target_link_libraries(bench_cpu_opencl PRIVATE bench_cpu_workloads OpenCL::OpenCL)
+  add_executable(bench_cpu_peers EXCLUDE_FROM_ALL peers_main.cpp)
+  target_link_libraries(bench_cpu_peers PRIVATE bench_cpu_workloads OpenCL::OpenCL)
 
   add_executable(bench_cpu EXCLUDE_FROM_ALL main.cpp device_timing.cpp synchronisation.cpp)
   target_link_libraries(bench_cpu PRIVATE bench_cpu_workloads gputune_cpu_compiler gputune_cpu_runtime)
-  target_compile_definitions(bench_cpu PRIVATE OPENCL_PROGRAM="$<TARGET_FILE:bench_cpu_opencl>")
-  add_dependencies(bench_cpu bench_cpu_opencl)
+  target_compile_definitions(bench_cpu PRIVATE PEERS_PROGRAM="$<TARGET_FILE:bench_cpu_peers>")
+  add_dependencies(bench_cpu bench_cpu_peers)
 endif()

@@ -1,10 +1,9 @@
 // The CPU device's figures. Usage: bench_cpu peers|lanes|scaling [KERNEL...], or bench_cpu sync
-// OCL_ICD_VENDORS chooses among PoCLs. OMP_WAIT_POLICY=passive keeps the plain loops' idle threads out of the way.
+// OCL_ICD_VENDORS chooses among PoCLs.
 
 #include "profiler/base/error.hpp"
 #include "profiler/base/process.hpp"
 #include "profiler/base/statistics.hpp"
-#include "profiler/base/text.hpp"
 #include "profiler/cpu/runtime/cpu_device.hpp"
 #include "tests/bench_cpu/device_timing.hpp"
 
@@ -16,19 +15,24 @@ using namespace gputune;
 
 namespace {
 
-/// Its version, then its time.
-std::vector<std::string> ask_opencl(const std::string& workload) {
-    const Finished finished = run_command({.arguments = {OPENCL_PROGRAM, workload}});
-    if (finished.status != 0) {
-        throw SystemError("OpenCL failed: {}", finished.err);
+std::string ask_peer(const std::string& peer, const std::string& workload = "") {
+    Command command{.arguments = {PEERS_PROGRAM, peer}, .environment = {{"POCL_AFFINITY", "1"}}};
+    if (!workload.empty()) {
+        command.arguments.push_back(workload);
     }
-    const auto lines = split_lines(finished.out);
-    return {lines.begin(), lines.end()};
+    if (peer == "plain") {
+        command.environment = {{"OMP_PROC_BIND", "true"}, {"OMP_WAIT_POLICY", "active"}};
+    }
+    const Finished finished = run_command(command);
+    if (finished.status != 0) {
+        throw SystemError("{} failed: {}", peer, finished.err);
+    }
+    return finished.out;
 }
 
 void compare_peers(Device& device, const std::vector<Workload>& chosen) {
     fmt::print("| Kernel | gputune, us | PoCL {}, us | PoCL / gputune | C++ loop, us | gputune / C++ |\n",
-               ask_opencl("").at(0));
+               ask_peer("version"));
     std::vector<double> compile_times;
     double pocl_mean = 1;
     double plain_mean = 1;
@@ -38,8 +42,8 @@ void compare_peers(Device& device, const std::vector<Workload>& chosen) {
             compile_times.push_back(timing.compile_ms);
             return timing.run_ms;
         });
-        const double pocl = std::stod(ask_opencl(workload.name).at(1));
-        const double plain = time_plain(workload);
+        const double pocl = std::stod(ask_peer("opencl", workload.name));
+        const double plain = std::stod(ask_peer("plain", workload.name));
         fmt::print("| {} | {:.0f} | {:.0f} | {:.2f} | {:.0f} | {:.2f} |\n", workload.name, 1000 * ours, 1000 * pocl,
                    pocl / ours, 1000 * plain, ours / plain);
         pocl_mean *= std::pow(pocl / ours, 1.0 / main_workloads);

@@ -126,6 +126,39 @@ TEST_CASE("records move whole, also where only some threads move theirs") {
     }
 }
 
+TEST_CASE("a missing barrier between warps shows in the results") {
+    for (const std::string neighbour : {"63", "1"}) {
+        const auto errors = [&](const std::string& barrier) {
+            const DeviceArray<int> wrong(1);
+            const std::string source =
+                "__global__ void k(int* wrong) { __shared__ int s[64]; s[threadIdx.x] = blockIdx.x;" + barrier +
+                "atomicAdd(wrong, s[threadIdx.x % 63 == 0 ? threadIdx.x : (threadIdx.x + " + neighbour +
+                ") % 64] != blockIdx.x); }";
+            TestKernel(source, {64, 1, 1}).run(4, wrong);
+            return wrong[0];
+        };
+        CHECK(errors("") > 0);
+        CHECK(errors("__syncthreads();") == 0);
+    }
+}
+
+TEST_CASE("the variables that a kernel can change are listed after the requested ones") {
+    CompileRequest request = request_for(R"(
+        __constant__ int step, fixed = 2;
+        namespace queue { __device__ long cursor = 5; }
+        __device__ int unused;
+        __global__ void k(int times) { queue::cursor += times * step + fixed; })",
+                                         {1, 1, 1});
+    request.symbols = {"step"};
+    const TestKernel kernel(request);
+    REQUIRE(kernel.binary.symbols.size() == 2);
+    CHECK(kernel.binary.symbols[1].name == "queue::cursor");
+    CHECK(kernel.binary.symbols[1].size == 8);
+    *reinterpret_cast<int*>(kernel.module->symbol(0)) = 10;
+    kernel.run(1, 1);
+    CHECK(*reinterpret_cast<long*>(kernel.module->symbol(1)) == 17);
+}
+
 TEST_CASE("a loop with two entries") {
     const TestKernel kernel(R"(__global__ void k(int* out) {
         int left = out[threadIdx.x], sum = 0;

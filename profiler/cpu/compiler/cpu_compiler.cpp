@@ -9,6 +9,7 @@
 #include "profiler/device/signature_probe.hpp"
 
 #include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -134,6 +135,7 @@ public:
         }
         target_.run(module_, "globaldce");
         refuse_unplaced_variables(module_);
+        expose_changing_variables();
         forget_alignment(module_);
         if (std::string faults; verifyModule(module_, &raw_string_ostream(faults).indent(0))) {
             throw Refusal("this kernel, through a fault in gputune's compiler: " + faults);
@@ -167,13 +169,29 @@ private:
             if (variable == nullptr) {
                 throw Refusal("a job that fills " + name + ", which is not a __constant__ or __device__ variable");
             }
-            variable->setConstant(false);
-            variable->setExternallyInitialized(true);
-            export_constant(module_, symbol_record_name(binary_.symbols.size()), address);
-            binary_.symbols.push_back(
-                {name, variable->getName().str(), module_.getDataLayout().getTypeAllocSize(variable->getValueType())});
+            expose(*variable, name);
         }
         return threads;
+    }
+
+    void expose(GlobalVariable& variable, const std::string& name) {
+        variable.setConstant(false);
+        variable.setExternallyInitialized(true);
+        export_constant(module_, symbol_record_name(binary_.symbols.size()), &variable);
+        binary_.symbols.push_back(
+            {name, variable.getName().str(), module_.getDataLayout().getTypeAllocSize(variable.getValueType())});
+    }
+
+    /// After the requested symbols come all others that a launch may change, so that they can be restored.
+    void expose_changing_variables() {
+        for (GlobalVariable& variable : module_.globals()) {
+            const bool listed = any_of(binary_.symbols, [&](const CompiledSymbol& symbol) {
+                return symbol.lowered_name == variable.getName();
+            });
+            if (!listed && !variable.isConstant() && variable.getAddressSpace() != constant_address_space) {
+                expose(variable, demangle(variable.getName()));
+            }
+        }
     }
 
     void lower_kernel(Function& thread, std::size_t index) {

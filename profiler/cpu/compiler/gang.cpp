@@ -182,6 +182,9 @@ BasicBlock* Gang::new_block() {
 
 llvm::Value* Gang::choose(llvm::Value* condition, function_ref<llvm::Value*()> likely,
                           function_ref<llvm::Value*()> unlikely) {
+    if (const auto* known = dyn_cast<ConstantInt>(condition)) {
+        return known->isOne() ? likely() : unlikely();
+    }
     const std::array branches{new_block(), new_block()};
     BasicBlock* after = new_block();
     CreateCondBr(condition, branches[0], branches[1], MDBuilder(getContext()).createBranchWeights(4, 1));

@@ -42,6 +42,7 @@ public:
     llvm::Value* blend(llvm::Value* where, llvm::Value* chosen, llvm::Value* other);
     llvm::Value* bits(llvm::Value* flags);
     llvm::Value* any(llvm::Value* flags) { return CreateIsNotNull(bits(flags)); }
+    llvm::Value* all(llvm::Value* flags) { return CreateNot(any(CreateNot(flags))); }
     /// Widens the unsigned 32-bit index of a run's first lane, where the last lane's is `span` more.
     llvm::Value* unsigned_base(llvm::Value* first, std::int64_t span);
     [[nodiscard]] bool all_active() const;

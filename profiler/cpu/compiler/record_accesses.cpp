@@ -98,9 +98,15 @@ bool RecordAccesses::widen(Instruction& instruction) {
             }
             llvm::Value* own = gang_.scalar(getLoadStorePointerOperand(&instruction), run);
             llvm::Value* first = gang_.CreateGEP(word, own, gang_.getInt64(-std::int64_t{place}));
-            llvm::Value* active =
-                gang_.CreateShuffleVector(gang_.run_of(gang_.mask, run), createReplicatedMask(count, length));
-            record->runs.push_back(access_consecutive(gang_, word, first, active, stored));
+            const auto move = [&](llvm::Value* active) {
+                return access_consecutive(
+                    gang_, word, first, gang_.CreateShuffleVector(active, createReplicatedMask(count, length)), stored);
+            };
+            // Repeating each flag of the mask costs as much as the rest, and is seldom needed.
+            llvm::Value* active = gang_.run_of(gang_.mask, run);
+            record->runs.push_back(gang_.choose(
+                gang_.all(active), [&] { return move(Constant::getAllOnesValue(active->getType())); },
+                [&] { return move(active); }));
         }
     }
     if (loads) {

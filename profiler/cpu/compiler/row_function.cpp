@@ -74,6 +74,16 @@ private:
         }
     }
 
+    /// Gangs that always ran in order would hide a missing barrier wherever threads read what earlier ones wrote. So
+    /// every eighth block runs its gangs backwards, and such a kernel fails verification as it may on a GPU.
+    llvm::Value* in_some_order(llvm::Value* turn) {
+        if (function_.getArg(parameter::shared)->use_empty()) {
+            return turn;
+        }
+        llvm::Value* backwards = builder_.CreateIsNull(builder_.CreateAnd(read(block_), 7));
+        return builder_.CreateSelect(backwards, builder_.CreateSub(builder_.getInt32(gangs_ - 1), turn), turn);
+    }
+
     void write_loop_heads() {
         builder_.SetInsertPoint(BasicBlock::Create(function_.getContext(), "", &function_, start_));
         for (AllocaInst** variable : {&block_, &gang_, &running_, &yielded_, &only_yielded_}) {
@@ -99,7 +109,7 @@ private:
         builder_.SetInsertPoint(next_gang_);
         llvm::Value* gang = read(gang_);
         function_.getArg(parameter::thread)
-            ->replaceAllUsesWith(builder_.CreateMul(gang, builder_.getInt32(lanes_), "", true, true));
+            ->replaceAllUsesWith(builder_.CreateMul(in_some_order(gang), builder_.getInt32(lanes_), "", true, true));
         llvm::Value* index = builder_.CreateZExt(gang, builder_.getInt64Ty());
         state_ = builder_.CreateInBoundsGEP(builder_.getInt32Ty(), states, index);
         frame_offset_ = builder_.Insert(BinaryOperator::CreateNUWMul(index, builder_.getInt64(0)));

@@ -171,8 +171,7 @@ llvm::Value* access_consecutive(Gang& gang, Type* type, llvm::Value* first, llvm
     };
     // AVX2's masked stores are slow on AMD's processors, and it has no masked access at all to narrow elements.
     const bool costly = gang.vector_bits < 512 && (stored != nullptr || type->getScalarSizeInBits() < 32);
-    return costly && !isa<Constant>(active) ? gang.choose(gang.CreateNot(gang.any(gang.CreateNot(active))), all, some)
-                                            : some();
+    return costly && !isa<Constant>(active) ? gang.choose(gang.all(active), all, some) : some();
 }
 
 llvm::Value* widen_load(Gang& gang, LoadInst& load) {

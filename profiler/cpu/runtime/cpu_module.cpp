@@ -117,15 +117,19 @@ private:
         LaunchState& state = states_[core].state;
         std::ranges::copy(launch.grid, state.grid.begin());
         state.pending = launch.aliased ? nullptr : &cores_->pending_sums[core];
-        const GuardedMemory& shared = cores_->shared_memory[core];
+        std::byte* shared = cores_->shared_memory[core].data() + max_shared_bytes - launch.shared;
+        if (begin == 0) {
+            // A kernel that counts on zeros, or on what the last launch left, is wrong on a GPU.
+            std::memset(shared, reference_poison, launch.shared);
+        }
         const auto& [first, count] = launch.range;
         while (begin < end) {
             const std::uint64_t x = begin % count[0];
             const std::uint64_t row = begin / count[0];
             const std::uint64_t length = std::min<std::uint64_t>(end - begin, count[0] - x);
-            launch.run(reinterpret_cast<const std::byte*>(launch.arguments.data()), &state,
-                       shared.data() + shared.size() - launch.shared, cores_->frames[core]->data(), first[0] + x,
-                       first[0] + x + length, first[1] + row % count[1], first[2] + row / count[1]);
+            launch.run(reinterpret_cast<const std::byte*>(launch.arguments.data()), &state, shared,
+                       cores_->frames[core]->data(), first[0] + x, first[0] + x + length, first[1] + row % count[1],
+                       first[2] + row / count[1]);
             begin += length;
         }
         cores_->pending_sums[core].flush();
@@ -142,9 +146,7 @@ private:
 Cores::Cores(const std::vector<int>& processors)
     : pool(processors), frames(processors.size()), pending_sums(processors.size()) {
     for (std::size_t core = 0; core < processors.size(); ++core) {
-        const GuardedMemory& memory = shared_memory.emplace_back(max_shared_bytes, "the block's shared memory");
-        // Not zeros: a kernel that counts on those is wrong on a GPU.
-        std::memset(memory.data(), reference_poison, memory.size());
+        shared_memory.emplace_back(max_shared_bytes, "the block's shared memory");
     }
 }
 

@@ -1,5 +1,5 @@
-// Prints the OpenCL driver's version, then the named workload's time in milliseconds. It is a program of its own
-// because PoCL brings its own LLVM, which cannot share a process with ours.
+// Usage: bench_cpu_peers version, or bench_cpu_peers opencl|plain KERNEL for a time in milliseconds.
+// It is a program of its own because PoCL brings another LLVM, and because each peer ties its threads to cores.
 
 #include "profiler/base/error.hpp"
 #include "tests/bench_cpu/timing.hpp"
@@ -94,11 +94,17 @@ double time_opencl(const Workload& workload, const Extent& block) {
 } // namespace
 
 int main(int argc, char** argv) {
-    fmt::print("{}\n", opencl_version());
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    if (words.size() < 2) {
+        fmt::print("{}", opencl_version());
+        return 0;
+    }
     for (const Workload& workload : workloads()) {
-        if (argc > 1 && workload.name == argv[1]) {
-            fmt::print("{}\n",
-                       at_best_block(workload, [&](const Extent& block) { return time_opencl(workload, block); }));
+        if (workload.name == words[1]) {
+            fmt::print("{}",
+                       words[0] == "plain" ? time_plain(workload) : at_best_block(workload, [&](const Extent& block) {
+                           return time_opencl(workload, block);
+                       }));
         }
     }
 }
