@@ -39,7 +39,7 @@ function(gputune_ship target folder)
   set_target_properties(${target} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
-    INSTALL_RPATH "$ORIGIN/${to_bundled}")
+    INSTALL_RPATH "$ORIGIN/${to_bundled};$ORIGIN/${to_bundled}/..")
   install(TARGETS ${target} RUNTIME_DEPENDENCY_SET bundled DESTINATION ${folder} ${ARGN})
 endfunction()
 

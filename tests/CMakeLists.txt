@@ -2,6 +2,9 @@ find_package(doctest REQUIRED)
 
 add_subdirectory(support)
 
+# What the tests labelled `unit` need: all that run no kernel.
+add_custom_target(unit_tests DEPENDS gputune $<TARGET_NAME_IF_EXISTS:gputune-worker-cuda>)
+
 # A doctest program of the .cpp files in the calling folder. Each file is one CTest test, named <name>/<file>.
 #   LINK  the libraries under test
 #   CPU   the tests run kernels on the CPU device
@@ -29,12 +32,16 @@ function(gputune_tests name)
       set_tests_properties(${test} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "test cases: +0 ")
       if(arg_CPU)
         set_tests_properties(${test} PROPERTIES ENVIRONMENT GPUTUNE_TEST_DEVICE=cpu)
+      else()
+        set_tests_properties(${test} PROPERTIES LABELS unit)
+        add_dependencies(unit_tests ${program})
       endif()
     endif()
     if(arg_GPU)
       add_test(NAME gpu/${test} COMMAND ${program} ${filter})
       set_tests_properties(gpu/${test} PROPERTIES
-        TIMEOUT 300 SKIP_RETURN_CODE 77 LABELS gpu RESOURCE_LOCK gpu ENVIRONMENT GPUTUNE_TEST_DEVICE=cuda:0)
+        TIMEOUT 300 SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "test cases: +0 "
+        LABELS gpu RESOURCE_LOCK gpu ENVIRONMENT GPUTUNE_TEST_DEVICE=cuda:0)
       set_property(GLOBAL APPEND_STRING PROPERTY gputune_gpu_tests "gpu_test(${test} ${program} ${filter})\n")
     endif()
   endforeach()

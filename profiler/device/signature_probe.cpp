@@ -33,7 +33,7 @@ template <int gp_n, class gp_T, class... gp_Rest> struct gp_nth : gp_nth<gp_n - 
 template <class gp_T, class... gp_Rest> struct gp_nth<0, gp_T, gp_Rest...> { typedef gp_T gp_type; };
 template <class gp_F> struct gp_kernel;
 template <class... gp_P> struct gp_kernel<void (*)(gp_P...)> {
-    template <int gp_n> using gp_parameter = typename gp_nth<gp_n, gp_P...>::gp_type;
+    template <int gp_n> using gp_parameter = typename gp_nth<gp_n, gp_P..., void>::gp_type;
     gp_word gp_words[sizeof...(gp_P) + 1] = {sizeof...(gp_P), gp_slot<gp_P>::gp_value...};
 };
 template <class... gp_P> __host__ __device__ gp_kernel<void (*)(gp_P...)> gp_describe(void (*)(gp_P...));

@@ -1,7 +1,6 @@
 # A libFuzzer program, fuzz_<name>, for each <name>_fuzz.cpp here. Each runs for as long as it is told to:
-#   cmake -B build/fuzz -DCMAKE_CXX_COMPILER=clang++-19 -DGPUTUNE_FUZZ=ON \
-#         -DCMAKE_CXX_FLAGS="-g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
-#   cmake --build build/fuzz --target fuzz_npy && build/fuzz/tests/fuzz/fuzz_npy -max_total_time=600
+#   cmake --preset sanitize && cmake --build build/sanitize --target fuzz_npy
+#   build/sanitize/tests/fuzz/fuzz_npy -max_total_time=600
 # Any other build only compiles them, so that they cannot go stale.
 option(GPUTUNE_FUZZ "Link the fuzzers, which needs clang" OFF)
 
@@ -18,3 +17,7 @@ endfunction()
 gputune_fuzzer(expression gputune_expression)
 gputune_fuzzer(npy gputune_job)
 gputune_fuzzer(trace gputune_trace_reader)
+gputune_fuzzer(messages gputune_protocol)
+if(TARGET gputune_cuda)
+  gputune_fuzzer(cubin gputune_cuda)
+endif()

@@ -65,6 +65,11 @@ TEST_CASE("dynamic shared memory over 48 KiB runs, and past the device's limit c
     }
 }
 
+TEST_CASE("a kernel may take no arguments, and the output says that nothing was verified") {
+    const Json tuned = Project("__global__ void k() {}", "kernel: k\nblock: [32]\ngrid: [1]\n").tune();
+    CHECK_CONTAINS(tuned["truth"].get<std::string>(), "nothing");
+}
+
 TEST_CASE("a parameter that changes nothing is reported, and its twins are not launched") {
     const Project project("__global__ void k(int* y) { y[threadIdx.x] = 1; }",
                           "kernel: k\nparameters: {IDLE: [1, 2, 3]}\nblock: [32]\ngrid: [1]\narguments: [{name: y, "
