@@ -72,10 +72,7 @@ ChunkPipeline::ChunkPipeline(Workspace& workspace, const Variant& variant, std::
         memory_.push_back(
             workspace.allocate("windows " + buffer.name, device_bytes(buffer, steps_, shape), buffer.name));
     }
-    const std::vector<Blob>& symbols = variant.programs[variant.launches[0].program].symbol_data;
-    for (std::size_t index = 0; index < symbols.size(); ++index) {
-        device_.copy(module_->symbol(index), symbols[index].bytes().data(), symbols[index].size(), 0);
-    }
+    symbols_ = symbols_of(workspace, variant.programs[variant.launches[0].program]);
     for (std::int64_t number = 0; number < shape.chunks; ++number) {
         Chunk& chunk = chunks_.emplace_back(Chunk{even_part(steps_, shape.chunks, number)});
         const auto stream = static_cast<int>(number % streams_);
@@ -119,6 +116,7 @@ void ChunkPipeline::queue(const std::vector<HostSide>& hosts, bool mark_stages) 
     const auto mark = [&](int stream) { mark_stages ? device_.mark(stream) : void(); };
     const auto follow = [&](int stream, int other) { stream != other ? device_.wait_for(stream, other) : void(); };
     const auto windows = static_cast<std::size_t>(streams_);
+    restore_all(device_, symbols_);
     device_.mark(upload_stream);
     upload(chunks_.front(), hosts, false, upload_stream);
     for (std::size_t number = 0; number < chunks_.size(); ++number) {

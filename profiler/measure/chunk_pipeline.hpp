@@ -50,6 +50,7 @@ private:
     std::int64_t steps_;
     int streams_;
     std::shared_ptr<Module> module_;
+    std::vector<SymbolData> symbols_;
     std::vector<std::shared_ptr<Allocation>> memory_;
     std::vector<Chunk> chunks_;
 };

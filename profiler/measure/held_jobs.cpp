@@ -6,12 +6,20 @@
 namespace gputune {
 namespace {
 
-/// A module's variables are shared by all who load it, so each held job gets a module of its own.
-Variant with_own_modules(Variant variant, std::size_t job) {
+/// A module's variables are shared by all who load it, so code that has any is loaded anew for each owner.
+Variant with_own_variables(Variant variant, const std::string& owner) {
     for (Program& program : variant.programs) {
-        program.binary.value().hash += fmt::format(" of job {}", job);
+        Binary& binary = program.binary.value();
+        binary.hash += binary.symbols.empty() ? "" : owner;
     }
     return variant;
+}
+
+/// Beyond those that the job fills, which a kernel may not write.
+bool has_state(const Variant& variant) {
+    return std::ranges::any_of(variant.programs, [](const Program& program) {
+        return program.binary.value().symbols.size() > program.symbol_data.size();
+    });
 }
 
 /// Each as its job's number and its own.
@@ -27,6 +35,13 @@ std::set<std::pair<std::size_t, std::size_t>> launched_copies(const std::vector<
 
 } // namespace
 
+void HeldJobs::Copy::restore_symbols() {
+    whole.restore_symbols();
+    if (sliced) {
+        sliced->restore_symbols();
+    }
+}
+
 HeldJobs::Job& HeldJobs::job(std::size_t number) {
     const auto found = jobs_.find(number);
     if (found == jobs_.end()) {
@@ -38,18 +53,18 @@ HeldJobs::Job& HeldJobs::job(std::size_t number) {
 Held HeldJobs::answer(const HoldRequest& request) {
     jobs_.erase(request.job);
     Job& held = jobs_[request.job];
-    held.variant = with_own_modules(request.variant, request.job);
-    if (request.sliced) {
-        held.sliced = with_own_modules(*request.sliced, request.job);
-    }
     for (std::size_t number = 0; number < request.copies; ++number) {
         const std::string owner = fmt::format("job {} copy {}", request.job, number);
-        Copy& copy = held.copies.emplace_back(Copy{{workspace_, held.variant, owner}});
+        if (number == 0 || has_state(request.variant)) {
+            held.variants.push_back(with_own_variables(request.sliced.value_or(Variant{}), owner));
+            held.variants.push_back(with_own_variables(request.variant, owner));
+        }
+        Copy& copy = held.copies.emplace_back(Copy{{workspace_, held.variants.back(), owner}});
+        if (request.sliced) {
+            copy.sliced.emplace(workspace_, held.variants.end()[-2], owner);
+        }
         copy.whole.restore();
         copy.whole.poison(reference_poison);
-        if (held.sliced) {
-            copy.sliced.emplace(workspace_, *held.sliced, owner).restore();
-        }
     }
     for (const Blob& host : request.hosts) {
         held.hosts.push_back(pins_.pin(host));
@@ -79,7 +94,8 @@ TurnTimes HeldJobs::answer(const TurnRequest& request) {
     }
     const auto on_device = [&](const Transfer& part) { return staged.memory(part.buffer).data.get() + part.offset; };
     const auto on_host = [&](const Transfer& part) { return held.hosts.at(part.host)->data() + part.offset; };
-    const std::size_t steps = held.variant.launches.size();
+    const std::size_t steps = staged.variant().launches.size();
+    held.copies[request.copy].restore_symbols();
     const std::vector<Span> marks = watch_.run(device_, steps + 1, 1, [&] {
         device_.mark(0);
         for (const Transfer& part : request.uploads) {
@@ -104,6 +120,7 @@ std::vector<Span> HeldJobs::run_plan(const std::vector<Action>& actions, bool po
     for (const auto& [number, copy] : launched_copies(actions)) {
         Staged& staged = job(number).copies.at(copy).whole;
         staged.restore();
+        job(number).copies[copy].restore_symbols();
         if (poison) {
             staged.poison(reference_poison);
         }

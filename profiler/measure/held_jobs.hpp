@@ -21,10 +21,11 @@ private:
     struct Copy {
         Staged whole;
         std::optional<Staged> sliced;
+
+        void restore_symbols();
     };
     struct Job {
-        Variant variant;
-        std::optional<Variant> sliced;
+        std::deque<Variant> variants; ///< What the copies refer to.
         std::deque<Copy> copies;
         std::vector<std::shared_ptr<Pinned>> hosts;
     };

@@ -20,6 +20,21 @@ KernelCall make_call(const Variant& variant, std::size_t step, const std::vector
     return call;
 }
 
+std::vector<SymbolData> symbols_of(Workspace& workspace, const Program& program) {
+    // Variables that the job does not fill get their first values back, or a launch would see what the last left.
+    std::vector<SymbolData> symbols = workspace.symbols_as_loaded(program.binary.value());
+    for (std::size_t index = 0; index < program.symbol_data.size(); ++index) {
+        symbols.at(index).contents = workspace.upload(program.symbol_data[index]);
+    }
+    return symbols;
+}
+
+void restore_all(Device& device, const std::vector<SymbolData>& symbols) {
+    for (const SymbolData& symbol : symbols) {
+        device.copy(symbol.address, symbol.contents->memory.data.get(), symbol.contents->memory.size, 0);
+    }
+}
+
 Staged::Staged(Workspace& workspace, const Variant& variant, const std::string& owner)
     : device_(workspace.device()), variant_(variant), read_only_(variant.buffers.size()) {
     std::vector<std::byte*> addresses;
@@ -30,11 +45,7 @@ Staged::Staged(Workspace& workspace, const Variant& variant, const std::string& 
     }
     for (const Program& program : variant.programs) {
         modules_.push_back(workspace.load(program.binary.value()));
-        // Variables that the job does not fill get their first values back, or a launch would see what the last left.
-        std::vector<SymbolData> symbols = workspace.symbols_as_loaded(*program.binary);
-        for (std::size_t index = 0; index < program.symbol_data.size(); ++index) {
-            symbols.at(index).contents = workspace.upload(program.symbol_data[index]);
-        }
+        const std::vector<SymbolData> symbols = symbols_of(workspace, program);
         symbols_.insert(symbols_.end(), symbols.begin(), symbols.end());
     }
     for (std::size_t step = 0; step < variant.launches.size(); ++step) {
@@ -42,10 +53,12 @@ Staged::Staged(Workspace& workspace, const Variant& variant, const std::string& 
     }
 }
 
+void Staged::restore_symbols() {
+    restore_all(device_, symbols_);
+}
+
 void Staged::restore() {
-    for (const SymbolData& symbol : symbols_) {
-        device_.copy(symbol.address, symbol.contents->memory.data.get(), symbol.contents->memory.size, 0);
-    }
+    restore_symbols();
     for (std::size_t index = 0; index < buffers_.size(); ++index) {
         Allocation& buffer = *buffers_[index];
         if (initials_[index] && buffer.holds != initials_[index]->holds) {

@@ -17,6 +17,7 @@ public:
 
     /// Queues what undoes earlier launches: every symbol, and each filled buffer that is not known to be intact.
     void restore();
+    void restore_symbols();
     /// Fills each buffer that has no `fill`, and every guard band.
     void poison(std::uint8_t value);
     [[nodiscard]] std::uint8_t last_poison() const { return poison_; }
@@ -46,6 +47,10 @@ private:
     std::vector<KernelCall> calls_;
     std::uint8_t poison_ = reference_poison;
 };
+
+/// What each of a loaded program's variables should hold before a launch.
+std::vector<SymbolData> symbols_of(Workspace& workspace, const Program& program);
+void restore_all(Device& device, const std::vector<SymbolData>& symbols);
 
 /// One step of a compiled variant, with its buffers at these addresses.
 KernelCall make_call(const Variant& variant, std::size_t step, const std::vector<std::byte*>& addresses);

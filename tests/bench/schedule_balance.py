@@ -20,7 +20,7 @@ SECOND_CORE = sorted(os.sched_getaffinity(0))[1]
 
 def run(store, split, iterations, half_way=None):
     """Calls `half_way` with the process, once its second device has done about half of its work."""
-    command = [sys.argv[1], "run", JOB, "--device=cpu:0,cpu:1", "--set=COLUMNS=2**15", "--json", f"--db={store}"]
+    command = [sys.argv[1], "run", JOB, "--device=cpu:0,cpu:1", "--set=COLUMNS=2**16", "--json", f"--db={store}"]
     command += [f"--split={split}", f"--iterations={iterations}", f"--verify-every={iterations}"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         with contextlib.ExitStack() as stack:

@@ -67,14 +67,18 @@ TEST_CASE("on two devices tasks are probed, placed, and then predicted from the 
           "interpolated");
 }
 
-TEST_CASE("a task that is right alone and goes wrong in the workload fails it, on one device and on two") {
+TEST_CASE("each copy starts with its own variables, and one whose output differs from the unsliced run's fails") {
     const Rig rig;
-    rig.write("tires.cu", "__device__ int calls;\n__global__ void tires(int* y) { *y = ++calls > 100; }");
-    rig.write("tires.yaml", "{source: tires.cu, kernel: tires, grid: 1, block: 1, arguments: [{name: y, type: int32, "
-                            "size: 1, expect: 0}]}");
-    rig.write("work.yaml", "tasks: {job: tires.yaml, count: 300}");
+    rig.write("own.yaml",
+              "{source: own.cu, kernel: own, grid: 1, block: 1, arguments: [{name: y, type: int32, size: 1}]}");
+    rig.write("work.yaml", "tasks: {job: own.yaml, count: 5}");
+    rig.write("own.cu", "__device__ int calls;\n__global__ void own(int* y) { *y = ++calls; }");
+    CHECK(rig.on_one({"schedule", "work.yaml"})["notes"].empty());
+    CHECK(rig.on_two({"schedule", "work.yaml"})["verified"] == true);
+
+    rig.write("own.cu", "__global__ void own(int* y) { *y = int((size_t)y >> 8); }");
     for (const std::string& devices : {test_device(), two_devices()}) {
-        CHECK_CONTAINS(rig.refusal({"schedule", "work.yaml"}, devices, 1), "y[0] is 1, but the unsliced run gives 0");
+        CHECK_CONTAINS(rig.refusal({"schedule", "work.yaml"}, devices, 1), "but the unsliced run gives");
     }
 }
 
