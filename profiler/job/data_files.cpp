@@ -1,13 +1,12 @@
 #include "profiler/job/data_files.hpp"
 
 #include "profiler/base/error.hpp"
-#include "profiler/base/process.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/job/mapped_file.hpp"
 #include "profiler/job/pipeline_walk.hpp"
+#include "profiler/job/prepare_run.hpp"
 
 #include <algorithm>
-#include <csignal>
 #include <set>
 #include <sstream>
 
@@ -98,11 +97,13 @@ void DataFiles::refuse_missing(const std::string& name, const std::string& place
                          (job_.job->path.parent_path() / name).lexically_normal().string());
     }
     const std::string output = read_file(prepared_ / prepare_log);
-    // The script may have failed for a passing reason without saying so, and must get another chance.
+    // The script may have failed for a passing reason without saying so, and gets another chance in the next command.
     fs::remove_all(std::exchange(prepared_, {}));
     opened_.clear();
-    throw InputError("{}: 'prepare' did not write {} in its working directory, nor is it beside the job\n{}", place,
-                     name, what_it_printed(output));
+    prepare_failure_ = std::make_exception_ptr(
+        InputError("{}: 'prepare' did not write {} in its working directory, nor is it beside the job\n{}", place, name,
+                   what_it_printed(output)));
+    std::rethrow_exception(prepare_failure_);
 }
 
 Hash DataFiles::recipe(const std::string& name, const std::string& place) {
@@ -171,10 +172,18 @@ Hash DataFiles::prepare_key() {
 }
 
 const fs::path& DataFiles::prepared_folder() {
+    if (prepare_failure_) {
+        std::rethrow_exception(prepare_failure_);
+    }
     if (prepared_.empty()) {
         const fs::path folder = cache_directory("prepared") / prepare_key();
         if (!fs::exists(folder / prepare_log)) {
-            run_prepare(folder);
+            try {
+                run_prepare(folder);
+            } catch (...) {
+                prepare_failure_ = std::current_exception();
+                throw;
+            }
         }
         prepared_ = folder;
     }
@@ -183,7 +192,7 @@ const fs::path& DataFiles::prepared_folder() {
 
 void DataFiles::run_prepare(const fs::path& folder) {
     const Job& job = *job_.job;
-    const TemporaryDirectory draft(folder.parent_path());
+    const DraftFolder draft(folder.parent_path());
     Command command{.directory = draft.path()};
     std::vector<fs::path> links;
     for (const std::string& name : job.prepare->inputs) {
@@ -212,16 +221,8 @@ void DataFiles::run_prepare(const fs::path& folder) {
     };
     auto before = stamps_beside_job();
 
-    Finished finished;
-    try {
-        finished = run_command(command);
-    } catch (const InputError& error) {
-        throw InputError("{}: 'prepare' {}", job.prepare->place, error.what());
-    }
-    const std::string output = finished.out + finished.err;
-    if (finished.status == 128 + SIGINT) {
-        throw Interrupted("interrupted while 'prepare' ran");
-    }
+    const Finished finished = run_prepare_script(command, join(job.prepare->command, " "));
+    const std::string& output = finished.out;
     if (finished.status != 0) {
         throw InputError("{}: '{} {}' failed with exit code {}. It runs in a folder of its own, which has only the "
                          "files listed under 'inputs:'\n{}",

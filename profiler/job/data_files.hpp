@@ -3,6 +3,8 @@
 #include "profiler/job/bound_job.hpp"
 #include "profiler/job/npy.hpp"
 
+#include <exception>
+
 namespace gputune {
 
 /// A .npy or raw file that a job names.
@@ -44,6 +46,7 @@ private:
 
     const BoundJob& job_;
     fs::path prepared_;
+    std::exception_ptr prepare_failure_; ///< Every configuration that needs the data gets it, without another run.
     std::map<std::string, DataFile> opened_;
     std::map<fs::path, Hash> hashes_;
 };

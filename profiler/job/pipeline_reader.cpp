@@ -44,6 +44,47 @@ void define_from(ProgramSpec& program, const std::string& text, const YamlNode& 
            names);
 }
 
+/// The value of the option that `word` starts, in any of its spellings. It may be the next of the `words`.
+std::string option_value(const std::string& word, std::istream& words, std::initializer_list<std::string> spellings) {
+    std::string value;
+    for (const std::string& spelling : spellings) {
+        if (word == spelling) {
+            words >> value;
+        } else if (word.starts_with(spelling)) {
+            value = word.substr(spelling.size() + (word[spelling.size()] == '=' ? 1 : 0));
+        }
+    }
+    return value;
+}
+
+/// nvcc takes several folders in one option.
+void add_folders(std::vector<std::string>& folders, const std::string& list) {
+    std::istringstream stream(list);
+    for (std::string folder; std::getline(stream, folder, ',');) {
+        folders.push_back(folder);
+    }
+}
+
+/// Refuses an option, alone or handed on to the host compiler, by which files would be read behind the job's back.
+void check_reads_no_file(const std::string& option, const YamlNode& node) {
+    const auto has = [&](std::initializer_list<std::string> starts) {
+        return std::ranges::any_of(starts, [&](const std::string& start) {
+            return option.starts_with(start) || option.find("," + start) != std::string::npos ||
+                   option.find("=" + start) != std::string::npos;
+        });
+    };
+    if (has({"-include", "--pre-include", "-imacros"})) {
+        node.fail("edits to a header that '{}' names would go unnoticed; #include it in the source", option);
+    }
+    if (has({"-I", "-isystem", "-iquote", "-idirafter"})) {
+        node.fail("edits to the headers that '{}' leads to would go unnoticed; list the folder under 'include:'",
+                  option);
+    }
+    if (has({"-optf", "--options-file", "@"})) {
+        node.fail("edits to the file that '{}' names would go unnoticed; list its options here", option);
+    }
+}
+
 class PipelineReader {
 public:
     PipelineReader(const JobNames& names, const Pipeline* job) : names_(names), job_(job), arguments_(names, job) {}
@@ -178,26 +219,31 @@ private:
 void read_options(const YamlNode& node, const JobNames& names, ProgramSpec& program) {
     program.options.clear();
     std::istringstream words(join(node.texts(), " "));
+    std::vector<std::string> quoted;
+    std::vector<std::string> system;
     for (std::string word; words >> word;) {
-        const auto value_after = [&](const std::string& brief, const std::string& full) {
-            std::string value;
-            if (word == brief || word == full) {
-                words >> value;
-            } else if (word.starts_with(brief) || word.starts_with(full + "=")) {
-                value = word.substr(word.starts_with(brief) ? brief.size() : full.size() + 1);
-            }
-            return value;
+        const auto value_of = [&](std::initializer_list<std::string> spellings) {
+            return option_value(word, words, spellings);
         };
-        if (const std::string folder = value_after("-I", "--include-path"); !folder.empty()) {
-            program.include.push_back(folder);
-        } else if (const std::string macro = value_after("-D", "--define-macro"); !macro.empty()) {
+        if (const std::string folders = value_of({"-I", "--include-path"}); !folders.empty()) {
+            add_folders(program.include, folders);
+        } else if (const std::string early = value_of({"-iquote"}); !early.empty()) {
+            add_folders(quoted, early);
+        } else if (const std::string late = value_of({"-isystem", "--system-include", "-idirafter"}); !late.empty()) {
+            add_folders(system, late);
+        } else if (const std::string macro = value_of({"-D", "--define-macro"}); !macro.empty()) {
             define_from(program, macro, node, names);
-        } else if (word.starts_with("-include") || word.starts_with("--pre-include")) {
-            node.fail("edits to a header that '{}' names would go unnoticed; #include it in the source", word);
         } else {
+            check_reads_no_file(word, node);
             program.options.push_back(word);
+            if (std::string handed_on; (word == "-Xcompiler" || word == "--compiler-options") && words >> handed_on) {
+                check_reads_no_file(handed_on, node);
+                program.options.push_back(handed_on);
+            }
         }
     }
+    program.include.insert(program.include.begin(), quoted.begin(), quoted.end());
+    program.include.insert(program.include.end(), system.begin(), system.end());
 }
 
 Pipeline read_pipeline(const YamlNode& node, const JobNames& names) {

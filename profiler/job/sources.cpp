@@ -2,6 +2,7 @@
 
 #include "profiler/base/error.hpp"
 #include "profiler/base/text.hpp"
+#include "profiler/job/macro_table.hpp"
 #include "profiler/job/source_text.hpp"
 
 #include <algorithm>
@@ -12,10 +13,56 @@ namespace {
 constexpr std::uintmax_t max_source_bytes = std::uintmax_t{64} << 20U;
 constexpr std::size_t max_source_files = 10000;
 
+/// Where the system would look: after a link to a folder, ".." leads to the parent of the link's target.
+fs::path climbed(const fs::path& path) {
+    fs::path reached;
+    for (const fs::path& part : path) {
+        std::error_code absent;
+        if (part == "..") {
+            reached = (fs::is_symlink(reached, absent) ? fs::weakly_canonical(reached, absent) : reached).parent_path();
+        } else if (part != "." && !part.empty()) {
+            reached /= part;
+        }
+    }
+    return reached;
+}
+
+/// Where a file names a header, in an #include or a __has_include.
+struct Mention {
+    std::size_t file = 0;
+    int line = 0;
+    std::size_t offset = 0;
+    std::string header; ///< With its quotes or angle brackets, or the macros that make them.
+    bool next = false;  ///< As in #include_next, which passes over some folders.
+};
+
+bool is_header_name(std::string_view text) {
+    return text.size() > 2 &&
+           ((text.front() == '"' && text.back() == '"') || (text.front() == '<' && text.back() == '>'));
+}
+
+/// What is in the brackets after the operand `at`.
+std::string_view argument_after(const Directive& directive, std::size_t at) {
+    int depth = 0;
+    for (std::size_t end = at + 1; directive.operand(at + 1) == "(" && end < directive.operands.size(); ++end) {
+        depth += directive.operand(end) == "(" ? 1 : directive.operand(end) == ")" ? -1 : 0;
+        if (depth == 0) {
+            return end > at + 2 ? text_between(directive.operands[at + 2], directive.operands[end - 1]) : "";
+        }
+    }
+    return "";
+}
+
+/// The compiler gets copies of the files, in folders without links. A mention that would lead it elsewhere from there
+/// is rewritten in the copy.
 class IncludeWalk {
 public:
-    IncludeWalk(std::vector<fs::path> folders, std::vector<Macro> macros, const Locator& locate)
-        : folders_(std::move(folders)), macros_(std::move(macros)), locate_(locate) {}
+    IncludeWalk(std::vector<fs::path> folders, const std::vector<Macro>& macros, const Locator& locate)
+        : folders_(std::move(folders)), locate_(locate) {
+        for (const Macro& macro : macros) {
+            macros_.define(macro.name + " " + macro.value);
+        }
+    }
 
     /// Whether there is such a file.
     bool add(const fs::path& path) {
@@ -36,6 +83,7 @@ public:
         constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
         text.erase(0, text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
         seen_.insert(path);
+        contents.add(text);
         paths.push_back(path);
         texts.push_back(std::move(text));
         return true;
@@ -52,55 +100,81 @@ public:
 
     std::vector<fs::path> paths;
     std::vector<std::string> texts;
+    Hasher contents; ///< As the user wrote them.
+    std::vector<std::string> rewritten;
 
 private:
     void scan(std::size_t file) {
-        const fs::path folder = paths[file].parent_path();
-        std::vector<std::string> headers;
+        std::vector<Mention> mentions;
         for (const SourceToken& token : source_tokens(texts[file])) {
             if (!token.directive) {
                 continue;
             }
+            const auto note = [&](std::string_view word, std::string_view header) {
+                if (!header.empty()) {
+                    (is_header_name(header) ? mentions : computed_)
+                        .push_back({file, token.line, static_cast<std::size_t>(header.begin() - texts[file].c_str()),
+                                    std::string(header), word.ends_with("_next")});
+                }
+            };
             const Directive directive(token);
             if (directive.name == "define") {
-                macros_.push_back({std::string(directive.operand(0)), std::string(directive.text_from(1))});
-            } else if (directive.name == "include" && is_identifier(directive.operand(0))) {
-                computed_.emplace_back(folder, directive.operand(0));
-            } else if (directive.name == "include") {
-                headers.emplace_back(directive.text_from(0));
+                macros_.define(directive.text_from(0));
+            } else if (directive.name.starts_with("include") || directive.name == "import") {
+                note(directive.name, directive.text_from(0));
+            }
+            for (std::size_t at = 0; at < directive.operands.size(); ++at) {
+                if (directive.operand(at).starts_with("__has_include")) {
+                    note(directive.operand(at), argument_after(directive, at));
+                }
             }
         }
-        for (const std::string& header : headers) {
-            include(folder, header);
+        const std::size_t first_size = texts[file].size();
+        for (const Mention& mention : mentions) {
+            if (const auto target = include(mention, mention.header)) {
+                rewritten.push_back('"' + target->lexically_relative(paths[file].parent_path()).string() + '"');
+                texts[file].replace(mention.offset + texts[file].size() - first_size, mention.header.size(),
+                                    rewritten.back());
+            }
         }
     }
 
     void follow_computed_includes() {
-        for (const auto& [folder, name] : computed_) {
-            for (const Macro& macro : macros_) {
-                if (macro.name == name) {
-                    include(folder, macro.value);
+        for (const Mention& mention : computed_) {
+            for (const std::string& header : macros_.expansions(mention.header)) {
+                if (const auto target = is_header_name(header) ? include(mention, header) : std::nullopt) {
+                    throw InputError("{}:{}: {} stands for {}, and a macro cannot name a header by its whole path or "
+                                     "by '..' from a linked folder. Have it say \"{}\", and list {} under 'include:'",
+                                     paths[mention.file].string(), mention.line, mention.header, header,
+                                     target->filename().string(), target->parent_path().string());
                 }
             }
         }
     }
 
-    /// `header` has its quotes or angle brackets.
-    void include(const fs::path& beside, std::string_view header) {
-        if (header.size() < 3 || (header[0] != '"' && header[0] != '<')) {
-            return;
-        }
+    /// Adds the header, and returns its path if that spelling would not reach its copy.
+    std::optional<fs::path> include(const Mention& mention, std::string_view header) {
         const fs::path name = header.substr(1, header.size() - 2);
-        bool found = (header[0] == '"' || name.is_absolute()) && add((beside / name).lexically_normal());
-        for (const fs::path& folder : folders_) {
-            found = found || add((folder / name).lexically_normal());
+        if (name.is_absolute()) {
+            std::error_code absent;
+            const fs::path path = fs::weakly_canonical(name.parent_path(), absent) / name.filename();
+            // A revision that lacks the file must not find today's.
+            return !absent && (add(path) || fs::is_regular_file(path, absent)) ? std::optional(path) : std::nullopt;
         }
+        std::vector<fs::path> folders = folders_;
+        folders.insert(folders.begin(), header[0] == '"' ? 1 : 0, paths[mention.file].parent_path());
+        for (const fs::path& folder : folders) {
+            if (const fs::path path = climbed(folder / name); add(path) && !mention.next) {
+                return path == (folder / name).lexically_normal() ? std::nullopt : std::optional(path);
+            }
+        }
+        return std::nullopt;
     }
 
     std::vector<fs::path> folders_;
-    std::vector<Macro> macros_;
+    MacroTable macros_;
     const Locator& locate_;
-    std::vector<std::pair<fs::path, std::string>> computed_;
+    std::vector<Mention> computed_;
     std::set<fs::path> seen_;
     std::uintmax_t bytes_ = 0;
 };
@@ -151,17 +225,18 @@ LoadedSources load_sources(const fs::path& folder, const ProgramSpec& program, c
         root = common_folder(root, path);
     }
     LoadedSources loaded{.paths = walk.paths};
-    Hasher contents;
     Hasher layout;
+    for (const std::string& header : walk.rewritten) {
+        layout.add(header);
+    }
     for (std::size_t file = 0; file < walk.paths.size(); ++file) {
         loaded.sources.files.push_back({walk.paths[file].lexically_relative(root), std::move(walk.texts[file])});
-        contents.add(loaded.sources.files.back().text);
         layout.add(loaded.sources.files.back().name);
     }
     for (const fs::path& path : folders) {
         layout.add(loaded.sources.include_directories.emplace_back(path.lexically_relative(root)));
     }
-    loaded.contents = contents.finish();
+    loaded.contents = walk.contents.finish();
     loaded.sources.hash = layout.add(loaded.contents).finish();
     return loaded;
 }

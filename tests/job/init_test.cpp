@@ -69,6 +69,28 @@ TEST_CASE("init takes the launch from host code, and makes its block size a para
     CHECK_CONTAINS(drafted(source, {"--kernel", "blur", "--kernel", "other"}), "      - image\n");
 }
 
+TEST_CASE("init takes sizes from the host's allocations") {
+    const std::string source = R"(
+        __global__ void mm(float* A, float* B, double* C, float4* D, short* E, int M, int N, int K) {}
+        int main() {
+            int M=70, N=50, K=90;
+            cudaMalloc(&A, M*K*4);
+            size_t bytes = sizeof(float) * K * N;
+            CHECK(cudaMallocManaged((void**)&B, bytes, cudaMemAttachGlobal));
+            bytes = (M + 1) * N * sizeof(double);
+            cudaMalloc(reinterpret_cast<void**>(&C), bytes);
+            cudaMalloc(&D, M * sizeof(float4));
+            cudaMalloc(&E, M * 2 + 64);
+            mm<<<M, 32>>>(A, B, C, D, E, M, N, K);
+        })";
+    const std::string text = drafted(source);
+    for (const char* line : {"{M: 70, N: 50, K: 90}", "A, type: float, size: M * K,", "B, type: float, size: K * N,",
+                             "size: (M + 1) * N,", "float4, size: M,", "size: (M * 2 + 64) // 2,"}) {
+        CHECK_CONTAINS(text, line);
+    }
+    CHECK_CONTAINS(drafted(replaced(source, "cudaMalloc(&A, M*K*4);", "")), "{M: 512, N: 512, K: 512}");
+}
+
 TEST_CASE("init finds the macros of a kernel written for Kernel Tuner") {
     CHECK_CONTAINS(drafted("__global__ void add(float* c, int n) { c[blockIdx.x * block_size_x] = FLT_MAX; }"),
                    "parameters:\n  block_size_x: [64, 128, 256, 512, 1024]");

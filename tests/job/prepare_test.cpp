@@ -1,5 +1,8 @@
 #include "tests/job/job_folder.hpp"
 
+#include <csignal>
+#include <thread>
+
 namespace gputune {
 namespace {
 
@@ -74,8 +77,60 @@ TEST_CASE("a prepare that goes wrong is reported with its output and the file's 
     write_script(folder, "printf abcd > \"${0%/*}/x.bin\"");
     CHECK_CONTAINS(folder.error(prepared_job), "wrote x.bin beside the job");
     CHECK_CONTAINS(folder.error(replaced(prepared_job, "sh 'make", "no-such-program 'make")),
-                   "cannot run no-such-program");
+                   "no-such-program: not found");
     CHECK_CONTAINS(folder.error(replaced(prepared_job, "data.sh'", "data.sh' > x.bin")), "without a shell");
+}
+
+TEST_CASE("a prepare that failed is not run again for the next configuration") {
+    for (const char* body : {"exit 3", "true"}) {
+        const JobFolder folder;
+        write_script(folder, body);
+        const Resolver resolver = folder.resolver(prepared_job);
+        CHECK_THROWS_AS((void)resolver.resolve({}), InputError);
+        CHECK_THROWS_AS((void)resolver.resolve({}), InputError);
+        CHECK(read_file(folder.path("runs")) == "[N=4][WORD=a; b]");
+    }
+}
+
+bool comes_true(const std::function<bool()>& condition) {
+    for (int tries = 0; tries < 3000 && !condition(); ++tries) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    return condition();
+}
+
+TEST_CASE("a signal to gputune alone ends prepare and its children, and no folder stays for good") {
+    const JobFolder folder;
+    const std::string job = replaced(prepared_job, "block: [64]", "parameters: {B: [32, 64, 96]}\nblock: [B]");
+    folder.write("job.yaml", job);
+    folder.write("k.cu", "__global__ void scale(unsigned char* x) { x[0] = 1; }\n");
+    Command command = folder.command({"tune", "job.yaml", "--device", "cpu"});
+    command.environment["GPUTUNE_CACHE"] = folder.path("cache");
+    const auto drafts = [&] { return std::distance(fs::directory_iterator(folder.path("cache/prepared")), {}); };
+    for (const int signal : {SIGKILL, SIGINT, SIGTERM}) {
+        fs::remove(folder.path("child"));
+        fs::remove(folder.path("runs"));
+        write_script(folder, R"(sleep 60 & echo $! > id; echo halfway; mv id "${0%/*}/child"; wait)");
+        const Descriptor said = memory_file();
+        command.descriptors = {{1, said.get()}, {2, said.get()}};
+        Process tune(command);
+        REQUIRE_MESSAGE(comes_true([&] { return fs::exists(folder.path("child")); }), read_all(said));
+        CHECK(drafts() == 1);
+        if (signal == SIGTERM) {
+            CHECK(comes_true([&] { return read_all(said).find(" s: halfway") != std::string::npos; }));
+        }
+        tune.send_signal(signal);
+        // Unlike its entry in /proc, this link goes as soon as the process dies.
+        const fs::path child = fmt::format("/proc/{}/exe", std::stoi(read_file(folder.path("child"))));
+        CHECK(comes_true([&] {
+            std::error_code gone;
+            return !fs::exists(child, gone);
+        }));
+        const int status = tune.wait();
+        CHECK_MESSAGE(status == (signal == SIGKILL ? 137 : 130), read_all(said));
+        CHECK(read_file(folder.path("runs")) == "[N=4][WORD=a; b]");
+        CHECK(drafts() == (signal == SIGKILL ? 1 : 0));
+    }
 }
 
 } // namespace

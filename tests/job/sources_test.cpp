@@ -93,6 +93,58 @@ TEST_CASE("a locator gives a job the files of another revision") {
     CHECK(variant.buffers.front().count == 4);
 }
 
+Sources bundle_of(const JobFolder& folder, const std::string& source, const std::string& more = "") {
+    folder.write("k.cu", source);
+    return folder.variant(one_launch + more).programs.front().request.sources;
+}
+
+TEST_CASE("every option that names a folder of headers counts as include, or is refused") {
+    const JobFolder folder;
+    folder.write("lib/f.h", "");
+    for (const std::string option : {"-isystem, lib", "-isystem=lib", "-isystemlib", "-iquote, lib", "-I=lib",
+                                     "--include-path, lib", "--system-include=lib", "'-Iother,lib'"}) {
+        CHECK_MESSAGE(bundle_of(folder, "#include <f.h>\n", "options: [" + option + "]\n").files.size() == 2, option);
+    }
+    CHECK(bundle_of(folder, "", "options: -isystem c -Ib -iquote a\n").include_directories ==
+          std::vector<std::string>{"a", "b", "c"});
+    for (const std::string option : {"-include f.h", "--pre-include=f.h", "-Xcompiler -Ilib",
+                                     "-Xcompiler=-O2,-isystem,lib", "--options-file more"}) {
+        CHECK_CONTAINS(folder.error(one_launch + "options: " + option + "\n"), "would go unnoticed");
+    }
+}
+
+TEST_CASE("headers that macros name, or that are only asked about, travel too") {
+    const JobFolder folder;
+    folder.write("lib/f_2.h", "");
+    const std::string macros = "#define S_(x) #x\n#define S(...) S_(__VA_ARGS__)\n#define CAT_(a, b) a ## b\n"
+                               "#define CAT(a, b) CAT_(a, b)\n#define ALIAS S\n#define LOOP LOOP LOOP\n"
+                               "#if X\n#define V 1\n#else\n#define V 2\n#endif\n#include LOOP\n";
+    for (const std::string line :
+         {"#include S(lib/f_2.h)", "#include S(lib/CAT(f_, V).h)", "#include ALIAS(lib/CAT(f_, P).h)",
+          "#if A && __has_include(\"lib/f_2.h\")", "#define HAS __has_include(<f_2.h>)", "#if __has_include(S(f_2.h))",
+          "#include_next <f_2.h>"}) {
+        const Sources sources = bundle_of(folder, macros + line + "\n", "include: lib\nparameters: {P: [1, 2]}\n");
+        CHECK_MESSAGE(sources.files.back().name == "lib/f_2.h", line);
+    }
+}
+
+TEST_CASE("a whole path, or one that climbs out of a linked folder, leads to the header's copy") {
+    const JobFolder folder;
+    folder.write("real/inc/a.h", "#include \"../c.h\"\n");
+    const std::string whole = folder.write("real/c.h", "// right\n");
+    folder.write("c.h", "// wrong\n");
+    fs::create_directory_symlink("real/inc", folder.path("inc"));
+    const Sources linked = bundle_of(folder, "#include \"inc/a.h\"\n");
+    CHECK(linked.files.at(1).text == "#include \"../real/c.h\"\n");
+    CHECK(linked.files.at(2).text == "// right\n");
+
+    const Sources sources = bundle_of(folder, fmt::format("#if __has_include(<{0}>)\n#include \"{0}\" // c\n", whole));
+    CHECK(sources.files.at(0).text == "#if __has_include(\"real/c.h\")\n#include \"real/c.h\" // c\n");
+    CHECK(sources.files.at(1).name == "real/c.h");
+    folder.write("k.cu", fmt::format("#define H \"{}\"\n#include H\n", whole));
+    CHECK_CONTAINS(folder.error(one_launch), "k.cu:2: H stands for");
+}
+
 TEST_CASE("a source that overrides a parameter's macro is refused, and one that guards it is not") {
     const JobFolder folder;
     const auto error = [&](const std::string& source, const std::string& parameter = "[1]") {

@@ -5,6 +5,7 @@
 #include "tool/init/draft_parameters.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 namespace gputune {
 namespace {
@@ -99,6 +100,93 @@ std::string fill_for(const Declaration& pointer, Scalar type, Tokens body) {
     return only_assigned ? "" : is_floating(type) ? "random" : "{random: [0, 15]}";
 }
 
+std::string as_written(std::string_view name) {
+    return std::string(name);
+}
+
+/// What the code last assigns to the variable that `spell` turns into `name`; empty if nothing.
+Tokens last_assigned(Tokens code, std::string_view name, std::string (*spell)(std::string_view)) {
+    for (std::size_t at = code.size(); at-- > 0;) {
+        if (word_at(code, at + 1) == "=" && word_at(code, at + 2) != "=" && at + 2 < code.size() &&
+            spell(code[at].text) == name) {
+            const Tokens statement = split_at(code.subspan(at + 2), ";").front();
+            return statement.empty() ? statement : split_at(statement, ",").front();
+        }
+    }
+    return {};
+}
+
+/// The bytes in the last `cudaMalloc(&name, BYTES)` or one of its kin; empty if there is none.
+Tokens allocated_bytes(Tokens code, std::string_view name) {
+    static const std::set<std::string_view> allocators = {"cudaMalloc",     "cudaMallocManaged", "cudaMallocAsync",
+                                                          "cudaMallocHost", "cudaHostAlloc",     "cuMemAlloc"};
+    for (std::size_t at = code.size(); at-- > 0;) {
+        if (!name_has(code[at].text, {"malloc", "alloc", "allocate"})) {
+            continue;
+        }
+        const std::size_t open = word_at(code, at + 1) == "<" ? after_brackets(code, at + 1) : at + 1;
+        const std::vector<Tokens> operands = split_at(word_at(code, open) == "(" ? inside(code, open) : Tokens{}, ",");
+        // A program's own allocator may count elements.
+        if (operands.size() >= 2 && has_words(operands[0], {"&", name}) &&
+            (allocators.contains(code[at].text) || has_words(operands[1], {"sizeof"}))) {
+            // One variable often serves several allocations in turn.
+            const Tokens bytes = operands[1];
+            const Tokens value =
+                bytes.size() == 1 ? last_assigned(code.first(at), bytes[0].text, as_written) : Tokens{};
+            return std::ranges::any_of(value, is_identifier, &SourceToken::text) ? value : bytes;
+        }
+    }
+    return {};
+}
+
+/// `bytes` over `size`, by cancelling a factor where it is a product that has one.
+std::string divided(const std::string& bytes, std::size_t size) {
+    std::vector<std::string> factors(1);
+    std::istringstream words(bytes);
+    bool product = true;
+    std::ptrdiff_t depth = 0;
+    for (std::string word; words >> word;) {
+        if (depth == 0 && word == "*") {
+            factors.emplace_back();
+            continue;
+        }
+        product = product && (depth > 0 || factors.back().empty());
+        factors.back() += (factors.back().empty() ? "" : " ") + word;
+        depth += std::ranges::count(word, '(') - std::ranges::count(word, ')');
+    }
+    const auto factor = std::ranges::find(factors, std::to_string(size));
+    if (!product || factor == factors.end()) {
+        return size == 1 ? bytes : fmt::format("{} // {}", bracketed(bytes), size);
+    }
+    factors.erase(factor);
+    return factors.empty() ? "1" : join(factors, " * ");
+}
+
+bool lacks_size(const DraftArgument& argument) {
+    return (argument.kind == ArgumentKind::buffer && argument.value.empty()) ||
+           std::ranges::any_of(argument.fields, lacks_size);
+}
+
+/// Writes each size as "NAME: VALUE", if the host code has all their values. A buffer whose size is guessed needs them
+/// to be equal instead.
+void take_sizes_from_host(const Outline& outline, Draft& draft, const HostLaunch& launch) {
+    for (const DraftStep& step : draft.steps) {
+        if (std::ranges::any_of(step.arguments, lacks_size)) {
+            return;
+        }
+    }
+    std::vector<std::string> with_values;
+    for (const std::string& size : std::vector(draft.sizes)) {
+        const Tokens code = last_assigned(launch.before, size, upper_case);
+        const auto value = code.empty() ? std::nullopt : Translator(outline, draft, launch.before).integer(code);
+        if (value.value_or(0) < 1) {
+            return;
+        }
+        with_values.push_back(fmt::format("{}: {}", size, value.value_or(0)));
+    }
+    draft.sizes = std::move(with_values);
+}
+
 class StepDrafter {
 public:
     StepDrafter(const Outline& outline, Draft& draft, const ChosenStep& chosen)
@@ -123,6 +211,7 @@ public:
         if (launch_ == nullptr) {
             draft_launch(draft_, step, translator_, kernel_, nullptr);
         }
+        size_buffers(step);
         add_assertions();
         add_symbols();
         draft_.steps.push_back(std::move(step));
@@ -186,17 +275,21 @@ private:
             argument.fill = argument.offsets ? "i" : argument.fill;
             argument.comment = "indices need real data: see 'prepare:'";
         }
-        argument.value = named_by_host ? allocated_size(passed[0].text) : "";
         return argument;
     }
 
-    /// From `cudaMalloc(&name, COUNT * sizeof(TYPE))`.
-    std::string allocated_size(std::string_view name) {
-        const Tokens code = launch_->before;
-        const std::size_t at = find_words(code, {"&", name, ","});
-        const Tokens bytes = at < code.size() ? inside(code, at + 2) : Tokens{};
-        const std::size_t factor = find_words(bytes, {"*", "sizeof"});
-        return factor < bytes.size() ? translator_.translate_with_known_sizes(bytes.first(factor)).value_or("") : "";
+    /// After the scalars, which bring in the sizes that an allocation may use.
+    void size_buffers(DraftStep& step) {
+        for (DraftArgument& argument : step.arguments) {
+            const auto type = find_data_type(argument.type);
+            if (launch_ == nullptr || argument.kind != ArgumentKind::buffer || !type) {
+                continue;
+            }
+            const Tokens code = allocated_bytes(launch_->before, argument.name);
+            if (const auto bytes = code.empty() ? std::nullopt : translator_.translate_with_known_sizes(code)) {
+                argument.value = divided(*bytes, size_of(type->scalar) * type->lanes);
+            }
+        }
     }
 
     std::string element_count(const Declaration& array) {
@@ -256,6 +349,8 @@ Draft draft_job(const Outline& outline, const std::vector<std::string>& kernels)
     }
     if (draft.sizes.empty()) {
         Translator(outline, draft, {}).size_named("n");
+    } else if (steps.front().launch != nullptr) {
+        take_sizes_from_host(outline, draft, *steps.front().launch);
     }
     std::vector<std::string> others;
     for (const KernelOutline& kernel : outline.kernels) {

@@ -39,8 +39,12 @@ public:
         text += comment.empty() ? whole + "\n" : fmt::format("{:<{}}  # {}\n", whole, comment_column, comment);
     }
 
-    /// All sizes start equal, so that a buffer of any two of them is large enough whichever two it needs.
+    /// Sizes with no value start equal, so that a buffer of any two of them is large enough whichever two it needs.
     void constants() {
+        if (draft_.sizes.front().find(':') != std::string::npos) {
+            line(0, fmt::format("constants: {{{}}}", join(draft_.sizes, ", ")), "from the host code");
+            return;
+        }
         std::vector<std::string> sizes;
         sizes.reserve(draft_.sizes.size());
         for (const std::string& size : draft_.sizes) {
