@@ -131,7 +131,7 @@ private:
         const Term value = term(1 + below(3));
         const Term index = term(below(2));
         const unsigned which = below(variable_count);
-        const auto assign = [&](const std::string& target, auto place) {
+        const auto assign = [&](const std::string& target, const auto& place) {
             return Statement{target + " = " + value.text + ";", [=](Thread& thread) {
                                  const unsigned result = value.value(thread);
                                  place(thread) = result;

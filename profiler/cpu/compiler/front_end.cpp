@@ -114,8 +114,8 @@ std::vector<std::string> clang_arguments(const CompileRequest& request, const So
     const std::string main_file = tree.main_file().string();
     const std::string root = main_file.substr(0, main_file.size() - request.sources.files.front().name.size());
     std::vector<std::string> arguments = {
-        GPUTUNE_LLVM_PREFIX "/bin/clang++", "-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_80", "-nocudainc",
-        "-nocudalib", "--cuda-path=/dev/null", "-std=c++17", "-O2", "-Xclang", "-disable-llvm-passes",
+        std::string(GPUTUNE_LLVM_PREFIX) + "/bin/clang++", "-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_80",
+        "-nocudainc", "-nocudalib", "--cuda-path=/dev/null", "-std=c++17", "-O2", "-Xclang", "-disable-llvm-passes",
         // Kernels pun types freely, and an endless loop must hang rather than vanish.
         "-fno-strict-aliasing", "-fno-finite-loops", "-fno-math-errno", "-ferror-limit=5", "-Wno-everything",
         "-Werror=final-macro", "-fmacro-prefix-map=" + root + "=", "-isystem",
