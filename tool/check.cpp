@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include <charconv>
+#include <cmath>
 #include <set>
 
 namespace gputune::gate {
@@ -18,8 +19,7 @@ double parse_threshold(const std::string& text) {
     double percent = 0;
     const char* end = text.data() + text.size();
     const std::string_view unit = trim({std::from_chars(text.data(), end, percent).ptr, end});
-    constexpr double most_percent = 1e6;
-    if ((!unit.empty() && unit != "%") || !(percent > 0 && percent < most_percent)) {
+    if ((!unit.empty() && unit != "%") || !std::isfinite(percent) || percent <= 0) {
         throw InputError("--threshold takes a percentage above zero, such as 3%, and '{}' is not one", text);
     }
     if (unit.empty() && percent < 1) {

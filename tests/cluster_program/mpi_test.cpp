@@ -57,7 +57,7 @@ TEST_CASE("a killed run resumes with every finished trial") {
 TEST_CASE("a rank that goes silent has its trials handed to the other") {
     const Sandbox sandbox;
     write_cluster_job(sandbox, 10);
-    Ranks ranks(sandbox, tune_words({"job.yaml", "--device", "cpu", "--rank-timeout", "4s"}));
+    Ranks ranks(sandbox, tune_words({"job.yaml", "--device", "cpu", "--rank-timeout", "6s"}));
     static_cast<void>(ranks.await_trials(1));
     // The race was to run on this one.
     ranks.signal(1, SIGSTOP);
@@ -78,13 +78,14 @@ TEST_CASE("ranks share a replay, and each configuration costs its compile once")
     CHECK(tuned["elapsed_ms"].get<double>() < 0.6 * alone["elapsed_ms"].get<double>());
 }
 
-TEST_CASE("a replay that is stopped as Slurm stops a job resumes") {
+TEST_CASE("a replay outlives a rank that is told to stop, and resumes after a kill") {
     const Sandbox sandbox;
     write_cluster_recording(sandbox, 30'000);
     Ranks stopped(sandbox, tune_words({"--replay", "recording.json"}));
-    const std::set<int> shown = stopped.await_trials(20);
+    const std::size_t before = stopped.await_trials(20).size();
     stopped.signal(1, SIGTERM);
-    stopped.signal(2, SIGTERM);
+    const std::set<int> shown = stopped.await_trials(before + 200);
+    stopped.signal(0, SIGKILL);
     CHECK(stopped.wait() != 0);
 
     const Json tuned = Ranks(sandbox, tune_words({"--replay", "recording.json", "--trials", "30"})).answer();

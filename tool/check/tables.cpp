@@ -25,6 +25,7 @@ bool needs_attention(Outcome outcome) {
 
 std::vector<Cells> rows_of(const CheckResult& result) {
     std::vector<Cells> rows;
+    rows.reserve(result.cases.size() + result.vanished.size());
     for (const CaseResult& one : result.cases) {
         rows.push_back({title_of(one.job, one.case_name), std::string(name_of(one.outcome)), time_text(one.before),
                         time_text(one.now), change_text(one)});

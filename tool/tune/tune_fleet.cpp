@@ -93,6 +93,7 @@ std::vector<Share> shares_of(const Tuning& tuning) {
         return {};
     }
     std::vector<Share> shares;
+    shares.reserve(tuning.crew.names.size());
     const auto& bias = tuning.result.device_bias;
     for (const std::string& name : tuning.crew.names) {
         shares.push_back({name, 0, shares.size() < bias.size() ? bias[shares.size()] : std::nullopt});
