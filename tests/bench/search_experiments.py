@@ -131,8 +131,9 @@ def settings(args: argparse.Namespace) -> None:
         times = [mean(math.log(laps[space][0].seconds) for space in spaces) for laps in survey]
         fit = np.linalg.lstsq(terms, times, rcond=None)[0]
         grid = np.linspace(-0.5, 0.5, 21)
-        # The added curvature keeps a setting that matters little near the middle of its range.
-        curves = (fit[index] * grid + (fit[len(RANGES) + index] + 0.15) * grid**2 for index in range(len(RANGES)))
+        # Curvatures are too noisy to take as they are. With a floor, a setting that matters little stays mid-range.
+        curvatures = np.maximum(fit[len(RANGES) : -1], 0) + 0.3
+        curves = (slope * grid + curvature * grid**2 for slope, curvature in zip(fit, curvatures, strict=False))
         return " ".join(map(setting_at, RANGES, (grid[curve.argmin()] + 0.5 for curve in curves)))
 
     choices = {kernel: chosen_without(kernel) for kernel in sorted(set(kernels.values()))}
