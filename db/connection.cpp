@@ -147,7 +147,9 @@ void Connection::transaction(const std::function<void()>& work) {
 void Connection::detach_copy() {
     translating_errors([&] {
         auto copy = std::make_unique<SQLite::Database>("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-        SQLite::Backup(*copy, *database_).executeStep();
+        if (const int result = SQLite::Backup(*copy, *database_).executeStep(); result != SQLITE_DONE) {
+            throw SQLite::Exception(sqlite3_errstr(result), result);
+        }
         prepared_.clear();
         database_ = std::move(copy);
     });
@@ -156,10 +158,9 @@ void Connection::detach_copy() {
 void Connection::use_write_ahead_log() {
     // Two processes that both change the mode would deadlock, so SQLite fails one at once instead of waiting.
     constexpr int pause_ms = 5;
-    for (int waited = 0; waited < patience_ms; waited += pause_ms) {
-        if (database_->tryExec("PRAGMA journal_mode = WAL") != SQLITE_BUSY) {
-            break;
-        }
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(patience_ms);
+    while (database_->tryExec("PRAGMA journal_mode = WAL") == SQLITE_BUSY &&
+           std::chrono::steady_clock::now() < deadline) {
         std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
     }
     script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");

@@ -143,7 +143,16 @@ std::shared_ptr<Connection> connect_to_read(const fs::path& path, Migrations mig
     // Only a connection that may write can remove the log's files as it closes, so one that may not must make none.
     const bool in_use = has_log(path) || fs::exists(real_path(path) += "-journal", unreadable);
     const Access access = may_write(path) ? Access::write : in_use ? Access::read : Access::frozen;
-    const auto [connection, version] = open_checked(path, access, migrations);
+    const auto [connection, version] = [&] {
+        // A shared store has no log between commits, so it may be in use although it looks idle, and needs locks.
+        if (access == Access::frozen && may_be_shared_between_hosts(path)) {
+            try {
+                return open_checked(path, Access::read, migrations);
+            } catch (const SystemError&) { // NOLINT(bugprone-empty-catch): a store that was copied here in WAL mode
+            }
+        }
+        return open_checked(path, access, migrations);
+    }();
     if (version == 0) {
         return nullptr;
     }

@@ -38,6 +38,7 @@ public:
         const fs::path output = output_.empty() ? fs::path(source_).stem() += ".yaml" : fs::path(output_);
         const fs::path folder = fs::absolute(output).parent_path();
         std::vector<std::string> include;
+        include.reserve(include_.size());
         for (const std::string& name : include_) {
             include.push_back(fs::relative(fs::absolute(name), folder));
         }

@@ -87,8 +87,14 @@ public:
         info_ = describe_gpu(device, ordinal);
         choose_timer();
         // The parent can start compiling as soon as it knows the device, so it does not wait for the context.
-        starting_ =
-            std::async(std::launch::async, [device, info = info_] { return std::make_unique<Context>(device, info); });
+        starting_ = std::async(std::launch::async, [device, info = info_] {
+            try {
+                return std::make_unique<Context>(device, info);
+            } catch (const KernelFailure& failure) {
+                // No kernel of the user's has run, so a full device is nobody's trial.
+                throw SystemError("cannot start on {}: {}", info.spec, failure.what());
+            }
+        });
         info_.compiler = compilers.get();
     }
 
@@ -159,9 +165,21 @@ public:
         const bool was_overlapping = overlapping_;
         allow_overlap(true);
         timing_ = false;
-        CounterReading reading = gputune::read_counters(restore, launch);
-        timing_ = true;
-        allow_overlap(was_overlapping);
+        const auto resume_timing = [&] {
+            timing_ = true;
+            allow_overlap(was_overlapping);
+        };
+        CounterReading reading;
+        try {
+            reading = gputune::read_counters(restore, launch);
+        } catch (const KernelFailure& failure) {
+            // After any other failure the worker exits.
+            if (failure.status() == Status::limits) {
+                resume_timing();
+            }
+            throw;
+        }
+        resume_timing();
         return reading;
     }
 

@@ -15,6 +15,7 @@ void check_kernel(CUresult result, std::string_view call) {
     case CUDA_ERROR_MISALIGNED_ADDRESS:
     case CUDA_ERROR_INVALID_ADDRESS_SPACE:
     case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_TENSOR_MEMORY_LEAK:
     case CUDA_ERROR_LAUNCH_FAILED: throw KernelFailure(Status::crash, describe_result(result));
     case CUDA_ERROR_LAUNCH_TIMEOUT: throw KernelFailure(Status::timeout, describe_result(result));
     case CUDA_ERROR_OUT_OF_MEMORY:

@@ -95,8 +95,9 @@ struct Binary {
     std::string code; ///< A cubin or an object file. The same program gives the same bytes, whatever unused macros say.
     Hash hash;        ///< Of `code`.
     std::vector<CompiledKernel> kernels; ///< In the request's order.
-    std::vector<CompiledSymbol> symbols; ///< In the request's order.
-    std::string note;                    ///< Worth telling the user once, such as why nvcc was used.
+    /// The request's, in order, and then the other variables that the kernels can write.
+    std::vector<CompiledSymbol> symbols;
+    std::string note;         ///< Worth telling the user once, such as why nvcc was used.
     bool cooperative = false; ///< Its code synchronises across the grid, so a GPU must hold all blocks at once.
 };
 

@@ -45,8 +45,6 @@ struct Difference {
     std::uint64_t integer_sum = 0;
     double sum = 0;
     double sum_of_squares = 0;
-    std::uint64_t nonzero = 0;
-    std::int64_t sum_of_exponents = 0; ///< Binary, of those that are not zero.
 };
 
 GPUTUNE_ANYWHERE inline bool holds_byte(const std::byte* data, Scalar type, std::size_t index, std::uint8_t value) {
@@ -98,8 +96,6 @@ GPUTUNE_ANYWHERE inline void compare_element(const Comparison& comparison, std::
             difference.summed += 1;
             difference.sum += value;
             difference.sum_of_squares += value * value;
-            difference.nonzero += value != 0 ? 1 : 0;
-            difference.sum_of_exponents += value != 0 ? std::ilogb(value) : 0;
         }
         if (!is_floating(comparison.type)) {
             difference.integer_sum +=
@@ -119,8 +115,6 @@ GPUTUNE_ANYWHERE inline void merge_into(Difference& total, const Difference& par
     total.integer_sum += part.integer_sum;
     total.sum += part.sum;
     total.sum_of_squares += part.sum_of_squares;
-    total.nonzero += part.nonzero;
-    total.sum_of_exponents += part.sum_of_exponents;
 }
 
 /// Elements [begin, end) of a comparison whose pointers are the host's.

@@ -9,6 +9,9 @@ void load_profiler_libraries() {
 }
 
 std::string counter_refusal(CUptiResult result, const char* call) {
+    if (result == invalid_chip_name) {
+        return "this CUPTI does not know the GPU. Install a newer CUDA toolkit";
+    }
     switch (result) {
     case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
         return "the driver keeps them for administrators (ERR_NVGPUCTRPERM). Run as root, in a container with "
@@ -28,7 +31,6 @@ std::string counter_refusal(CUptiResult result, const char* call) {
     case CUPTI_ERROR_SLI_DEVICE_NOT_SUPPORTED: return "they do not work under SLI. Turn SLI off";
     case CUPTI_ERROR_WSL_DEVICE_NOT_SUPPORTED:
         return "this WSL does not expose them. Use Windows 11, and allow them in the NVIDIA Control Panel";
-    case CUPTI_ERROR_INVALID_CHIP_NAME: return "this CUPTI does not know the GPU. Install a newer CUDA toolkit";
     case CUPTI_ERROR_NOT_INITIALIZED:
         return "CUPTI could not start its profiler. It needs libnvperf_host.so and libnvperf_target.so beside it, "
                "and a driver as new as the toolkit";

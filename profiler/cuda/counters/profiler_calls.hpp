@@ -11,6 +11,9 @@
 
 namespace gputune {
 
+/// CUPTI_ERROR_INVALID_CHIP_NAME, which the headers before CUDA 13 lack.
+constexpr auto invalid_chip_name = static_cast<CUptiResult>(46);
+
 /// CUPTI loads the libraries of its profiler by bare name, and so misses them outside the loader's path.
 void load_profiler_libraries();
 

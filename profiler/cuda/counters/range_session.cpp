@@ -21,7 +21,7 @@ void require_support(CUdevice device) {
           std::pair(support.cmp, CUPTI_ERROR_CMP_DEVICE_NOT_SUPPORTED),
           std::pair(support.sli, CUPTI_ERROR_SLI_DEVICE_NOT_SUPPORTED),
           std::pair(support.wsl, CUPTI_ERROR_WSL_DEVICE_NOT_SUPPORTED),
-          std::pair(support.architecture, CUPTI_ERROR_INVALID_CHIP_NAME)}) {
+          std::pair(support.architecture, invalid_chip_name)}) {
         if (level == CUPTI_PROFILER_CONFIGURATION_UNSUPPORTED || level == CUPTI_PROFILER_CONFIGURATION_DISABLED) {
             check_profiler_call(result, "cuptiProfilerDeviceSupported");
         }

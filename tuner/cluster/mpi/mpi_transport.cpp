@@ -4,7 +4,9 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <limits>
+#include <thread>
 #include <vector>
 
 // No call's result is looked at, because MPI's own error handler ends the job with a message before it returns one.
@@ -100,10 +102,24 @@ std::optional<Frame> MpiTransport::receive() {
     return std::nullopt;
 }
 
-void MpiTransport::finish(int exit_code) const {
+void MpiTransport::finish(int exit_code) {
     if (given_up_) {
         MPI_Abort(MPI_COMM_WORLD, exit_code);
     }
+    // MPI forbids finishing with a transfer under way, and an interrupted rank may have some on their way to it.
+    const auto drain_until = [&](const auto& done) {
+        while (!done()) {
+            if (!receive()) {
+                std::this_thread::sleep_for(std::chrono::milliseconds(1));
+            }
+        }
+    };
+    drain_until([&] { return std::ranges::all_of(leaving_, [&](const auto& to) { return backlog(to.first) == 0; }); });
+    Transfer barrier;
+    MPI_Ibarrier(MPI_COMM_WORLD, &barrier.request);
+    drain_until([&] {
+        return barrier.done() && std::ranges::all_of(arriving_, [](const auto& from) { return from.second.empty(); });
+    });
     MPI_Finalize();
 }
 

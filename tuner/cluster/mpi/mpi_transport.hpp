@@ -24,7 +24,7 @@ public:
     void give_up_on_a_rank() override { given_up_ = true; }
 
     /// Waits for the other ranks to finish too. If one never will, it ends them all with this code instead.
-    void finish(int exit_code) const;
+    void finish(int exit_code);
 
 private:
     /// MPI holds the address of the bytes, which a deque never moves.
