@@ -31,6 +31,22 @@ public:
 private:
     void send(const Reply& reply) { usable_ = channel_.send(encode(reply)) && usable_; }
 
+    ListDevices::Answer answer(const ListDevices& /*request*/) { return backend_.list_devices(); }
+    DeviceInfo answer(const OpenDevice& request) {
+        device_ = backend_.open_device(request.spec);
+        bench_.emplace(*device_, watch_);
+        return device_->info();
+    }
+    Ready answer(const OpenCompiler& request) {
+        compiler_ = backend_.open_compiler(request.architecture);
+        return {};
+    }
+    CompileResult answer(const CompileRequest& request) { return compiler_->compile(request); }
+    template <class Question>
+    typename Question::Answer answer(const Question& request) {
+        return bench_.value().answer(request);
+    }
+
     Reply answer_or_explain(const Request& request) {
         watch_.start_request();
         try {
@@ -47,22 +63,6 @@ private:
             const auto* ours = dynamic_cast<const Error*>(&error);
             return Refusal{ours != nullptr ? ours->code() : ExitCode::system, error.what()};
         }
-    }
-
-    ListDevices::Answer answer(const ListDevices& /*request*/) { return backend_.list_devices(); }
-    DeviceInfo answer(const OpenDevice& request) {
-        device_ = backend_.open_device(request.spec);
-        bench_.emplace(*device_, watch_);
-        return device_->info();
-    }
-    Ready answer(const OpenCompiler& request) {
-        compiler_ = backend_.open_compiler(request.architecture);
-        return {};
-    }
-    CompileResult answer(const CompileRequest& request) { return compiler_->compile(request); }
-    template <class Question>
-    typename Question::Answer answer(const Question& request) {
-        return bench_.value().answer(request);
     }
 
     Backend& backend_;

@@ -12,6 +12,8 @@ namespace gputune {
 namespace {
 
 std::atomic<int> traced_process = 0;
+/// A signal that came before the program's id was known.
+std::atomic<int> early_signal = 0;
 
 /// While it lasts, a signal that would end us ends only the program, whose profile is then still shown.
 class SignalRelay {
@@ -20,8 +22,9 @@ public:
         struct sigaction action{};
         action.sa_flags = SA_SIGINFO | SA_RESTART;
         action.sa_sigaction = [](int signal, siginfo_t* info, void* /*context*/) {
-            // A terminal's signals reach the program by themselves.
-            if (traced_process > 0 && info->si_code != SI_KERNEL) {
+            if (traced_process == 0) {
+                early_signal = signal;
+            } else if (info->si_code != SI_KERNEL) { // A terminal's signals reach the program by themselves.
                 ::kill(traced_process, signal);
             }
         };
@@ -65,6 +68,9 @@ int run_traced(const ProgramRequest& request, const fs::path& folder) {
     const SignalRelay relay;
     Process process(command);
     traced_process = process.id();
+    if (const int signal = early_signal.exchange(0); signal != 0) {
+        process.send_signal(signal);
+    }
     return process.wait();
 }
 
