@@ -48,6 +48,8 @@ def main():
         for words in (["--help"], ["report"]):
             print(f"gputune {words[0]}: {statistics.median(run([program, *words])[1] for _ in range(21)):.1f} ms")
         bench = [args.build / "libexec/gputune/bench_compile", ROOT / "configs/nbody.yaml", "40"]
+        if not bench[0].exists():
+            raise SystemExit("to time the compilers too, build the target bench_compile")
         rates = [float(run(bench, GPUTUNE_COMPILERS=str(count))[0]) for count in (1, 2)]
         print(f"NVRTC: {rates[0]:.1f} a second with one compiler, {rates[1]:.1f} with two: {rates[1] / rates[0]:.2f}x")
 
