@@ -8,6 +8,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+string(REGEX MATCH -fsanitize sanitised "${CMAKE_CXX_FLAGS}")
+
 # Designated initialisers leave fields to their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${GPUTUNE_WERROR}>:-Werror>)
 # GCC takes each file of a unity build for a header, where such a field would be a fault.

@@ -39,7 +39,7 @@ __device__ float3 join_split(float3 sum) {
     return sum;
 }
 
-__global__ void __launch_bounds__(BLOCK * SPLIT)
+__global__ void __launch_bounds__(BLOCK* SPLIT)
     nbody(int n, float softening, const float4* __restrict__ bodies, float4* __restrict__ accelerations) {
     const int first = blockIdx.x * (BLOCK * COARSEN) + threadIdx.x;
     float4 own[COARSEN];

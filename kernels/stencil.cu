@@ -21,7 +21,7 @@ __device__ int column_of(int column) {
     return ADJACENT ? threadIdx.x * TILE_X + column : column * BLOCK_X + threadIdx.x;
 }
 
-__global__ void __launch_bounds__(BLOCK_X * BLOCK_Y)
+__global__ void __launch_bounds__(BLOCK_X* BLOCK_Y)
     stencil(int width, int height, const float* __restrict__ input, float* __restrict__ output) {
     const int left = blockIdx.x * block_width;
     const int top = blockIdx.y * block_height;

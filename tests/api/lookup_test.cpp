@@ -118,7 +118,8 @@ TEST_CASE_FIXTURE(TwoSizes, "threads share a store, and configurations outlive i
     CHECK(first.integer("BLOCK", 0) == 128);
 }
 
-TEST_CASE_FIXTURE(TwoSizes, "from Python's ctypes, and from C through pkg-config") {
+// Programs that were built without a sanitiser cannot load a library that was built with one.
+TEST_CASE_FIXTURE(TwoSizes, "from Python's ctypes, and from C through pkg-config" * doctest::skip(GPUTUNE_SANITISED)) {
     const std::string script = R"(import ctypes, sys
 lib = ctypes.CDLL(sys.argv[1])
 lib.gputune_open.restype = lib.gputune_lookup.restype = ctypes.POINTER(ctypes.c_void_p)

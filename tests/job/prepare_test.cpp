@@ -99,7 +99,8 @@ bool comes_true(const std::function<bool()>& condition) {
     return condition();
 }
 
-TEST_CASE("a signal to gputune alone ends prepare and its children, and no folder stays for good") {
+TEST_CASE("a signal to gputune alone ends prepare and its children, and no folder stays for good" *
+          doctest::skip(!fs::exists(install_prefix() / "libexec/gputune/gputune-worker-cpu"))) {
     const JobFolder folder;
     const std::string job = replaced(prepared_job, "block: [64]", "parameters: {B: [32, 64, 96]}\nblock: [B]");
     folder.write("job.yaml", job);

@@ -5,7 +5,9 @@
 namespace __gputune {
 struct bfloat16_format {
     typedef float arithmetic;
-    static __host__ __device__ arithmetic decode(unsigned short __bits) { return __builtin_bit_cast(float, unsigned(__bits) << 16); }
+    static __host__ __device__ arithmetic decode(unsigned short __bits) {
+        return __builtin_bit_cast(float, unsigned(__bits) << 16);
+    }
     /// To nearest, ties to even.
     static __host__ __device__ unsigned short encode(float __value) {
         const unsigned __bits = __builtin_bit_cast(unsigned, __value);
@@ -21,7 +23,9 @@ struct bfloat16_format {
 #define GPUTUNE_NAME(before, after) before##bfloat16##after
 #include <gputune/short_float.h>
 
-GPUTUNE_BOTH __nv_bfloat162 __bfloat162bfloat162(__nv_bfloat16 __a) { return {__a, __a}; }
+GPUTUNE_BOTH __nv_bfloat162 __bfloat162bfloat162(__nv_bfloat16 __a) {
+    return {__a, __a};
+}
 
 typedef __nv_bfloat16 nv_bfloat16;
 typedef __nv_bfloat162 nv_bfloat162;

@@ -5,7 +5,9 @@ struct half_format {
     typedef _Float16 arithmetic;
     static __host__ __device__ arithmetic decode(unsigned short __bits) { return __builtin_bit_cast(_Float16, __bits); }
     template <class _T>
-    static __host__ __device__ unsigned short encode(_T __value) { return __builtin_bit_cast(unsigned short, _Float16(__value)); }
+    static __host__ __device__ unsigned short encode(_T __value) {
+        return __builtin_bit_cast(unsigned short, _Float16(__value));
+    }
 };
 } // namespace __gputune
 
@@ -16,7 +18,9 @@ struct half_format {
 #define GPUTUNE_NAME(before, after) before##half##after
 #include <gputune/short_float.h>
 
-GPUTUNE_BOTH __half2 __half2half2(__half __a) { return {__a, __a}; }
+GPUTUNE_BOTH __half2 __half2half2(__half __a) {
+    return {__a, __a};
+}
 
 typedef __half half;
 typedef __half2 half2;

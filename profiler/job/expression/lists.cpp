@@ -216,7 +216,8 @@ Column Interpreter::fold_across(NodeId id) {
         std::size_t count = those.count;
         if (count > 1) {
             // Inactive lanes get an item that changes nothing, and then one half is folded onto the other.
-            const auto first = static_cast<std::size_t>(std::find(those.active, those.active + count, 1) - those.active);
+            const auto first =
+                static_cast<std::size_t>(std::find(those.active, those.active + count, 1) - those.active);
             const Column neutral = needs_an_item(node.operation) ? items.lane(first) : fold_of_nothing(node.operation);
             items = select(those.active, items, neutral, count, state.storage);
         }

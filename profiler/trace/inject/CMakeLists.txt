@@ -7,7 +7,7 @@ target_link_libraries(gputune-trace PRIVATE gputune_trace_inject)
 target_link_options(gputune-trace PRIVATE -static-libstdc++
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,nodelete)
 # A sanitiser's functions come from the program.
-if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+if(NOT sanitised)
   target_link_options(gputune-trace PRIVATE LINKER:-z,defs)
 endif()
 gputune_ship(gputune-trace lib/gputune)

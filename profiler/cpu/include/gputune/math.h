@@ -22,8 +22,9 @@
 namespace __gputune {
 /// What a function of two different arithmetic types works in. As in CUDA, a float stays one beside an integer.
 template <class A, class B>
-using common_real = typename only_if<__is_arithmetic(A) && __is_arithmetic(B) && !(__is_same(A, B) && __is_floating_point(A)),
-                                     decltype(true ? +A() : +B())>::type;
+using common_real =
+    typename only_if<__is_arithmetic(A) && __is_arithmetic(B) && !(__is_same(A, B) && __is_floating_point(A)),
+                     decltype(true ? +A() : +B())>::type;
 template <class T>
 struct real : same<double> {};
 template <>
@@ -36,21 +37,37 @@ struct real<float> : same<float> {};
     using ::name##f;                                                                                                   \
     }
 #define GPUTUNE_UNARY_AS(name, Single, Double, single, real)                                                           \
-    GPUTUNE_DEVICE Single name##f(float x) { return single; }                                                          \
-    GPUTUNE_DEVICE Single name(float x) { return single; }                                                             \
-    GPUTUNE_DEVICE Double name(double x) { return real; }                                                              \
+    GPUTUNE_DEVICE Single name##f(float x) {                                                                           \
+        return single;                                                                                                 \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE Single name(float x) {                                                                              \
+        return single;                                                                                                 \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE Double name(double x) {                                                                             \
+        return real;                                                                                                   \
+    }                                                                                                                  \
     template <class T>                                                                                                 \
-    GPUTUNE_DEVICE typename __gputune::only_if<__is_integral(T), Double>::type name(T x) { return name(double(x)); }   \
+    GPUTUNE_DEVICE typename __gputune::only_if<__is_integral(T), Double>::type name(T x) {                             \
+        return name(double(x));                                                                                        \
+    }                                                                                                                  \
     GPUTUNE_EXPORT(name)
 #define GPUTUNE_UNARY(name) GPUTUNE_UNARY_AS(name, float, double, __builtin_##name##f(x), __builtin_##name(x))
 #define GPUTUNE_TO_INTEGER(name, T, rounding) GPUTUNE_UNARY_AS(name, T, T, (T)rounding(x), (T)rounding(x))
 #define GPUTUNE_DERIVED(name, expression) GPUTUNE_UNARY_AS(name, float, double, expression, expression)
 #define GPUTUNE_BINARY(name)                                                                                           \
-    GPUTUNE_DEVICE float name##f(float x, float y) { return __builtin_##name##f(x, y); }                               \
-    GPUTUNE_DEVICE float name(float x, float y) { return __builtin_##name##f(x, y); }                                  \
-    GPUTUNE_DEVICE double name(double x, double y) { return __builtin_##name(x, y); }                                  \
+    GPUTUNE_DEVICE float name##f(float x, float y) {                                                                   \
+        return __builtin_##name##f(x, y);                                                                              \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE float name(float x, float y) {                                                                      \
+        return __builtin_##name##f(x, y);                                                                              \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE double name(double x, double y) {                                                                   \
+        return __builtin_##name(x, y);                                                                                 \
+    }                                                                                                                  \
     template <class A, class B, class R = typename __gputune::real<__gputune::common_real<A, B>>::type>                \
-    GPUTUNE_DEVICE R name(A x, B y) { return name(R(x), R(y)); }                                                       \
+    GPUTUNE_DEVICE R name(A x, B y) {                                                                                  \
+        return name(R(x), R(y));                                                                                       \
+    }                                                                                                                  \
     GPUTUNE_EXPORT(name)
 
 // clang-format off
@@ -66,42 +83,42 @@ GPUTUNE_BINARY(fmod) GPUTUNE_BINARY(hypot) GPUTUNE_BINARY(nextafter) GPUTUNE_BIN
 GPUTUNE_TO_INTEGER(lrint, long, rint) GPUTUNE_TO_INTEGER(llrint, long long, rint)
 GPUTUNE_TO_INTEGER(lround, long, round) GPUTUNE_TO_INTEGER(llround, long long, round)
 GPUTUNE_UNARY_AS(ilogb, int, int, __builtin_ilogbf(x), __builtin_ilogb(x))
-// clang-format on
+    // clang-format on
 
-namespace __gputune {
+    namespace __gputune {
 
-template <class T>
-__device__ T reciprocal_root(T x) {
+    template <class T>
+    __device__ T reciprocal_root(T x) {
 #pragma clang fp reciprocal(on)
-    return 1 / sqrt(x);
-}
-
-/// sin(pi x), after taking out whole half-turns exactly.
-template <class T>
-__device__ T sine_of_turns(T x) {
-    const T whole = rint(x);
-    const T value = sin((x - whole) * T(M_PI));
-    return whole == 2 * floor(whole / 2) ? value : -value;
-}
-
-/// Halley's method on erfc, from a tail estimate, in the half of the domain where erfc is precise.
-GPUTUNE_DEVICE double inverse_erfc(double y) {
-    const double tail = y < 1 ? y : 2 - y;
-    double x = sqrt(fmax(-log(tail) - 0.5 * log(1 - M_PI * log(tail)), 0.0));
-#pragma nounroll
-    for (int step = 0; step < 5; ++step) {
-        const double error = erfc(x) - tail;
-        x += error / (M_2_SQRTPI * exp(-x * x) - x * error);
+        return 1 / sqrt(x);
     }
-    x = tail == 0 ? HUGE_VAL : x;
-    return y < 1 ? x : -x;
-}
 
-GPUTUNE_DEVICE double inverse_erf(double y) {
-    const double x = inverse_erfc(1 - y);
-    // Near zero, 1 - y has lost y's low digits; one Newton step on erf itself brings them back.
-    return fabs(y) < 0.5 ? x - (erf(x) - y) / (M_2_SQRTPI * exp(-x * x)) : x;
-}
+    /// sin(pi x), after taking out whole half-turns exactly.
+    template <class T>
+    __device__ T sine_of_turns(T x) {
+        const T whole = rint(x);
+        const T value = sin((x - whole) * T(M_PI));
+        return whole == 2 * floor(whole / 2) ? value : -value;
+    }
+
+    /// Halley's method on erfc, from a tail estimate, in the half of the domain where erfc is precise.
+    GPUTUNE_DEVICE double inverse_erfc(double y) {
+        const double tail = y < 1 ? y : 2 - y;
+        double x = sqrt(fmax(-log(tail) - 0.5 * log(1 - M_PI * log(tail)), 0.0));
+#pragma nounroll
+        for (int step = 0; step < 5; ++step) {
+            const double error = erfc(x) - tail;
+            x += error / (M_2_SQRTPI * exp(-x * x) - x * error);
+        }
+        x = tail == 0 ? HUGE_VAL : x;
+        return y < 1 ? x : -x;
+    }
+
+    GPUTUNE_DEVICE double inverse_erf(double y) {
+        const double x = inverse_erfc(1 - y);
+        // Near zero, 1 - y has lost y's low digits; one Newton step on erf itself brings them back.
+        return fabs(y) < 0.5 ? x - (erf(x) - y) / (M_2_SQRTPI * exp(-x * x)) : x;
+    }
 
 } // namespace __gputune
 
@@ -109,23 +126,45 @@ GPUTUNE_DERIVED(rsqrt, __gputune::reciprocal_root(x))
 GPUTUNE_DERIVED(rcbrt, 1 / cbrt(x))
 GPUTUNE_DERIVED(sinpi, __gputune::sine_of_turns(x))
 GPUTUNE_DERIVED(cospi, __gputune::sine_of_turns(decltype(x)(0.5) - fabs(x - 2 * rint(x / 2))))
-GPUTUNE_DERIVED(normcdf, erfc(x * decltype(x)(-M_SQRT1_2)) / 2)
+GPUTUNE_DERIVED(normcdf, erfc(x* decltype(x)(-M_SQRT1_2)) / 2)
 GPUTUNE_DERIVED(erfinv, __gputune::inverse_erf(x))
 GPUTUNE_DERIVED(erfcinv, __gputune::inverse_erfc(x))
-GPUTUNE_DERIVED(normcdfinv, -M_SQRT2 * __gputune::inverse_erfc(2.0 * x))
+GPUTUNE_DERIVED(normcdfinv, -M_SQRT2* __gputune::inverse_erfc(2.0 * x))
 
 #define GPUTUNE_FOR_TYPE(T, f)                                                                                         \
-    GPUTUNE_DEVICE T fma##f(T x, T y, T z) { return __builtin_elementwise_fma(x, y, z); }                              \
-    GPUTUNE_DEVICE T ldexp##f(T x, int exponent) { return __builtin_ldexp(x, exponent); }                              \
-    GPUTUNE_DEVICE T scalbn##f(T x, int exponent) { return __builtin_ldexp(x, exponent); }                             \
-    GPUTUNE_DEVICE T frexp##f(T x, int* exponent) { return __builtin_frexp(x, exponent); }                             \
-    GPUTUNE_DEVICE T modf##f(T x, T* whole) { return *whole = trunc(x), copysign(__builtin_isinf(x) ? 0 : x - *whole, x); } \
-    GPUTUNE_DEVICE T rhypot##f(T x, T y) { return 1 / hypot(x, y); }                                                   \
-    GPUTUNE_DEVICE T norm3d##f(T x, T y, T z) { return hypot(hypot(x, y), z); }                                        \
-    GPUTUNE_DEVICE T rnorm3d##f(T x, T y, T z) { return 1 / norm3d##f(x, y, z); }                                      \
-    GPUTUNE_DEVICE T norm4d##f(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); }                         \
-    GPUTUNE_DEVICE void sincos##f(T x, T* sine, T* cosine) { *sine = sin(x), *cosine = cos(x); }                       \
-    GPUTUNE_DEVICE void sincospi##f(T x, T* sine, T* cosine) { *sine = sinpi(x), *cosine = cospi(x); }
+    GPUTUNE_DEVICE T fma##f(T x, T y, T z) {                                                                           \
+        return __builtin_elementwise_fma(x, y, z);                                                                     \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE T ldexp##f(T x, int exponent) {                                                                     \
+        return __builtin_ldexp(x, exponent);                                                                           \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE T scalbn##f(T x, int exponent) {                                                                    \
+        return __builtin_ldexp(x, exponent);                                                                           \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE T frexp##f(T x, int* exponent) {                                                                    \
+        return __builtin_frexp(x, exponent);                                                                           \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE T modf##f(T x, T* whole) {                                                                          \
+        return *whole = trunc(x), copysign(__builtin_isinf(x) ? 0 : x - *whole, x);                                    \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE T rhypot##f(T x, T y) {                                                                             \
+        return 1 / hypot(x, y);                                                                                        \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE T norm3d##f(T x, T y, T z) {                                                                        \
+        return hypot(hypot(x, y), z);                                                                                  \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE T rnorm3d##f(T x, T y, T z) {                                                                       \
+        return 1 / norm3d##f(x, y, z);                                                                                 \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE T norm4d##f(T x, T y, T z, T w) {                                                                   \
+        return hypot(hypot(x, y), hypot(z, w));                                                                        \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE void sincos##f(T x, T* sine, T* cosine) {                                                           \
+        *sine = sin(x), *cosine = cos(x);                                                                              \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE void sincospi##f(T x, T* sine, T* cosine) {                                                         \
+        *sine = sinpi(x), *cosine = cospi(x);                                                                          \
+    }
 GPUTUNE_FOR_TYPE(float, f)
 GPUTUNE_FOR_TYPE(float, )
 GPUTUNE_FOR_TYPE(double, )
@@ -134,40 +173,72 @@ GPUTUNE_EXPORT(fma) GPUTUNE_EXPORT(ldexp) GPUTUNE_EXPORT(scalbn) GPUTUNE_EXPORT(
 // clang-format on
 
 #define GPUTUNE_TEST(name)                                                                                             \
-    GPUTUNE_DEVICE bool name(float x) { return __builtin_##name(x); }                                                  \
-    GPUTUNE_DEVICE bool name(double x) { return __builtin_##name(x); }                                                 \
+    GPUTUNE_DEVICE bool name(float x) {                                                                                \
+        return __builtin_##name(x);                                                                                    \
+    }                                                                                                                  \
+    GPUTUNE_DEVICE bool name(double x) {                                                                               \
+        return __builtin_##name(x);                                                                                    \
+    }                                                                                                                  \
     namespace std {                                                                                                    \
     using ::name;                                                                                                      \
     }
-// clang-format off
+    // clang-format off
 GPUTUNE_TEST(isnan) GPUTUNE_TEST(isinf) GPUTUNE_TEST(isfinite) GPUTUNE_TEST(signbit)
-// clang-format on
+    // clang-format on
 
-GPUTUNE_DEVICE float nanf(const char*) { return NAN; }
-GPUTUNE_DEVICE double nan(const char*) { return NAN; }
-GPUTUNE_DEVICE float fdividef(float x, float y) { return x / y; }
-GPUTUNE_DEVICE int abs(int x) { return x < 0 ? 0U - x : x; }
-GPUTUNE_DEVICE long abs(long x) { return x < 0 ? 0UL - x : x; }
-GPUTUNE_DEVICE long long abs(long long x) { return x < 0 ? 0ULL - x : x; }
-GPUTUNE_DEVICE float abs(float x) { return fabs(x); }
-GPUTUNE_DEVICE double abs(double x) { return fabs(x); }
-GPUTUNE_DEVICE long labs(long x) { return abs(x); }
-GPUTUNE_DEVICE long long llabs(long long x) { return abs(x); }
+    GPUTUNE_DEVICE float nanf(const char*) {
+    return NAN;
+}
+GPUTUNE_DEVICE double nan(const char*) {
+    return NAN;
+}
+GPUTUNE_DEVICE float fdividef(float x, float y) {
+    return x / y;
+}
+GPUTUNE_DEVICE int abs(int x) {
+    return x < 0 ? 0U - x : x;
+}
+GPUTUNE_DEVICE long abs(long x) {
+    return x < 0 ? 0UL - x : x;
+}
+GPUTUNE_DEVICE long long abs(long long x) {
+    return x < 0 ? 0ULL - x : x;
+}
+GPUTUNE_DEVICE float abs(float x) {
+    return fabs(x);
+}
+GPUTUNE_DEVICE double abs(double x) {
+    return fabs(x);
+}
+GPUTUNE_DEVICE long labs(long x) {
+    return abs(x);
+}
+GPUTUNE_DEVICE long long llabs(long long x) {
+    return abs(x);
+}
 namespace std {
 using ::abs;
 }
 
 #define GPUTUNE_EXTREMES(R, A, B)                                                                                      \
-    GPUTUNE_BOTH constexpr R min(A x, B y) { return (R)x < (R)y ? x : y; }                                             \
-    GPUTUNE_BOTH constexpr R max(A x, B y) { return (R)x > (R)y ? x : y; }
+    GPUTUNE_BOTH constexpr R min(A x, B y) {                                                                           \
+        return (R)x < (R)y ? x : y;                                                                                    \
+    }                                                                                                                  \
+    GPUTUNE_BOTH constexpr R max(A x, B y) {                                                                           \
+        return (R)x > (R)y ? x : y;                                                                                    \
+    }
 #define GPUTUNE_INTEGER_EXTREMES(T)                                                                                    \
     GPUTUNE_EXTREMES(T, T, T)                                                                                          \
     GPUTUNE_EXTREMES(unsigned T, unsigned T, unsigned T)                                                               \
     GPUTUNE_EXTREMES(unsigned T, T, unsigned T)                                                                        \
     GPUTUNE_EXTREMES(unsigned T, unsigned T, T)
 #define GPUTUNE_REAL_EXTREMES(R, A, B, f)                                                                              \
-    GPUTUNE_BOTH R min(A x, B y) { return __builtin_fmin##f(x, y); }                                                   \
-    GPUTUNE_BOTH R max(A x, B y) { return __builtin_fmax##f(x, y); }
+    GPUTUNE_BOTH R min(A x, B y) {                                                                                     \
+        return __builtin_fmin##f(x, y);                                                                                \
+    }                                                                                                                  \
+    GPUTUNE_BOTH R max(A x, B y) {                                                                                     \
+        return __builtin_fmax##f(x, y);                                                                                \
+    }
 GPUTUNE_INTEGER_EXTREMES(int)
 GPUTUNE_INTEGER_EXTREMES(long)
 GPUTUNE_INTEGER_EXTREMES(long long)
@@ -175,32 +246,56 @@ GPUTUNE_REAL_EXTREMES(float, float, float, f)
 GPUTUNE_REAL_EXTREMES(double, double, double, )
 GPUTUNE_REAL_EXTREMES(double, float, double, )
 GPUTUNE_REAL_EXTREMES(double, double, float, )
-GPUTUNE_BOTH unsigned umin(unsigned x, unsigned y) { return min(x, y); }
-GPUTUNE_BOTH unsigned umax(unsigned x, unsigned y) { return max(x, y); }
-GPUTUNE_BOTH long long llmin(long long x, long long y) { return min(x, y); }
-GPUTUNE_BOTH long long llmax(long long x, long long y) { return max(x, y); }
-GPUTUNE_BOTH unsigned long long ullmin(unsigned long long x, unsigned long long y) { return min(x, y); }
-GPUTUNE_BOTH unsigned long long ullmax(unsigned long long x, unsigned long long y) { return max(x, y); }
+GPUTUNE_BOTH unsigned umin(unsigned x, unsigned y) {
+    return min(x, y);
+}
+GPUTUNE_BOTH unsigned umax(unsigned x, unsigned y) {
+    return max(x, y);
+}
+GPUTUNE_BOTH long long llmin(long long x, long long y) {
+    return min(x, y);
+}
+GPUTUNE_BOTH long long llmax(long long x, long long y) {
+    return max(x, y);
+}
+GPUTUNE_BOTH unsigned long long ullmin(unsigned long long x, unsigned long long y) {
+    return min(x, y);
+}
+GPUTUNE_BOTH unsigned long long ullmax(unsigned long long x, unsigned long long y) {
+    return max(x, y);
+}
 
 // The fast forms are the precise ones here.
 #define GPUTUNE_FAST(name)                                                                                             \
-    GPUTUNE_DEVICE float __##name##f(float x) { return name(x); }
+    GPUTUNE_DEVICE float __##name##f(float x) {                                                                        \
+        return name(x);                                                                                                \
+    }
 // clang-format off
 GPUTUNE_FAST(sin) GPUTUNE_FAST(cos) GPUTUNE_FAST(tan) GPUTUNE_FAST(tanh) GPUTUNE_FAST(exp) GPUTUNE_FAST(exp10)
 GPUTUNE_FAST(log) GPUTUNE_FAST(log2) GPUTUNE_FAST(log10)
-// clang-format on
-GPUTUNE_DEVICE float __powf(float x, float y) { return pow(x, y); }
-GPUTUNE_DEVICE float __fdividef(float x, float y) { return x / y; }
-GPUTUNE_DEVICE float __saturatef(float x) { return x > 0 ? x < 1 ? x : 1 : 0; }
-GPUTUNE_DEVICE void __sincosf(float x, float* sine, float* cosine) { sincos(x, sine, cosine); }
+    // clang-format on
+    GPUTUNE_DEVICE float __powf(float x, float y) {
+    return pow(x, y);
+}
+GPUTUNE_DEVICE float __fdividef(float x, float y) {
+    return x / y;
+}
+GPUTUNE_DEVICE float __saturatef(float x) {
+    return x > 0 ? x < 1 ? x : 1 : 0;
+}
+GPUTUNE_DEVICE void __sincosf(float x, float* sine, float* cosine) {
+    sincos(x, sine, cosine);
+}
 
 // These promise one rounding each, so they must not fuse with their neighbours.
 #define GPUTUNE_ROUNDED(name, T, expression, ...)                                                                      \
-    GPUTUNE_DEVICE T name##_rn(__VA_ARGS__) { _Pragma("clang fp contract(off)") return expression; }
+    GPUTUNE_DEVICE T name##_rn(__VA_ARGS__) {                                                                          \
+        _Pragma("clang fp contract(off)") return expression;                                                           \
+    }
 #define GPUTUNE_ROUNDED_SET(letter, T)                                                                                 \
     GPUTUNE_ROUNDED(__##letter##add, T, x + y, T x, T y)                                                               \
     GPUTUNE_ROUNDED(__##letter##sub, T, x - y, T x, T y)                                                               \
-    GPUTUNE_ROUNDED(__##letter##mul, T, x * y, T x, T y)                                                               \
+    GPUTUNE_ROUNDED(__##letter##mul, T, x* y, T x, T y)                                                                \
     GPUTUNE_ROUNDED(__##letter##div, T, x / y, T x, T y)                                                               \
     GPUTUNE_ROUNDED(__##letter##rcp, T, 1 / x, T x)                                                                    \
     GPUTUNE_ROUNDED(__##letter##sqrt, T, sqrt(x), T x)
