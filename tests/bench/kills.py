@@ -60,6 +60,8 @@ def main():
     parser.add_argument("--device", default="cpu")
     args = parser.parse_args()
     flags = ["--device", args.device, "--strategy", "random", "--job-parameters-only", "--no-verdict"]
+    # A shell starts a background job with SIGINT ignored, and `tune` would inherit that until it sets its own handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     chooser = random.Random(1)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
