@@ -24,6 +24,8 @@ public:
     [[nodiscard]] int descriptor() const;
     /// Mapped at the first call, which is not thread-safe.
     [[nodiscard]] std::span<std::byte> bytes() const;
+    /// A mapping of its own that cannot be written, so that no stray write of a kernel's can reach the data.
+    [[nodiscard]] std::shared_ptr<std::byte> map_read_only() const;
 
 private:
     struct State;

@@ -60,6 +60,10 @@ std::string_view trim(std::string_view text) {
     return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
+bool is_word_character(char character) {
+    return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
+}
+
 std::string format_time(double ms) {
     if (ms >= 1000) {
         return three_figures(ms / 1000, "s");

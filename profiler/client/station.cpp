@@ -28,9 +28,6 @@ std::string macro_clash_hint(const CompileRequest& request, const std::string& l
     if (log.find("expected") == std::string::npos) {
         return "";
     }
-    const auto is_word_character = [](char letter) {
-        return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
-    };
     // Compilers quote the offending line under their first error.
     const std::vector<std::string_view> lines =
         split_lines(std::string_view(log).substr(std::min(log.find("error"), log.size())));

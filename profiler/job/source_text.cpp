@@ -1,15 +1,13 @@
 #include "profiler/job/source_text.hpp"
 
+#include "profiler/base/text.hpp"
+
 #include <algorithm>
 #include <cctype>
 #include <utility>
 
 namespace gputune {
 namespace {
-
-bool is_word_character(char character) {
-    return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
-}
 
 std::size_t past(std::string_view text, std::string_view ending, std::size_t from) {
     const std::size_t at = text.find(ending, from);

@@ -1,5 +1,6 @@
 #include "profiler/job/expression/lexer.hpp"
 
+#include "profiler/base/text.hpp"
 #include "profiler/job/expression/syntax.hpp"
 
 #include <fmt/core.h>
@@ -13,10 +14,6 @@ namespace {
 
 bool is_digit(char c) {
     return c >= '0' && c <= '9';
-}
-
-bool is_word_character(char c) {
-    return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
 int radix_of(std::string_view number) {
