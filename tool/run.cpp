@@ -29,9 +29,10 @@ public:
     }
 
     int run() override {
-        const RunSettings settings{
-            checked_count(iterations_, "--iterations"), checked_count(verify_every_, "--verify-every"),
-            static_cast<SplitChoice>(std::ranges::find(splits_, split_) - splits_.begin()), common_.store_path()};
+        const RunSettings settings{checked_count(iterations_, "--iterations"),
+                                   checked_count(verify_every_, "--verify-every"),
+                                   static_cast<SplitChoice>(std::ranges::find(splits_, split_) - splits_.begin()),
+                                   common_.store_path(), !output_.empty()};
         const Job job = load_job(job_, common_.sets);
         TraceFile trace(trace_);
         make_folder(output_);
@@ -109,9 +110,8 @@ private:
             make_folder(folder);
             std::string name = buffer.name + ".npy";
             std::ranges::replace(name, '/', '_');
-            std::string contents = npy_header(buffer.type, buffer.count);
-            contents.append(reinterpret_cast<const char*>(buffer.initial.bytes().data()), buffer.initial.size());
-            write_file(files.emplace_back(folder / name), contents);
+            write_file(files.emplace_back(folder / name), npy_header(buffer.type, buffer.count),
+                       {reinterpret_cast<const char*>(buffer.initial.bytes().data()), buffer.initial.size()});
         }
         return files;
     }

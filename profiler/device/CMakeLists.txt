@@ -4,3 +4,5 @@ if(CUDAToolkit_FOUND)
   target_include_directories(gputune_device SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(gputune_device PRIVATE GPUTUNE_HAS_CUDA)
 endif()
+# GCC 12 vectorises the loops that compare buffers only with these.
+set_source_files_properties(comparison.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math>")

@@ -10,17 +10,19 @@ namespace gputune {
 /// Keeps data by the hash of its recipe. Where sizes follow a parameter, the least recently used goes.
 class BlobCache {
 public:
+    using Fill = std::function<void(std::span<std::byte>)>;
+
     /// Keeps at most `spare_bytes`, beyond what the latest rounds have asked for.
     explicit BlobCache(std::size_t spare_bytes) : spare_bytes_(spare_bytes) {}
 
     /// A round is the making of one Variant.
     void begin_round() { ++round_; }
-    /// `fill` is given zeroed memory, if there is no such blob yet.
-    Blob get(const Hash& recipe, std::size_t bytes, const std::function<void(std::span<std::byte>)>& fill);
+    /// `fill` is given zeroed memory, if no cache has such a blob yet.
+    Blob get(const Hash& recipe, std::size_t bytes, const Fill& fill);
 
 private:
     struct Entry {
-        Blob blob;
+        std::shared_ptr<const Blob> blob;
         std::size_t round = 0;
     };
 

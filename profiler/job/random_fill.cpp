@@ -1,11 +1,11 @@
 #include "profiler/job/random_fill.hpp"
 
-#include "profiler/job/expression/expression.hpp"
+#include "profiler/base/interrupt.hpp"
+#include "profiler/base/parallel.hpp"
+#include "profiler/job/expression/narrow_float.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <thread>
 
 namespace gputune {
 namespace {
@@ -23,29 +23,18 @@ double unit_interval(std::uint64_t bits) {
     return static_cast<std::int32_t>(bits >> 40U) * 0x1p-24;
 }
 
-template <class Store>
-void for_each_index(std::size_t count, const Store& store) {
-    constexpr std::size_t least_share = std::size_t{1} << 18U;
-    const std::size_t shares =
-        std::clamp<std::size_t>(count / least_share, 1, std::max(1U, std::thread::hardware_concurrency()));
-    const auto fill_share = [=](std::size_t share) {
-        const Store own = store;
-        for (std::size_t index = count * share / shares, end = count * (share + 1) / shares; index < end; ++index) {
-            own(index);
-        }
-    };
-    std::vector<std::jthread> helpers;
-    for (std::size_t share = 1; share < shares; ++share) {
-        helpers.emplace_back(fill_share, share);
-    }
-    fill_share(0);
-}
-
 template <class Element, class Draw>
 void fill_as(std::span<std::byte> array, const Draw& draw) {
-    auto* elements = reinterpret_cast<Element*>(array.data());
-    for_each_index(array.size() / sizeof(Element),
-                   [=](std::size_t index) { elements[index] = static_cast<Element>(draw(index)); });
+    constexpr std::size_t piece = std::size_t{1} << 18U;
+    for_each_piece(array.size() / sizeof(Element), piece, [&](std::size_t begin, std::size_t end) {
+        check_interrupt();
+        // Copies, which no store can be thought to change.
+        auto* const elements = reinterpret_cast<Element*>(array.data());
+        const Draw own = draw;
+        for (std::size_t index = begin; index < end; ++index) {
+            elements[index] = static_cast<Element>(own(index));
+        }
+    });
 }
 
 template <class Draw>
@@ -54,9 +43,10 @@ void fill_floating(std::span<std::byte> array, Scalar type, const Draw& draw) {
         fill_as<float>(array, draw);
     } else if (type == Scalar::float64) {
         fill_as<double>(array, draw);
+    } else if (type == Scalar::half) {
+        fill_as<std::uint16_t>(array, [=](std::size_t index) { return narrow_float<half_fraction>(draw(index)); });
     } else {
-        for_each_index(array.size() / size_of(type),
-                       [=](std::size_t index) { store_scalar(array.data(), type, index, draw(index)); });
+        fill_as<std::uint16_t>(array, [=](std::size_t index) { return narrow_float<bfloat16_fraction>(draw(index)); });
     }
 }
 

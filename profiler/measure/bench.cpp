@@ -73,6 +73,10 @@ std::vector<Span> Bench::prepare(Staged& staged, const MeasureRequest& request) 
 std::vector<Blob> Bench::download(const Staged& staged) {
     std::vector<Blob> outputs;
     for (std::size_t index = 0; index < staged.variant().buffers.size(); ++index) {
+        if (verifier_.unchanged().at(index)) {
+            outputs.push_back(staged.variant().buffers[index].initial);
+            continue;
+        }
         const Memory& memory = staged.memory(index);
         const Blob& output = outputs.emplace_back(fresh_blob(memory.size));
         device_.copy(output.bytes().data(), memory.data.get(), memory.size, 0);

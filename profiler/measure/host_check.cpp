@@ -1,31 +1,26 @@
 #include "profiler/measure/host_check.hpp"
 
+#include "profiler/base/parallel.hpp"
 #include "profiler/measure/truth.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
-#include <future>
 #include <random>
-#include <thread>
 
 namespace gputune {
 namespace {
 
 Difference compare_on_all_cores(const Comparison& comparison) {
-    constexpr std::size_t worth_a_thread = std::size_t{1} << 20U;
-    const std::size_t threads = std::clamp<std::size_t>(comparison.count / worth_a_thread, 1,
-                                                        std::max(std::thread::hardware_concurrency(), 1U));
-    std::vector<std::future<Difference>> parts;
-    parts.reserve(threads);
-    for (std::size_t part = 0; part < threads; ++part) {
-        parts.push_back(std::async(part == 0 ? std::launch::deferred : std::launch::async, compare_on_host, comparison,
-                                   comparison.count * part / threads, comparison.count * (part + 1) / threads));
-    }
+    constexpr std::size_t piece = std::size_t{1} << 20U;
+    std::vector<Difference> parts(comparison.count / piece + 1);
+    for_each_piece(comparison.count, piece, [&](std::size_t begin, std::size_t end) {
+        parts[begin / piece] = compare_on_host(comparison, begin, end);
+    });
     Difference total;
-    for (std::future<Difference>& part : parts) {
-        merge_into(total, part.get());
+    for (const Difference& part : parts) {
+        merge_into(total, part);
     }
     return total;
 }
@@ -74,8 +69,8 @@ std::optional<std::string> find_mismatch_on_host(const Buffer& buffer, const Blo
 }
 
 bool same_bytes(const Blob& one, const Blob& other) {
-    return one.size() == other.size() &&
-           (one.size() == 0 || std::memcmp(one.bytes().data(), other.bytes().data(), one.size()) == 0);
+    return one.size() == other.size() && (one.size() == 0 || one.id() == other.id() ||
+                                          std::memcmp(one.bytes().data(), other.bytes().data(), one.size()) == 0);
 }
 
 Blob fresh_blob(std::size_t bytes) {

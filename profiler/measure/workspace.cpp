@@ -7,6 +7,11 @@
 namespace gputune {
 
 std::shared_ptr<Allocation> Workspace::upload(const Blob& blob) {
+    if (device_.info().kind == DeviceKind::cpu) {
+        return find_or_make("shared " + blob.id(), [&] {
+            return Allocation{.memory = {blob.map_read_only(), blob.size()}, .holds = blob.id(), .is_the_hosts = true};
+        });
+    }
     std::shared_ptr<Allocation> copy = allocate("upload " + blob.id(), blob.size(), "gputune's copy of an input");
     if (copy->holds.empty()) {
         device_.copy(copy->memory.data.get(), blob.bytes().data(), blob.size(), 0);
@@ -16,20 +21,24 @@ std::shared_ptr<Allocation> Workspace::upload(const Blob& blob) {
 }
 
 std::shared_ptr<Allocation> Workspace::allocate(const std::string& key, std::size_t bytes, const std::string& name) {
-    const std::string sized_key = fmt::format("{} {}", bytes, key);
-    if (!allocations_.contains(sized_key)) {
-        constexpr std::size_t share_left_idle = 4;
-        shrink_idle_memory_to(static_cast<std::size_t>(device_.info().memory_bytes) / share_left_idle);
-        Memory memory;
+    return find_or_make(fmt::format("{} {}", bytes, key), [&] {
         try {
-            memory = device_.allocate(bytes, name);
+            return Allocation{device_.allocate(bytes, name)};
         } catch (const KernelFailure&) {
             shrink_idle_memory_to(0);
-            memory = device_.allocate(bytes, name);
+            return Allocation{device_.allocate(bytes, name)};
         }
-        allocations_[sized_key].value = std::make_shared<Allocation>(Allocation{std::move(memory)});
+    });
+}
+
+std::shared_ptr<Allocation> Workspace::find_or_make(const std::string& key, const std::function<Allocation()>& make) {
+    if (!allocations_.contains(key)) {
+        constexpr std::size_t share_left_idle = 4;
+        shrink_idle_memory_to(static_cast<std::size_t>(device_.info().memory_bytes) / share_left_idle);
+        auto made = std::make_shared<Allocation>(make());
+        allocations_[key].value = std::move(made);
     }
-    Kept<Allocation>& kept = allocations_[sized_key];
+    Kept<Allocation>& kept = allocations_[key];
     kept.last_used = ++clock_;
     return kept.value;
 }
@@ -71,7 +80,7 @@ Workspace::Loaded& Workspace::find_or_load(const Binary& binary) {
 std::size_t Workspace::idle_bytes() const {
     std::size_t bytes = 0;
     for (const auto& [key, kept] : allocations_) {
-        bytes += kept.value.use_count() == 1 ? kept.value->memory.size : 0;
+        bytes += kept.value.use_count() == 1 && !kept.value->is_the_hosts ? kept.value->memory.size : 0;
     }
     return bytes;
 }

@@ -14,6 +14,7 @@ struct Allocation {
     Difference summary; ///< For an upload that is somebody's truth; see `summarised`.
     double scale = 0;
     std::optional<Scalar> summarised;
+    bool is_the_hosts = false; ///< Dropping it frees no memory while the parent has the blob.
 };
 
 /// A module's variable, with what it should hold before each launch.
@@ -29,7 +30,7 @@ public:
     explicit Workspace(Device& device) : device_(device) {}
 
     [[nodiscard]] Device& device() const { return device_; }
-    /// A copy of host data, which no kernel is given.
+    /// Host data where the device can read it, which on the CPU takes no copy. No kernel is given it.
     std::shared_ptr<Allocation> upload(const Blob& blob);
     /// Memory that is the same for the same key and size, for as long as it is kept. `holds` is empty if it is new.
     std::shared_ptr<Allocation> allocate(const std::string& key, std::size_t bytes, const std::string& name);
@@ -52,6 +53,7 @@ private:
         std::vector<SymbolData> symbols;
     };
 
+    std::shared_ptr<Allocation> find_or_make(const std::string& key, const std::function<Allocation()>& make);
     Loaded& find_or_load(const Binary& binary);
     void shrink_idle_memory_to(std::size_t bytes);
 

@@ -13,6 +13,7 @@ struct RunSettings {
     std::int64_t verify_every = 1;
     SplitChoice split = SplitChoice::stored;
     std::string store_path;
+    bool wants_outputs = false;
 };
 
 /// Verifies it against the job's truth, and times it. A nearest match that fails gives way to the default.

@@ -82,7 +82,7 @@ void time_alone(Outcome& outcome, ChosenJob& chosen, const RunSettings& settings
         }
         // Asking for at least two samples makes the first launch a warm-up.
         request.sampling = {.min_samples = std::max(iterations, 2), .max_samples = iterations};
-        request.return_outputs = true;
+        request.return_outputs = settings.wants_outputs;
         variant = request.variant;
     });
     const std::vector<double> times(measured.samples_ms.end() -

@@ -26,8 +26,9 @@ public:
     Memory allocate(std::size_t bytes, const std::string& name) override {
         // The system would grant more than it has, and kill some process later.
         if (bytes > bulk_turn && bytes > free_bytes()) {
-            throw KernelFailure(Status::limits, fmt::format("buffer '{}' needs {}, and {} are free", name,
-                                                            format_bytes(bytes), format_bytes(free_bytes())));
+            throw KernelFailure(Status::limits,
+                                fmt::format("there is no room for buffer '{}': it needs {}, and {} are free", name,
+                                            format_bytes(bytes), format_bytes(free_bytes())));
         }
         auto memory =
             std::make_shared<GuardedMemory>(bytes, fmt::format("buffer '{}' ({})", name, format_bytes(bytes)));

@@ -33,7 +33,7 @@ GuardedMemory::GuardedMemory(std::size_t size, std::string label) : size_(size),
         if (mapping != MAP_FAILED) {
             munmap(mapping, mapped_);
         }
-        throw KernelFailure(Status::limits, fmt::format("no memory for {} of {}", label_, format_bytes(size)));
+        throw KernelFailure(Status::limits, fmt::format("there is no room for {}", label_));
     }
     madvise(mapping_ + guard_bytes, usable, MADV_HUGEPAGE);
     data_ = mapping_ + guard_bytes + usable - size;

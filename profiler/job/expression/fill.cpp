@@ -2,34 +2,15 @@
 
 #include "profiler/base/error.hpp"
 #include "profiler/base/interrupt.hpp"
+#include "profiler/base/parallel.hpp"
 #include "profiler/job/expression/arithmetic.hpp"
 #include "profiler/job/expression/interpreter.hpp"
+#include "profiler/job/expression/narrow_float.hpp"
 
-#include <atomic>
-#include <mutex>
-#include <thread>
 #include <utility>
 
 namespace gputune {
 namespace {
-
-/// Rounds to the nearest 16-bit float with this many fraction bits. Going by way of `float` would round twice.
-template <int Fraction>
-std::uint16_t narrow_float(double value) {
-    constexpr int bias = (1 << (14 - Fraction)) - 1;
-    constexpr std::uint64_t infinity = std::uint64_t{2 * bias + 1} << Fraction;
-    constexpr std::uint64_t leading_one = std::uint64_t{1} << 52U;
-    const auto bits = std::bit_cast<std::uint64_t>(value);
-    const int exponent = static_cast<int>(bits >> 52U & 0x7ffU) - 1023 + bias;
-    // A subnormal drops more bits. A carry out of the fraction rightly raises the exponent.
-    const int dropped = std::min(63, 52 - Fraction + std::max(0, 1 - exponent));
-    const std::uint64_t significand = bits % leading_one + leading_one;
-    const std::uint64_t just_under_half = (std::uint64_t{1} << (dropped - 1)) - 1;
-    const std::uint64_t rounded = (significand + just_under_half + (significand >> dropped & 1U)) >> dropped;
-    const std::uint64_t magnitude = (static_cast<std::uint64_t>(std::max(0, exponent - 1)) << Fraction) + rounded;
-    return static_cast<std::uint16_t>(bits >> 63U << 15U |
-                                      (std::isnan(value) ? 0x7fffU : std::min(magnitude, infinity)));
-}
 
 /// `read(lane)` is a double or an int64. False if one does not fit.
 template <class Element, class Read>
@@ -66,8 +47,8 @@ bool store_elements(void* data, Scalar type, std::size_t count, Read read) {
     case Scalar::uint16: return store_integers<std::uint16_t>(data, count, read);
     case Scalar::uint32: return store_integers<std::uint32_t>(data, count, read);
     case Scalar::uint64: return store_integers<std::uint64_t>(data, count, read);
-    case Scalar::half: return store_floats([](double x) { return narrow_float<10>(x); });
-    case Scalar::bfloat16: return store_floats([](double x) { return narrow_float<7>(x); });
+    case Scalar::half: return store_floats([](double x) { return narrow_float<half_fraction>(x); });
+    case Scalar::bfloat16: return store_floats([](double x) { return narrow_float<bfloat16_fraction>(x); });
     case Scalar::float32: return store_floats([](double x) { return static_cast<float>(x); });
     case Scalar::float64: break;
     }
@@ -107,17 +88,21 @@ private:
             index.cells = cells;
         }
         const Column result = interpreter_.evaluate({&index, 1}, count);
-        const Cell* const cells = result.uniform() ? &result.common : result.cells;
-        const std::size_t stride = result.uniform() ? 0 : 1;
+        const Cell* const cells = result.uniform() ? spread(result.common, count) : result.cells;
         void* const data = array_.data() + first * size_of(type_);
         const bool fits =
             result.kind == CellKind::real
-                ? store_elements(data, type_, count, [=](std::size_t lane) { return cells[lane * stride].real; })
-                : store_elements(data, type_, count, [=](std::size_t lane) { return cells[lane * stride].integer; });
+                ? store_elements(data, type_, count, [=](std::size_t lane) { return cells[lane].real; })
+                : store_elements(data, type_, count, [=](std::size_t lane) { return cells[lane].integer; });
         if (!fits || result.kind == CellKind::token) {
             throw ExpressionFault(fmt::format("the result is {}, which is not a value of {}",
                                               to_string(interpreter_.value_of(result.lane(0))), name_of(type_)));
         }
+    }
+
+    const Cell* spread(Cell common, std::size_t count) {
+        std::fill_n(indices_.cells(), count, common);
+        return indices_.cells();
     }
 
     const Expression& expression_;
@@ -144,39 +129,16 @@ void Expression::fill(const Scope& scope, Scalar type, std::span<std::byte> arra
     const bool loops = std::ranges::any_of(syntax_->nodes, [](const Node& node) { return node.form == Form::fold; });
     // With few elements, the lanes serve better for the items of each one's sum.
     const std::size_t lanes = loops && count <= 32 ? 1 : max_lanes;
-    const std::size_t share = loops ? lanes : lanes * 256;
-    const std::size_t shares = (count + share - 1) / share;
-
-    // Shares are begun in order and always finished, so the fault that is reported is that of the lowest `i`.
-    std::atomic<std::size_t> next = 0;
-    std::mutex mutex;
-    std::map<std::size_t, std::exception_ptr> faults;
-    const auto work = [&] {
-        std::size_t mine = 0;
-        try {
-            Filler filler(*this, scope, type, array);
-            while ((mine = next++) < shares) {
-                check_interrupt();
-                const std::size_t end = std::min(count, (mine + 1) * share);
-                for (std::size_t first = mine * share; first < end; first += lanes) {
-                    filler.fill(first, std::min(lanes, end - first));
-                }
-            }
-        } catch (...) {
-            next = shares;
-            const std::lock_guard lock(mutex);
-            faults.emplace(mine, std::current_exception());
+    const auto fill_piece = [&, filler = std::shared_ptr<Filler>()](std::size_t begin, std::size_t end) mutable {
+        check_interrupt();
+        if (!filler) {
+            filler = std::make_shared<Filler>(*this, scope, type, array);
+        }
+        for (std::size_t first = begin; first < end; first += lanes) {
+            filler->fill(first, std::min(lanes, end - first));
         }
     };
-    std::vector<std::jthread> helpers;
-    while (helpers.size() + 1 < std::min<std::size_t>(shares, std::thread::hardware_concurrency())) {
-        helpers.emplace_back(work);
-    }
-    work();
-    helpers.clear();
-    if (!faults.empty()) {
-        std::rethrow_exception(faults.begin()->second);
-    }
+    for_each_piece(count, loops ? lanes : lanes * 256, fill_piece);
 }
 
 } // namespace gputune
