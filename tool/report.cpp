@@ -1,4 +1,6 @@
+#include "profiler/base/draft_file.hpp"
 #include "profiler/base/files.hpp"
+#include "profiler/base/interrupt.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/job/job.hpp"
 #include "profiler/job/setting_text.hpp"
@@ -14,26 +16,11 @@
 namespace gputune {
 namespace {
 
-/// Standard output, or a file that is not touched until there is something to put in it.
-class Destination {
-public:
-    explicit Destination(std::string path) : path_(std::move(path)) {}
-
-    void write(std::string_view text) {
-        if (!path_.empty() && !file_) {
-            file_.reset(std::fopen(path_.c_str(), "w"));
-        }
-        std::FILE* stream = path_.empty() ? stdout : file_.get();
-        if (stream == nullptr || std::fwrite(text.data(), 1, text.size(), stream) != text.size() ||
-            std::fflush(stream) != 0) {
-            throw_errno("cannot write " + (path_.empty() ? "the report" : path_));
-        }
+void print_piece(std::string_view text) {
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+        throw_errno("cannot write the report");
     }
-
-private:
-    std::string path_;
-    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
-};
+}
 
 std::string listed(const std::vector<Context>& contexts) {
     constexpr std::size_t most = 12;
@@ -106,13 +93,23 @@ public:
         if (std::error_code absent; fs::equivalent(output_, path, absent)) {
             throw InputError("-o {} would write over the store", output_);
         }
-        Destination destination(output_);
+        std::optional<DraftFile> file;
+        if (!output_.empty()) {
+            catch_interrupts(); // So that the draft is removed.
+            file.emplace(output_);
+        }
         with_snapshot(*store, [&] {
             if (!filter.empty()) {
                 require_some_match(*store, filter);
             }
-            write(*store, filter, format, [&](std::string_view text) { destination.write(text); });
+            write(*store, filter, format, [&](std::string_view text) {
+                check_interrupt();
+                file ? file->append(text) : print_piece(text);
+            });
         });
+        if (file) {
+            file->finish();
+        }
         return 0;
     }
 

@@ -1,3 +1,4 @@
+#include "profiler/base/draft_file.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/job/npy.hpp"
 #include "tool/output/terminal.hpp"
@@ -110,8 +111,10 @@ private:
             make_folder(folder);
             std::string name = buffer.name + ".npy";
             std::ranges::replace(name, '/', '_');
-            write_file(files.emplace_back(folder / name), npy_header(buffer.type, buffer.count),
-                       {reinterpret_cast<const char*>(buffer.initial.bytes().data()), buffer.initial.size()});
+            DraftFile file(files.emplace_back(folder / name));
+            file.append(npy_header(buffer.type, buffer.count));
+            file.append({reinterpret_cast<const char*>(buffer.initial.bytes().data()), buffer.initial.size()});
+            file.finish();
         }
         return files;
     }

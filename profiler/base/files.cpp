@@ -1,6 +1,7 @@
 #include "profiler/base/files.hpp"
 
 #include "profiler/base/descriptor.hpp"
+#include "profiler/base/draft_file.hpp"
 #include "profiler/base/error.hpp"
 
 #include <fcntl.h>
@@ -12,17 +13,6 @@
 
 namespace gputune {
 namespace {
-
-bool write_whole(const Descriptor& file, std::string_view contents) {
-    while (!contents.empty()) {
-        const ssize_t written = ::write(file.get(), contents.data(), contents.size());
-        if (written < 0) {
-            return false;
-        }
-        contents.remove_prefix(static_cast<std::size_t>(written));
-    }
-    return true;
-}
 
 fs::path cache_root() {
     if (const auto chosen = environment_variable("GPUTUNE_CACHE")) {
@@ -53,28 +43,10 @@ std::string read_file(const fs::path& path) {
     return contents;
 }
 
-void write_file(const fs::path& path, std::string_view contents, std::string_view rest) {
-    // Renaming over a link, a pipe or /dev/stdout would replace it instead of writing to it.
-    std::error_code ignored;
-    const fs::file_status status = fs::symlink_status(path, ignored);
-    const bool in_place = fs::exists(status) && !fs::is_regular_file(status);
-    const fs::path draft = in_place ? path : fs::path(fmt::format("{}.{}.tmp", path.string(), ::gettid()));
-    const bool replaces = fs::is_regular_file(status);
-    const mode_t mode = replaces ? static_cast<mode_t>(status.permissions()) : 0666;
-    const Descriptor file(
-        ::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | (in_place ? 0 : O_NOFOLLOW), mode));
-    if (file && replaces) {
-        ::fchmod(file.get(), mode); // The umask may have taken some away.
-    }
-    if (file && write_whole(file, contents) && write_whole(file, rest) &&
-        (in_place || ::rename(draft.c_str(), path.c_str()) == 0)) {
-        return;
-    }
-    const std::string cause = std::strerror(errno);
-    if (!in_place) {
-        fs::remove(draft, ignored);
-    }
-    throw SystemError("cannot write {}: {}", path.string(), cause);
+void write_file(const fs::path& path, std::string_view contents) {
+    DraftFile file(path);
+    file.append(contents);
+    file.finish();
 }
 
 std::optional<std::string> environment_variable(const char* name) {

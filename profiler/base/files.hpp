@@ -11,9 +11,8 @@ namespace fs = std::filesystem;
 
 /// Throws InputError, naming the file.
 std::string read_file(const fs::path& path);
-/// Readers see the old contents or the new, never a part. A file that was there keeps its permissions. `rest` follows
-/// `contents`, so that a large body need not be copied to join its header. Throws SystemError.
-void write_file(const fs::path& path, std::string_view contents, std::string_view rest = {});
+/// Readers see the old contents or the new, never a part. Throws SystemError.
+void write_file(const fs::path& path, std::string_view contents);
 
 /// Nothing when the variable is unset or empty.
 std::optional<std::string> environment_variable(const char* name);

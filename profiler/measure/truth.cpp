@@ -67,6 +67,17 @@ double scale_of(Device& device, const Truth& truth, const Difference& summary) {
     return ordinary != sample.begin() || rms > sampling_slack * sampled ? sampled : rms;
 }
 
+Tolerance default_tolerance(Scalar type) {
+    // The absolute terms are each type's smallest step, for results that underflow.
+    switch (type) {
+    case Scalar::half: return {5e-3, 0x1p-24, 5e-3};
+    case Scalar::bfloat16: return {2e-2, 0x1p-126, 2e-2};
+    case Scalar::float32: return {1e-4, 0x1p-126, 1e-4};
+    case Scalar::float64: return {1e-10, 0x1p-1022, 1e-10};
+    default: return {};
+    }
+}
+
 Tolerance tolerance_for(const Buffer& buffer, const Truth& truth) {
     const Tolerance own = default_tolerance(buffer.type);
     const Tolerance truths = default_tolerance(truth.type);
@@ -168,17 +179,6 @@ std::optional<std::string> find_wrong_sum(Device& device, const Buffer& buffer, 
 }
 
 } // namespace
-
-Tolerance default_tolerance(Scalar type) {
-    // The absolute terms are each type's smallest step, for results that underflow.
-    switch (type) {
-    case Scalar::half: return {5e-3, 0x1p-24, 5e-3};
-    case Scalar::bfloat16: return {2e-2, 0x1p-126, 2e-2};
-    case Scalar::float32: return {1e-4, 0x1p-126, 1e-4};
-    case Scalar::float64: return {1e-10, 0x1p-1022, 1e-10};
-    default: return {};
-    }
-}
 
 void summarise(Device& device, Truth& truth) {
     Allocation& values = *truth.values;

@@ -22,8 +22,6 @@ struct Truth {
 /// By the buffers' names.
 using Truths = std::map<std::string, Truth>;
 
-Tolerance default_tolerance(Scalar type);
-
 /// Of a buffer that has `expected`.
 Truth expected_truth(Workspace& workspace, const Buffer& buffer);
 

@@ -1,5 +1,8 @@
+#include "profiler/base/blob.hpp"
+#include "profiler/base/draft_file.hpp"
 #include "profiler/base/error.hpp"
 #include "profiler/base/hash.hpp"
+#include "profiler/base/parallel.hpp"
 #include "profiler/base/scalar.hpp"
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
@@ -7,7 +10,9 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
+#include <thread>
 
 using namespace gputune;
 
@@ -26,6 +31,51 @@ TEST_CASE("writing through a link keeps the link") {
     CHECK(fs::is_symlink(sandbox.path("link")));
     CHECK(read_file(sandbox.path("real")) == "new");
     CHECK_THROWS_AS(read_file(sandbox.path()), InputError);
+}
+
+TEST_CASE("a file that is not finished leaves the old one, and one that is keeps its permissions") {
+    const Sandbox sandbox;
+    const fs::path file = sandbox.write("folder/private", "old");
+    const fs::perms unusual = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_write;
+    fs::permissions(file, unusual);
+    fs::create_symlink(file, sandbox.path("link"));
+    for (const fs::path& path : {file, sandbox.path("link")}) {
+        DraftFile(path).append("half of the n");
+        CHECK(read_file(file) == "old");
+    }
+    write_file(file, "new");
+    CHECK(read_file(file) == "new");
+    CHECK(fs::status(file).permissions() == unusual);
+    CHECK(std::distance(fs::directory_iterator(file.parent_path()), {}) == 1);
+    CHECK_THROWS_WITH_AS(write_file("/dev/full", "x"), "cannot write /dev/full: No space left on device", SystemError);
+}
+
+TEST_CASE("pieces cover a range once, and the first that fails is the one reported") {
+    for (const std::size_t count : {0, 1, 7, 8, 9, 1000}) {
+        std::vector<int> visits(count);
+        for_each_piece(count, 8, [&](std::size_t begin, std::size_t end) {
+            std::for_each(visits.data() + begin, visits.data() + end, [](int& seen) { ++seen; });
+        });
+        CHECK(visits == std::vector<int>(count, 1));
+    }
+    const auto fail_from_40 = [](std::size_t begin, std::size_t) {
+        if (begin >= 40) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(begin == 40 ? 20 : 0));
+            throw InputError("at {}", begin);
+        }
+    };
+    CHECK_THROWS_WITH(for_each_piece(1000, 8, fail_from_40), "at 40");
+}
+
+TEST_CASE("a blob of any size starts as zeros, and every mapping shows the same bytes") {
+    for (const std::size_t size : {1UL, 4096UL, 2UL << 20U, (21UL << 20U) + 5}) {
+        const Blob blob("id", size);
+        const std::vector<std::byte> zeros(size);
+        CHECK(std::memcmp(blob.bytes().data(), zeros.data(), size) == 0);
+        const std::shared_ptr<std::byte> view = blob.map_read_only();
+        blob.bytes().back() = std::byte{7};
+        CHECK(view.get()[size - 1] == std::byte{7});
+    }
 }
 
 TEST_CASE("a hash tells where parts end") {

@@ -1,0 +1,72 @@
+#include "profiler/base/draft_file.hpp"
+
+#include "profiler/base/error.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+namespace gputune {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+bool may_be_replaced(const fs::path& file) {
+    // /dev/stdout may lead to a file too, but whoever holds that open would never see one that was renamed over it.
+    const std::string& name = file.native();
+    const bool held_open = name.starts_with("/dev/std") || name.starts_with("/dev/fd/") || name.starts_with("/proc/");
+    std::error_code reported_by_open;
+    return !held_open && fs::is_regular_file(file, reported_by_open) && ::access(file.c_str(), W_OK) == 0 &&
+           ::access(fs::canonical(file).parent_path().c_str(), W_OK) == 0;
+}
+
+} // namespace
+
+DraftFile::DraftFile(std::filesystem::path path) : path_(std::move(path)) {
+    constexpr int flags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC;
+    std::error_code reported_by_open;
+    const bool is_new = !fs::exists(fs::symlink_status(path_, reported_by_open));
+    if (is_new || may_be_replaced(path_)) {
+        target_ = is_new ? path_ : fs::canonical(path_);
+        draft_ = target_.parent_path() / fmt::format(".gputune-{}-{}.tmp", ::gettid(), static_cast<void*>(this));
+        const mode_t mode = is_new ? DEFFILEMODE : static_cast<mode_t>(fs::status(target_).permissions());
+        file_ = Descriptor(::open(draft_.c_str(), flags | O_NOFOLLOW, mode));
+        if (file_ && !is_new) {
+            ::fchmod(file_.get(), mode); // The umask may have taken some away.
+        }
+    } else {
+        file_ = Descriptor(::open(path_.c_str(), flags, DEFFILEMODE));
+    }
+    if (!file_) {
+        fail();
+    }
+}
+
+DraftFile::~DraftFile() {
+    if (!draft_.empty()) {
+        ::unlink(draft_.c_str());
+    }
+}
+
+void DraftFile::append(std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
+        if (written < 0) {
+            fail();
+        }
+        bytes.remove_prefix(static_cast<std::size_t>(written));
+    }
+}
+
+void DraftFile::finish() {
+    if (!draft_.empty() && ::rename(draft_.c_str(), target_.c_str()) != 0) {
+        fail();
+    }
+    draft_.clear();
+}
+
+void DraftFile::fail() const {
+    throw_errno("cannot write " + path_.string());
+}
+
+} // namespace gputune
