@@ -1,5 +1,6 @@
 #include "profiler/measure/streamer.hpp"
 
+#include "profiler/base/parallel.hpp"
 #include "profiler/base/statistics.hpp"
 #include "profiler/device/launch_checks.hpp"
 #include "profiler/measure/host_check.hpp"
@@ -42,24 +43,38 @@ std::size_t Streamer::usable_bytes(const Streaming& streaming) {
     return streaming_bytes(device_.free_bytes() + workspace_.idle_bytes(), streaming.memory_limit);
 }
 
-void Streamer::run_checked(const Variant& variant, ChunkPipeline& pipeline, std::uint8_t poison) {
+void Streamer::run_checked(ChunkPipeline& pipeline, std::uint8_t poison) {
+    constexpr std::size_t piece = std::size_t{4} << 20U;
     std::vector<HostSide> hosts = hosts_;
     for (HostSide& host : hosts) {
         host.downloaded = true;
         if (!host.source) {
             host.source = host.result;
-            std::ranges::fill(host.result->blob.bytes(), std::byte{poison});
+            const std::span<std::byte> bytes = host.result->blob.bytes();
+            for_each_piece(bytes.size(), piece, [&](std::size_t begin, std::size_t end) {
+                std::ranges::fill(bytes.subspan(begin, end - begin), std::byte{poison});
+            });
         }
     }
     pipeline.queue(hosts);
     device_.finish();
+}
+
+void Streamer::note_written(const Variant& variant, const std::vector<bool>& unchanged) {
     std::vector<bool>& written = written_[identity_of(variant)];
     written.clear();
-    for (std::size_t index = 0; index < hosts_.size(); ++index) {
-        const HostSide& host = hosts_[index];
-        const bool scratch = variant.buffers[index].verify == Verify::never;
-        written.push_back(!scratch && (!host.source || !same_bytes(host.source->blob, host.result->blob)));
+    for (std::size_t index = 0; index < variant.buffers.size(); ++index) {
+        written.push_back(variant.buffers[index].verify != Verify::never && !unchanged.at(index));
     }
+}
+
+void Streamer::find_written_on_host(const Variant& variant, ChunkPipeline& pipeline) {
+    watch_.run(device_, run_timeouts, 1, [&] { run_checked(pipeline, reference_poison); });
+    std::vector<bool> unchanged(hosts_.size());
+    std::transform(hosts_.begin(), hosts_.end(), unchanged.begin(), [](const HostSide& host) {
+        return host.source && same_bytes(host.source->blob, host.result->blob);
+    });
+    note_written(variant, unchanged);
 }
 
 void Streamer::verify_on_device(const MeasureRequest& request, ChunkPipeline::Shape shape) {
@@ -69,16 +84,17 @@ void Streamer::verify_on_device(const MeasureRequest& request, ChunkPipeline::Sh
     Staged whole(workspace_, variant);
     ChunkPipeline pipeline(workspace_, variant, request.streaming->axis, shape);
     verifier_.verify(whole, truths, [&](Staged& staged) {
-        run_checked(variant, pipeline, staged.last_poison());
+        run_checked(pipeline, staged.last_poison());
         staged.mark_changed();
         for (std::size_t index = 0; index < hosts_.size(); ++index) {
             device_.copy(staged.memory(index).data.get(), hosts_[index].result->data(), staged.memory(index).size, 0);
         }
     });
+    note_written(variant, verifier_.unchanged());
 }
 
 void Streamer::verify_on_host(const Variant& variant, ChunkPipeline& pipeline) {
-    watch_.run(device_, run_timeouts, 1, [&] { run_checked(variant, pipeline, reference_poison); });
+    find_written_on_host(variant, pipeline);
     const std::vector<bool>& written = written_.at(identity_of(variant));
     for (std::size_t index = 0; index < hosts_.size(); ++index) {
         const Buffer& buffer = variant.buffers[index];
@@ -97,7 +113,7 @@ void Streamer::verify_on_host(const Variant& variant, ChunkPipeline& pipeline) {
 void Streamer::skip_inputs(const Variant& variant, ChunkPipeline& pipeline) {
     const Hash identity = identity_of(variant);
     if (!written_.contains(identity)) {
-        watch_.run(device_, run_timeouts, 1, [&] { run_checked(variant, pipeline, reference_poison); });
+        find_written_on_host(variant, pipeline);
     }
     for (std::size_t index = 0; index < hosts_.size(); ++index) {
         hosts_[index].downloaded = written_[identity].at(index);
@@ -133,9 +149,11 @@ Measurement Streamer::answer(const MeasureRequest& request) {
     skip_inputs(variant, pipeline);
 
     Measurement measurement;
-    for (const HostSide& host : request.return_outputs&& request.verify ? hosts_ : std::vector<HostSide>{}) {
-        const Blob& output = measurement.outputs.emplace_back(fresh_blob(host.result->blob.size()));
-        std::ranges::copy(host.result->blob.bytes(), output.bytes().begin());
+    if (request.return_outputs && request.verify) {
+        for (const HostSide& host : hosts_) {
+            const Blob& output = measurement.outputs.emplace_back(fresh_blob(host.result->blob.size()));
+            std::ranges::copy(host.result->blob.bytes(), output.bytes().begin());
+        }
     }
     if (request.sampling.max_samples > 0) {
         measurement.samples_ms = take_samples(

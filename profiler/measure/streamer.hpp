@@ -19,8 +19,11 @@ private:
     /// Those of the last request stay pinned where they can serve again.
     void find_hosts(const Variant& variant);
     std::size_t usable_bytes(const Streaming& streaming);
-    /// Runs it from poisoned outputs, downloads every buffer, and learns which of them it writes.
-    void run_checked(const Variant& variant, ChunkPipeline& pipeline, std::uint8_t poison);
+    /// Runs it from poisoned outputs, and downloads every buffer.
+    void run_checked(ChunkPipeline& pipeline, std::uint8_t poison);
+    void note_written(const Variant& variant, const std::vector<bool>& unchanged);
+    /// Takes a checked run.
+    void find_written_on_host(const Variant& variant, ChunkPipeline& pipeline);
     void verify_on_device(const MeasureRequest& request, ChunkPipeline::Shape shape);
     void verify_on_host(const Variant& variant, ChunkPipeline& pipeline);
     /// Leaves out the downloads of buffers that the kernel only reads.
