@@ -94,6 +94,11 @@ void scan_context(const Store& store, RowId context, TrialColumns reading, const
                              [&](const ResultRow& row) { scan_run(store, row.integer(0), reading, visit); });
 }
 
+void scan_configs(const Store& store, RowId context, const std::function<void(std::string_view)>& visit) {
+    store.connection().query("SELECT config FROM runs r CROSS JOIN trials ON run_id = r.id WHERE context_id = ?",
+                             {context}, [&](const ResultRow& row) { visit(row.view(0)); });
+}
+
 Trial load_trial(const Store& store, RowId id) {
     Trial trial;
     store.connection().query("SELECT config, status, reason, steps FROM trials WHERE id = ?", {id},

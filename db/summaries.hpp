@@ -59,6 +59,8 @@ using TrialVisitor = std::function<void(const TrialView&)>;
 /// Oldest first.
 void scan_run(const Store& store, RowId run, TrialColumns reading, const TrialVisitor& visit);
 void scan_context(const Store& store, RowId context, TrialColumns reading, const TrialVisitor& visit);
+/// Only each trial's `config`, in no order.
+void scan_configs(const Store& store, RowId context, const std::function<void(std::string_view)>& visit);
 
 /// Only `config`, `status`, `reason` and `steps`.
 Trial load_trial(const Store& store, RowId id);

@@ -26,7 +26,8 @@ private:
     std::string shape_;
 };
 
-/// The visits are in the order in which they were made.
+} // namespace
+
 ConfigSummary merge_visits(std::span<ConfigSummary> visits) {
     const RowId first = visits.front().first_trial;
     const auto wrong = std::ranges::find(visits, Status::wrong, &ConfigSummary::status);
@@ -42,8 +43,6 @@ ConfigSummary merge_visits(std::span<ConfigSummary> visits) {
     merged.visits = static_cast<std::uint32_t>(visits.size());
     return merged;
 }
-
-} // namespace
 
 std::uint64_t config_key(std::string_view json) {
     return std::hash<std::string_view>{}(json);

@@ -4,6 +4,8 @@
 
 #include "db/summaries.hpp"
 
+#include <span>
+
 namespace gputune {
 
 /// All visits to one configuration, in few enough bytes to keep millions.
@@ -20,7 +22,10 @@ struct ConfigSummary {
 
 std::uint64_t config_key(std::string_view json);
 
-/// Sorted by key, which is as good as shuffled. Wrong output at any visit stands; another failure stands if it is last.
+/// Of visits in the order in which they were made. Wrong output at any stands; another failure stands if it is last.
+ConfigSummary merge_visits(std::span<ConfigSummary> visits);
+
+/// Sorted by key, which is as good as shuffled.
 std::vector<ConfigSummary> summarise_configurations(const Store& store, RowId context);
 
 } // namespace gputune

@@ -1,20 +1,14 @@
 #include "profiler/base/error.hpp"
 #include "tool/report/escape.hpp"
 #include "tool/report/formats.hpp"
+#include "tool/report/number_text.hpp"
 
 #include <simdjson.h>
 
 #include <algorithm>
-#include <charconv>
 
 namespace gputune {
 namespace {
-
-template <class Number>
-void append_number(std::string& line, Number number) {
-    std::array<char, 32> digits{};
-    line.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
-}
 
 /// Spreads a configuration's JSON over one column for each parameter.
 class ParameterColumns {
@@ -48,11 +42,11 @@ public:
 private:
     static void append_value(std::string& line, simdjson::dom::element value) {
         if (value.is_int64()) {
-            append_number(line, value.get_int64().value_unsafe());
+            line += NumberText(value.get_int64().value_unsafe()).view();
         } else if (value.is_string()) {
             append_csv_text(line, value.get_string().value_unsafe());
         } else if (value.is_number()) {
-            append_number(line, value.get_double().value_unsafe());
+            line += NumberText(value.get_double().value_unsafe()).view();
         }
     }
 
@@ -74,11 +68,11 @@ void append_trial(std::string& line, const TrialView& trial) {
     for (const double measured : {trial.time_ms, trial.score}) {
         line += ',';
         if (trial.status == Status::ok) {
-            append_number(line, measured);
+            line += NumberText(measured).view();
         }
     }
-    append_number(line += ',', trial.launches);
-    append_number(line += ',', trial.compile_ms);
+    (line += ',') += NumberText(trial.launches).view();
+    (line += ',') += NumberText(trial.compile_ms).view();
     append_csv_text(line += ',', trial.reason);
 }
 

@@ -2,67 +2,93 @@
 #include "profiler/base/text.hpp"
 #include "tool/report/configurations.hpp"
 #include "tool/report/formats.hpp"
+#include "tool/report/number_text.hpp"
 
-#include <fmt/compile.h>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <unordered_map>
 
 namespace gputune {
 namespace {
 
 /// One configuration, as its visits are read.
 struct Gathered {
-    ConfigSummary summary;
-    std::uint32_t visits = 0;
+    std::size_t all_visits = 1;
+    std::vector<ConfigSummary> visits; ///< Each with its index here for its trial.
+    std::vector<std::string> reasons;
     std::string runtimes; ///< Numbers with commas between.
     double compile_ms = 0;
-    std::string reason;
+
+    void add(const TrialView& trial) {
+        visits.push_back({.deciding_trial = std::ssize(visits),
+                          .time_ms = trial.time_ms,
+                          .score = trial.score,
+                          .status = trial.status});
+        reasons.emplace_back(trial.reason);
+        compile_ms = std::max(compile_ms, trial.compile_ms);
+        if (const std::string_view samples = trim(trial.samples_ms.substr(1, trial.samples_ms.size() - 2));
+            !samples.empty()) {
+            (runtimes += runtimes.empty() ? "" : ",") += samples;
+        }
+    }
+    /// Keeps its memory for the next.
+    void clear() {
+        visits.clear();
+        reasons.clear();
+        runtimes.clear();
+        compile_ms = 0;
+    }
 };
 
 /// T4's word for each Status, and what Kernel Tuner writes in place of a time.
 constexpr std::array<std::pair<std::string_view, std::string_view>, status_names.size()> invalidities = {{
     {"correct", ""},
-    {"correctness", "RuntimeFailedConfig"},
-    {"compile", "CompilationFailedConfig"},
-    {"constraints", "InvalidConfig"},
-    {"runtime", "RuntimeFailedConfig"},
-    {"timeout", "RuntimeFailedConfig"},
+    {"correctness", R"("RuntimeFailedConfig")"},
+    {"compile", R"("CompilationFailedConfig")"},
+    {"constraints", R"("InvalidConfig")"},
+    {"runtime", R"("RuntimeFailedConfig")"},
+    {"timeout", R"("RuntimeFailedConfig")"},
 }};
 
-void gather_visit(Gathered& gathered, const TrialView& trial) {
-    const ConfigSummary& summary = gathered.summary;
-    ++gathered.visits;
-    gathered.compile_ms = std::max(gathered.compile_ms, trial.compile_ms);
-    const std::string_view samples = trim(trial.samples_ms.substr(1, trial.samples_ms.size() - 2));
-    if (summary.status == Status::ok && !samples.empty()) {
-        (gathered.runtimes += gathered.runtimes.empty() ? "" : ",") += samples;
+/// By config_key, and with nothing gathered yet.
+boost::unordered_flat_map<std::uint64_t, Gathered> find_revisited(const Store& store, RowId context) {
+    // In two steps, since the processor overlaps a table's cache misses only when nothing comes between them.
+    std::vector<std::uint64_t> keys;
+    scan_configs(store, context, [&](std::string_view config) { keys.push_back(config_key(config)); });
+    boost::unordered_flat_set<std::uint64_t> seen(keys.size());
+    boost::unordered_flat_map<std::uint64_t, Gathered> revisited;
+    for (const std::uint64_t key : keys) {
+        if (!seen.insert(key).second) {
+            ++revisited[key].all_visits;
+        }
     }
-    if (trial.id == summary.deciding_trial) {
-        gathered.reason = trial.reason;
-    }
+    return revisited;
 }
 
-void append_result(std::string& text, std::string_view config, const Gathered& gathered) {
-    const ConfigSummary& summary = gathered.summary;
+void append_result(std::string& text, std::string_view config, Gathered& gathered) {
+    const ConfigSummary summary = merge_visits(gathered.visits);
     const bool ok = summary.status == Status::ok;
     const auto [invalidity, no_time] = invalidities.at(static_cast<std::size_t>(summary.status));
-    const std::string time = ok ? fmt::format(FMT_COMPILE("{}"), summary.time_ms) : fmt::format("\"{}\"", no_time);
-    const std::string compile_ms = fmt::format(FMT_COMPILE("{}"), gathered.compile_ms);
+    const NumberText time_ms(summary.time_ms);
+    const NumberText compile_ms(gathered.compile_ms);
+    const std::string_view time = ok ? time_ms.view() : no_time;
+    const std::string_view runtimes = gathered.runtimes.empty() ? time : gathered.runtimes;
     const bool scored = ok && summary.score != summary.time_ms;
     // The schema spells the compile time one way, and Kernel Tuner reads the other.
     for (const std::string_view piece : std::initializer_list<std::string_view>{
-             R"({"configuration":)", config, R"(,"times":{"compilation_time":)", compile_ms, R"(,"compilation":)",
-             compile_ms, R"(,"runtimes":[)", ok && gathered.runtimes.empty() ? time : gathered.runtimes,
-             R"(]},"invalidity":")", invalidity, R"(","correctness":)", ok ? "1" : "0", R"(,"objectives":[")",
-             scored ? "score" : "time", R"("],"measurements":[{"name":"time","value":)", time, R"(,"unit":"ms"})"}) {
+             R"({"configuration":)", config, R"(,"times":{"compilation_time":)", compile_ms.view(),
+             R"(,"compilation":)", compile_ms.view(), R"(,"runtimes":[)", ok ? runtimes : "", R"(]},"invalidity":")",
+             invalidity, R"(","correctness":)", ok ? "1" : "0", R"(,"objectives":[")", scored ? "score" : "time",
+             R"("],"measurements":[{"name":"time","value":)", time, R"(,"unit":"ms"})"}) {
         text += piece;
     }
     if (scored) {
         text += fmt::format(R"(,{{"name":"score","value":{},"unit":""}})", summary.score);
     }
-    text += ok ? "]}" : "],\"reason\":" + json_text(gathered.reason) + "}";
+    text += ok ? "]}" : "],\"reason\":" + json_text(gathered.reasons.at(summary.deciding_trial)) + "}";
 }
 
 } // namespace
@@ -74,21 +100,16 @@ void write_t4(const Store& store, const StoredContext& stored, const Sink& sink)
                            {"constants", config_to_json(stored.context.constants)}};
     std::string text = fmt::format(R"({{"schema_version":"1.0.0","metadata":{},"results":[)", json_text(metadata));
     // Most configurations have one visit, and are written as they are read.
-    std::unordered_map<std::uint64_t, Gathered> revisited;
-    for (const ConfigSummary& summary : summarise_configurations(store, stored.id)) {
-        if (summary.visits > 1) {
-            revisited[summary.key].summary = summary;
-        }
-    }
+    auto revisited = find_revisited(store, stored.id);
+    Gathered alone;
     std::string_view separator = "\n";
     scan_context(store, stored.id, TrialColumns::all, [&](const TrialView& trial) {
         const auto found = revisited.find(config_key(trial.config));
-        Gathered alone{
-            {.deciding_trial = trial.id, .time_ms = trial.time_ms, .score = trial.score, .status = trial.status}};
         Gathered& gathered = found != revisited.end() ? found->second : alone;
-        gather_visit(gathered, trial);
-        if (gathered.visits == gathered.summary.visits) {
-            append_result(text += std::exchange(separator, ",\n"), trial.config, std::exchange(gathered, {}));
+        gathered.add(trial);
+        if (gathered.visits.size() == gathered.all_visits) {
+            append_result(text += std::exchange(separator, ",\n"), trial.config, gathered);
+            found != revisited.end() ? revisited.erase(found) : alone.clear();
         }
         if (text.size() > piece_bytes) {
             sink(text);
