@@ -2,6 +2,7 @@
 #include "profiler/base/draft_file.hpp"
 #include "profiler/base/error.hpp"
 #include "profiler/base/hash.hpp"
+#include "profiler/base/memory.hpp"
 #include "profiler/base/parallel.hpp"
 #include "profiler/base/scalar.hpp"
 #include "profiler/base/statistics.hpp"
@@ -76,6 +77,24 @@ TEST_CASE("a blob of any size starts as zeros, and every mapping shows the same 
         blob.bytes().back() = std::byte{7};
         CHECK(view.get()[size - 1] == std::byte{7});
     }
+}
+
+TEST_CASE("the memory that there is room for is the least that the machine and each enclosing group allow") {
+    const Sandbox root;
+    root.write("proc/meminfo", "MemTotal:  1000 kB\nMemFree: 10 kB\nMemAvailable:  800 kB\n");
+    CHECK(memory_room(root.path()).total == 1024000);
+    CHECK(memory_room(root.path()).available == 819200);
+
+    root.write("proc/self/cgroup", "0::/\n");
+    root.write("sys/fs/cgroup/memory.max", "900000\n");
+    CHECK(memory_room(root.path()).total == 900000);
+
+    root.write("proc/self/cgroup", "1:name=systemd:/other\n0::/job/step\n");
+    root.write("sys/fs/cgroup/job/memory.max", "500000\n");
+    root.write("sys/fs/cgroup/job/memory.stat", "anon 1000\nfile 400000\nshmem 2000\nanon_thp 500\n");
+    root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
+    CHECK(memory_room(root.path()).total == 500000);
+    CHECK(memory_room(root.path()).available == 497000);
 }
 
 TEST_CASE("a hash tells where parts end") {

@@ -69,3 +69,15 @@ TEST_CASE("budgets that make no sense are refused, and an empty space says which
     }
     CHECK_CONTAINS(project.refusal(1), "B > 128");
 }
+
+TEST_CASE("a configuration that found no room on the device is tried again by the next tune") {
+    const Project project("__global__ void k(int* y, char* scratch) { y[threadIdx.x] = 4; }",
+                          "kernel: k\nparameters: {BITS: {values: [10, 40], macro: false}}\nblock: [32]\ngrid: [1]\n"
+                          "arguments:\n  - {name: y, type: int32, size: 32, expect: 4}\n"
+                          "  - {name: scratch, type: int8, size: 2**BITS, verify: false}\n");
+    CHECK_CONTAINS(outcomes(project.tune(), "BITS").at(40), "no room");
+    const Json again = project.tune();
+    CHECK(std::ranges::count_if(again["trials"], [](const Json& trial) {
+              return trial["phase"] == "explore" && trial["config"]["BITS"] == 40;
+          }) == 1);
+}

@@ -1,6 +1,7 @@
 #include "profiler/cpu/runtime/cpu_device.hpp"
 
 #include "profiler/base/error.hpp"
+#include "profiler/base/memory.hpp"
 #include "profiler/base/processors.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/cpu/runtime/cpu_module.hpp"
@@ -24,7 +25,6 @@ public:
     std::unique_ptr<Module> load(const Binary& binary) override { return load_module(cores_, binary); }
 
     Memory allocate(std::size_t bytes, const std::string& name) override {
-        // The system would grant more than it has, and kill some process later.
         if (bytes > bulk_turn && bytes > free_bytes()) {
             throw KernelFailure(Status::limits,
                                 fmt::format("there is no room for buffer '{}': it needs {}, and {} are free", name,
@@ -36,7 +36,7 @@ public:
         return {.data = {memory->data(), release}, .size = bytes, .guard_before = GuardedMemory::lead};
     }
 
-    [[nodiscard]] std::size_t free_bytes() const override { return available_memory(); }
+    [[nodiscard]] std::size_t free_bytes() const override { return memory_room().available; }
 
     std::shared_ptr<void> pin(std::span<std::byte> host) override {
         return {host.data(), [cores = cores_](void*) { cores->pool.drain(); }};

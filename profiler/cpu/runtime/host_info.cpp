@@ -2,6 +2,7 @@
 
 #include "profiler/base/error.hpp"
 #include "profiler/base/files.hpp"
+#include "profiler/base/memory.hpp"
 #include "profiler/base/processors.hpp"
 #include "profiler/cpu/kernel_abi.hpp"
 #include "profiler/cpu/runtime/cpu_module.hpp"
@@ -48,7 +49,7 @@ DeviceInfo describe_host(const std::string& spec, std::size_t cores) {
     info.max_shared = max_shared_bytes;
     info.shared_per_sm = max_shared_bytes;
     info.cache_bytes = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
-    info.memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    info.memory_bytes = static_cast<std::int64_t>(memory_room().total);
     info.copy_engines = cores > 1 ? 1 : 0;
     info.clock_hz = std::strtod(proc_field("/proc/cpuinfo", "cpu MHz").c_str(), nullptr) * 1e6;
     info.parameters.push_back({lanes_setting, {0, 16, 64}});
@@ -56,10 +57,6 @@ DeviceInfo describe_host(const std::string& spec, std::size_t cores) {
         info.parameters.push_back({blocks_setting, {0, 1}});
     }
     return info;
-}
-
-std::size_t available_memory() {
-    return std::strtoull(proc_field("/proc/meminfo", "MemAvailable").c_str(), nullptr, 10) * 1024;
 }
 
 } // namespace gputune::cpu
