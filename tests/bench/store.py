@@ -31,6 +31,7 @@ def main():
     bench = arguments.build / "libexec/gputune/bench_store"
     arguments.folder.mkdir(exist_ok=True)
     subprocess.run([bench, "online"], check=True)
+    subprocess.run([bench, "balance"], check=True)
     for tunings, trials in SHAPES:
         print(f"\n{tunings} x {trials} trials", flush=True)
         store = arguments.folder / f"{tunings}x{trials}.db"

@@ -4,6 +4,8 @@
 #include "tests/api/simulated_kernel.hpp"
 #include "tests/db/samples.hpp"
 
+#include <gputune/balance.h>
+
 #include <numeric>
 
 namespace gputune {
@@ -97,11 +99,32 @@ void choose_online() {
     }
     fmt::print("simulated regret: mean {:.1f}%, worst {:.1f}% of {}\n",
                std::reduce(regrets.begin(), regrets.end()) / 200, quantile(regrets, 1), regrets.size());
-    Online online = fresh(SimulatedKernel(1), results);
-    fmt::print("online choice and report: {:.0f} ns\n", nanoseconds_each(1'000'000, [&](int index) {
-                   const std::int64_t block = online.next();
-                   online.report(block, static_cast<double>(block + index % 3));
-               }));
+    for (const std::size_t count : {32, 320}) {
+        std::vector<std::int64_t> values(count);
+        std::iota(values.begin(), values.end(), 100);
+        Online online(results, "bench", values, "GPU");
+        fmt::print("online choice and report, {} values: {:.0f} ns\n", count,
+                   nanoseconds_each(1'000'000, [&](int index) {
+                       const std::int64_t value = online.next();
+                       online.report(value, static_cast<double>(value + index % 3));
+                   }));
+    }
+}
+
+void balance() {
+    for (const std::size_t devices : {4, 40}) {
+        const std::unique_ptr<gputune_balancer, void (*)(gputune_balancer*)> balancer(
+            gputune_balance_open(devices, 1'000'000), gputune_balance_close);
+        std::vector<double> times(devices);
+        fmt::print("portions and a report, {} devices: {:.0f} ns\n", devices, nanoseconds_each(20'000, [&](int index) {
+                       for (std::size_t device = 0; device < devices; ++device) {
+                           const auto units =
+                               static_cast<double>(gputune_balance_portion(balancer.get(), device).count);
+                           times[device] = units * static_cast<double>(100 + 10 * device + (index + device) % 3);
+                       }
+                       gputune_balance_report(balancer.get(), times.data());
+                   }));
+    }
 }
 
 } // namespace
@@ -115,8 +138,10 @@ int main(int argc, char** argv) {
         gputune::look_up(argv[2]);
     } else if (task == "online") {
         gputune::choose_online();
+    } else if (task == "balance") {
+        gputune::balance();
     } else {
-        fmt::print(stderr, "usage: bench_store fill STORE TUNINGS TRIALS | lookup STORE | online\n");
+        fmt::print(stderr, "usage: bench_store fill STORE TUNINGS TRIALS | lookup STORE | online | balance\n");
         return 2;
     }
 }
