@@ -1,3 +1,4 @@
+#include "profiler/base/process.hpp"
 #include "tool/command.hpp"
 #include "tool/launch/launcher.hpp"
 
@@ -7,6 +8,7 @@ int main(int argc, char** argv) {
     using namespace gputune;
     int code = 0;
     try {
+        reserve_standard_descriptors();
         code = run_command_line({argv + 1, argv + argc});
         if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
             throw_errno("cannot write the results");

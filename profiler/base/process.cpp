@@ -48,9 +48,13 @@ Process::Process(const Command& command) {
     std::vector<std::pair<int, Descriptor>> handed;
     handed.reserve(command.descriptors.size());
     for (const auto& [theirs, ours] : command.descriptors) {
-        handed.emplace_back(theirs, Descriptor(::fcntl(ours, F_DUPFD_CLOEXEC, first_spare_number)));
+        if (!handed.emplace_back(theirs, Descriptor(::fcntl(ours, F_DUPFD_CLOEXEC, first_spare_number))).second) {
+            throw_errno("cannot start " + command.arguments.front() + " (see ulimit -n)");
+        }
     }
     const pid_t parent = ::getpid();
+    // Whoever started us may have ignored it, and then every child would seem to succeed.
+    std::signal(SIGCHLD, SIG_DFL);
 
     // posix_spawn cannot ask for the signal at the parent's death, and fork would copy the page tables of gigabytes.
     volatile int failure = 0;
@@ -105,6 +109,14 @@ Finished run_command(Command command) {
     command.descriptors = {{0, in.get()}, {1, out.get()}, {2, err.get()}};
     const int status = Process(command).wait();
     return {status, read_all(out), read_all(err)};
+}
+
+void reserve_standard_descriptors() {
+    for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (::fcntl(number, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) != number) {
+            throw_errno("cannot open /dev/null");
+        }
+    }
 }
 
 Descriptor memory_file() {

@@ -43,6 +43,9 @@ struct Finished {
 /// Runs a command to its end, with nothing on standard input.
 Finished run_command(Command command);
 
+/// Opens /dev/null in place of any of 0 to 2 that is closed, or messages would go into the next file to be opened.
+void reserve_standard_descriptors();
+
 /// An unnamed file in memory.
 Descriptor memory_file();
 /// All that the file holds, wherever its position is.

@@ -1,3 +1,4 @@
+#include "profiler/base/cache_sweep.hpp"
 #include "profiler/base/statistics.hpp"
 #include "profiler/client/circumstances.hpp"
 #include "profiler/client/compile_cache.hpp"
@@ -59,19 +60,6 @@ std::size_t compilers_for_this_machine(std::size_t sharers) {
     cpu_set_t cores;
     const std::size_t count = ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : most;
     return std::clamp<std::size_t>(count / sharers, 1, most);
-}
-
-/// A parent that was killed leaves its folder behind, and the next one removes it.
-fs::path swept_scratch_root() {
-    constexpr std::chrono::hours abandoned_after(24 * 7);
-    fs::path root = cache_directory("scratch");
-    std::error_code ignored;
-    for (const fs::directory_entry& folder : fs::directory_iterator(root, ignored)) {
-        if (folder.last_write_time(ignored) < fs::file_time_type::clock::now() - abandoned_after && !ignored) {
-            fs::remove_all(folder, ignored);
-        }
-    }
-    return root;
 }
 
 class LocalStation : public Station {
@@ -161,7 +149,8 @@ private:
     std::string kind_;
     DeviceInfo info_;
     std::size_t most_compilers_ = compilers_for_this_machine(1);
-    TemporaryDirectory scratch_{swept_scratch_root()};
+    /// A parent that was killed leaves its folder behind, and a later one removes it.
+    TemporaryDirectory scratch_{swept_cache_directory("scratch")};
     std::optional<CompileCache> cache_;
 
     std::mutex device_mutex_;

@@ -1,9 +1,22 @@
 #include "profiler/device/source_tree.hpp"
 
+#include "profiler/base/cache_sweep.hpp"
+
 namespace gputune {
+namespace {
+
+/// Every edit makes another, so making one is the time to drop those that are no longer used.
+fs::path folder_for(const Hash& sources) {
+    fs::path folder = cache_directory("sources") / sources;
+    std::error_code absent;
+    fs::last_write_time(folder, fs::file_time_type::clock::now(), absent);
+    return absent ? swept_cache_directory("sources") / sources : folder;
+}
+
+} // namespace
 
 SourceTree::SourceTree(const Sources& sources)
-    : root_(cache_directory("sources") / sources.hash), main_file_(root_ / sources.files.front().name) {
+    : root_(folder_for(sources.hash)), main_file_(root_ / sources.files.front().name) {
     for (const std::string& folder : sources.include_directories) {
         include_options_.push_back("-I" + (root_ / folder).string());
         // An include that climbs out of a folder with "../" needs that folder to exist.
@@ -11,7 +24,8 @@ SourceTree::SourceTree(const Sources& sources)
     }
     for (const SourceFile& file : sources.files) {
         const fs::path path = root_ / file.name;
-        if (!fs::exists(path)) {
+        // A power cut can leave a file that has its name but not its contents.
+        if (std::error_code absent; fs::file_size(path, absent) != file.text.size()) {
             fs::create_directories(path.parent_path());
             write_file(path, file.text);
         }

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <thread>
 
 using namespace gputune;
@@ -23,6 +24,11 @@ TEST_CASE("a command gets its arguments as they are, with no shell") {
     CHECK(finished.out == "a b|$HOME|; true|");
     CHECK(run_command({.arguments = {"sh", "-c", "kill -9 $$"}}).status == 137);
     CHECK_THROWS_AS(run_command({.arguments = {"no-such-program-anywhere"}}), InputError);
+}
+
+TEST_CASE("a child's failure is seen even if our own parent ignored its children") {
+    std::signal(SIGCHLD, SIG_IGN);
+    CHECK(run_command({.arguments = {"sh", "-c", "exit 5"}}).status == 5);
 }
 
 TEST_CASE("writing through a link keeps the link") {

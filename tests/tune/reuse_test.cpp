@@ -81,3 +81,32 @@ TEST_CASE("a configuration that found no room on the device is tried again by th
               return trial["phase"] == "explore" && trial["config"]["BITS"] == 40;
           }) == 1);
 }
+
+TEST_CASE("the cache mends a source that lost its contents, and drops those that are no longer used") {
+    const Project project(fill_source, fill_job);
+    write_headers(project, "", "4");
+    const fs::path cache = project.command({}).environment.at("GPUTUNE_CACHE");
+    REQUIRE(explored(project.tune({"--trials", "1"})) == 1);
+    const fs::path copy = *fs::directory_iterator(cache / "sources");
+    for (const fs::directory_entry& file : fs::recursive_directory_iterator(copy)) {
+        if (file.is_regular_file()) {
+            fs::resize_file(file, 0);
+        }
+    }
+    CHECK(outcomes(project.tune(), "TIMES") == std::map<int, std::string>{{1, "ok"}, {2, "ok"}});
+
+    fs::last_write_time(copy, fs::file_time_type::clock::now() - std::chrono::days(8));
+    write_headers(project, "", "2 + 2");
+    REQUIRE(explored(project.tune({"--trials", "1"})) == 1);
+    CHECK_FALSE(fs::exists(copy));
+}
+
+TEST_CASE("with standard error closed, the progress goes nowhere") {
+    const Project project(fill_source, fill_job);
+    write_headers(project, "", "4");
+    Command command = project.command(Project::words({"--json"}));
+    command.arguments.insert(command.arguments.begin(), {"sh", "-c", R"(exec "$0" "$@" <&- 2>&-)"});
+    const Finished tuned = run_command(command);
+    REQUIRE(tuned.status == 0);
+    CHECK(Json::parse(tuned.out)["tried"] == 6);
+}
