@@ -53,10 +53,12 @@ public:
         check_options();
         catch_interrupts();
         const fs::path store_path = common_.store_path();
-        const fs::path place = whole_path(words_.front());
+        std::vector<fs::path> places;
+        std::ranges::transform(words_, std::back_inserter(places), whole_path);
         const std::unique_ptr<Revision> baseline =
-            against_.empty() ? nullptr : open_revision(against_, place, store_path);
-        const std::vector<JobVersions> jobs = list_jobs(words_, common_.sets, baseline.get());
+            against_.empty() ? nullptr : open_revision(against_, places, store_path);
+        Snapshot snapshot;
+        const std::vector<JobVersions> jobs = list_jobs(words_, common_.sets, noting_links(snapshot.links), baseline.get());
         if (baseline && common_.device.empty() && default_device() == "cpu") {
             throw SystemError("no NVIDIA driver was found, and a runner that has lost its GPU must not pass; to "
                               "compare on the CPU, add --device cpu");
@@ -65,7 +67,7 @@ public:
         say(device_headline(station->info(), !common_.device.empty()));
 
         Pairing pairing = pair_cases(jobs, baseline.get(), station->info(), Store::open_to_read(store_path));
-        const std::vector<fs::path> files = save_.empty() ? std::vector<fs::path>{} : files_of(pairing.pairs);
+        snapshot.files = save_.empty() ? std::vector<fs::path>{} : files_of(pairing.pairs);
         CheckResult result{station->info(), baseline ? baseline->title() : "", policy_, {}, pairing.vanished};
         compile_ahead(pairing.pairs, *station);
         for (Pair& pair : pairing.pairs) {
@@ -79,7 +81,8 @@ public:
 
         const ExitCode code = exit_code_of(result);
         if (!save_.empty() && code == ExitCode::done) {
-            save_revision(save_, paths_of(jobs), files, place, store_path);
+            snapshot.jobs = paths_of(jobs);
+            save_revision(save_, snapshot, places.front(), store_path);
         } else if (!save_.empty()) {
             say(fmt::format("The baseline '{}' was not saved, since the check did not pass", save_));
         }

@@ -62,7 +62,7 @@ Job load_job(const fs::path& path, const std::vector<std::string>& sets, const L
     if (path.empty() || path.extension() == ".cu" || path.extension() == ".cuh") {
         throw InputError("'{0}' is not a job's file; gputune init KERNEL.cu writes one", path.string());
     }
-    const fs::path whole = fs::weakly_canonical(fs::absolute(path).parent_path()) / path.filename();
+    const fs::path whole = locate.folder(fs::absolute(path).parent_path()) / path.filename();
     Job job = read_job(path, read_settings(locate(whole), path));
     job.path = whole;
     job.locate = locate;

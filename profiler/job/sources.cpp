@@ -14,12 +14,13 @@ constexpr std::uintmax_t max_source_bytes = std::uintmax_t{64} << 20U;
 constexpr std::size_t max_source_files = 10000;
 
 /// Where the system would look: after a link to a folder, ".." leads to the parent of the link's target.
-fs::path climbed(const fs::path& path) {
+fs::path climbed(const fs::path& path, const Locator& locate) {
     fs::path reached;
     for (const fs::path& part : path) {
-        std::error_code absent;
         if (part == "..") {
-            reached = (fs::is_symlink(reached, absent) ? fs::weakly_canonical(reached, absent) : reached).parent_path();
+            const fs::path real = locate.folder(reached);
+            const bool is_link = real != locate.folder(reached.parent_path()) / reached.filename();
+            reached = (is_link ? real : reached).parent_path();
         } else if (part != "." && !part.empty()) {
             reached /= part;
         }
@@ -157,14 +158,14 @@ private:
         const fs::path name = header.substr(1, header.size() - 2);
         if (name.is_absolute()) {
             std::error_code absent;
-            const fs::path path = fs::weakly_canonical(name.parent_path(), absent) / name.filename();
+            const fs::path path = locate_.folder(name.parent_path()) / name.filename();
             // A revision that lacks the file must not find today's.
-            return !absent && (add(path) || fs::is_regular_file(path, absent)) ? std::optional(path) : std::nullopt;
+            return add(path) || fs::is_regular_file(path, absent) ? std::optional(path) : std::nullopt;
         }
         std::vector<fs::path> folders = folders_;
         folders.insert(folders.begin(), header[0] == '"' ? 1 : 0, paths[mention.file].parent_path());
         for (const fs::path& folder : folders) {
-            if (const fs::path path = climbed(folder / name); add(path) && !mention.next) {
+            if (const fs::path path = climbed(folder / name, locate_); add(path) && !mention.next) {
                 return path == (folder / name).lexically_normal() ? std::nullopt : std::optional(path);
             }
         }
@@ -206,10 +207,10 @@ LoadedSources load_sources(const fs::path& folder, const ProgramSpec& program, c
     std::vector<fs::path> folders;
     folders.reserve(program.include.size());
     for (const std::string& name : program.include) {
-        folders.push_back(fs::weakly_canonical(folder / name));
+        folders.push_back(locate.folder(folder / name));
     }
     const fs::path written = folder / program.source;
-    const fs::path main_file = fs::weakly_canonical(written.parent_path()) / written.filename();
+    const fs::path main_file = locate.folder(written.parent_path()) / written.filename();
     IncludeWalk walk(folders, macros, locate);
     if (!walk.add(main_file)) {
         throw InputError("{}: there is no source file {} (paths are relative to the job's file)", program.place,

@@ -101,5 +101,82 @@ TEST_CASE("the baseline sees its own links, submodules and headers") {
     CHECK(repository.check(1)["jobs"][0]["outcome"] == "wrong");
 }
 
+TEST_CASE("a link to a folder that has been retargeted is an edit, for git and for a saved baseline") {
+    const Repository repository;
+    const std::string kernel = read_file(repository.path("k.cu"));
+    const auto replaced = [](std::string text, const std::string& from, const std::string& to) {
+        return text.replace(text.find(from), from.size(), to);
+    };
+    for (const auto& [version, factor] : {std::pair<std::string, std::string>("v1/", "2"), {"v2/", "3"}}) {
+        repository.write(version + "settle.cuh", Repository::header(1000, factor));
+        repository.write(version + "k.cu", kernel);
+        repository.write(version + "job.yaml", Repository::job());
+        repository.write(version + "inner/.keep", "");
+    }
+    repository.write("v1/dropped.yaml", Repository::job());
+    const auto point_at = [&](const std::string& version) {
+        for (const auto& [link, target] : {std::pair("current", version), {"deep", version + "/inner"}}) {
+            fs::remove(repository.path(link));
+            fs::create_directory_symlink(target, repository.path(link));
+        }
+    };
+    point_at("v1");
+    fs::remove(repository.path("settle.cuh"));
+    repository.write("job.yaml", Repository::job("include: [current]"));
+    repository.write("source.yaml", replaced(Repository::job(), "k.cu", "current/k.cu"));
+    repository.write("climb.cu", replaced(kernel, "settle.cuh", "deep/../settle.cuh"));
+    repository.write("climb.yaml", replaced(Repository::job(), "k.cu", "climb.cu"));
+    repository.commit();
+    CHECK(repository.check(0, {".", "current", "--save", "saved"})["jobs"].size() == 5);
+
+    SUBCASE("to another folder") {
+        point_at("v2");
+    }
+    SUBCASE("and a copy has taken the link's place") {
+        point_at("v2");
+        fs::remove(repository.path("current"));
+        fs::copy(repository.path("v2"), repository.path("current"));
+    }
+    for (const char* baseline : {"HEAD", "saved"}) {
+        const Json answer = repository.check(1, {".", "current", "--against", baseline});
+        REQUIRE(answer["jobs"].size() == 4);
+        for (const Json& job : answer["jobs"]) {
+            CHECK_MESSAGE(job["outcome"] == "wrong", baseline, job.dump());
+        }
+        REQUIRE(answer["vanished"].size() == 1);
+        CHECK(answer["vanished"][0]["job"] == "dropped");
+    }
+}
+
+TEST_CASE("no job in a folder is passed over for how it is spelt, or for being broken") {
+    const Repository repository;
+    std::string wide = "\xff\xfe";
+    for (const char letter : Repository::job()) {
+        wide += {letter, '\0'};
+    }
+    repository.write("wide.yaml", wide);
+    repository.write("quoted.yaml", "'source' " + Repository::job().substr(6));
+    repository.write("workload.yaml", "tasks: [{job: job.yaml}]\n");
+    repository.commit();
+    CHECK(repository.check(0, {".", "--against", "HEAD"})["jobs"].size() == 3);
+    repository.write("job.yaml", "sorce" + Repository::job().substr(6));
+    CHECK_CONTAINS(repository.complaint(2, {".", "--against", "HEAD"}), "job.yaml:1");
+}
+
+TEST_CASE("jobs inside and outside a submodule are compared with one commit, whichever is named first") {
+    const Repository repository;
+    for (const std::string file : {"k.cu", "settle.cuh", "job.yaml"}) {
+        repository.write("library/" + file, read_file(repository.path(file)));
+    }
+    repository.git({"-C", "library", "init", "--quiet"});
+    repository.git({"-C", "library", "add", "."});
+    repository.git({"-C", "library", "commit", "--quiet", "--message", "a version"});
+    repository.commit();
+    repository.write("settle.cuh", Repository::header(1000, "3"));
+    const Json jobs = repository.check(1, {"library", "job.yaml", "--against", "HEAD"})["jobs"];
+    CHECK(jobs[0]["outcome"] == "same");
+    CHECK(jobs[1]["outcome"] == "wrong");
+}
+
 } // namespace
 } // namespace gputune

@@ -84,10 +84,11 @@ TEST_CASE("a locator gives a job the files of another revision") {
     write_project(folder, "now");
     folder.write("old/include/deep.cuh", "// old\n");
     const fs::path root = fs::canonical(folder.path());
-    const Resolver resolver = resolver_at(root / "now/jobs/job.yaml", [&](const fs::path& path) {
+    const auto old_first = [&](const fs::path& path) {
         const fs::path old = root / "old" / path.lexically_relative(root / "now");
         return fs::exists(old) ? old : path;
-    });
+    };
+    const Resolver resolver = resolver_at(root / "now/jobs/job.yaml", {.file = old_first});
     const Variant variant = resolver.resolve(config_of({{"BLOCK", 32}}));
     CHECK(variant.programs.front().request.sources.files.back().text == "// old\n");
     CHECK(variant.buffers.front().count == 4);

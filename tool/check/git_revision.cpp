@@ -93,33 +93,37 @@ GitRevision& GitRevision::submodule(const fs::path& folder, const Entry& entry) 
     return *submodules_.at(folder);
 }
 
-GitRevision::Place GitRevision::follow(fs::path path) {
-    constexpr int most_links = 40;
-    for (int links = 0; links < most_links; ++links) {
-        fs::path head = path;
-        while (head.has_relative_path() && !entries_.contains(head)) {
-            head = head.parent_path();
-        }
-        const auto found = entries_.find(head);
-        if (found == entries_.end()) {
-            // A link that git does not know may lead to a file that it does.
-            std::error_code unreadable;
-            const fs::path real = fs::weakly_canonical(path, unreadable);
-            if (unreadable || real == path || tracked_now_.contains(path)) {
-                return {*this, path};
-            }
-            path = real;
-        } else if (found->second.kind == Kind::submodule) {
-            return submodule(head, found->second).follow(path);
-        } else if (found->second.kind == Kind::link) {
-            const fs::path target =
-                head.parent_path() / ask_git(repository_, {"cat-file", "blob", found->second.object});
-            path = (head == path ? target : target / path.lexically_relative(head)).lexically_normal();
-        } else {
-            return {*this, path};
+GitRevision& GitRevision::owner_of(const fs::path& path) {
+    for (fs::path folder = path.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+        if (const auto found = entries_.find(folder); found != entries_.end() && found->second.kind == Kind::submodule) {
+            return submodule(folder, found->second).owner_of(path);
         }
     }
-    throw InputError("{} is a loop of links in {}", path.string(), title());
+    return *this;
+}
+
+std::optional<fs::path> GitRevision::link_at(const fs::path& path) {
+    GitRevision& owner = owner_of(path);
+    // What lies in a folder sorts straight after it.
+    const auto next = owner.entries_.lower_bound(path);
+    if (next == owner.entries_.end() || std::ranges::mismatch(path, next->first).in1 != path.end()) {
+        // A link that the commit does not know may lead to files that it does, unless it is a file added since.
+        std::error_code absent;
+        return owner.tracked_now_.contains(path) && !fs::is_directory(path, absent) ? std::nullopt : link_on_disk(path);
+    }
+    Entry& entry = next->second;
+    if (next->first != path || entry.kind != Kind::link) {
+        return std::nullopt;
+    }
+    if (!entry.target) {
+        entry.target = ask_git(owner.repository_, {"cat-file", "blob", entry.object});
+    }
+    return entry.target;
+}
+
+GitRevision::Place GitRevision::follow(const fs::path& path) {
+    const fs::path real = real_path(path);
+    return {owner_of(real), real};
 }
 
 bool GitRevision::has(const fs::path& file) {
@@ -157,11 +161,10 @@ fs::path GitRevision::locate(const fs::path& file) {
 }
 
 std::vector<fs::path> GitRevision::files_in(const fs::path& folder) {
-    const auto [owner, path] = follow(folder);
     std::vector<fs::path> files;
-    for (const auto& [file, entry] : owner.entries_) {
-        if (entry.kind != Kind::submodule && file.parent_path() == path) {
-            files.push_back(folder / file.filename());
+    for (const auto& [file, entry] : owner_of(folder / "any file").entries_) {
+        if (entry.kind != Kind::submodule && file.parent_path() == folder) {
+            files.push_back(file);
         }
     }
     return files;

@@ -19,6 +19,7 @@ public:
 
     [[nodiscard]] std::string title() const override;
     bool has(const fs::path& file) override;
+    std::optional<fs::path> link_at(const fs::path& path) override;
     fs::path locate(const fs::path& file) override;
     std::vector<fs::path> files_in(const fs::path& folder) override;
 
@@ -27,6 +28,7 @@ private:
     struct Entry {
         Kind kind = Kind::file;
         std::string object;
+        std::optional<fs::path> target; ///< Of a link, once it has been read.
     };
     /// A path with the commit's links followed, and the commit that answers for it: this one or a submodule's.
     struct Place {
@@ -34,7 +36,9 @@ private:
         fs::path path;
     };
 
-    Place follow(fs::path path);
+    Place follow(const fs::path& path);
+    /// Of a path whose folder has no links in it.
+    GitRevision& owner_of(const fs::path& path);
     GitRevision& submodule(const fs::path& folder, const Entry& entry);
     fs::path copy_out(const fs::path& path, const Entry& entry);
 

@@ -9,69 +9,122 @@
 namespace gputune::gate {
 namespace {
 
+/// A job's file or folder in each version. They differ where it is named through a link that has been retargeted.
+struct Whereabouts {
+    fs::path now;
+    fs::path before;
+
+    bool operator==(const Whereabouts&) const = default;
+    [[nodiscard]] Whereabouts operator/(const fs::path& name) const { return {now / name, before / name}; }
+};
+
 /// By its looks, since a job that has been broken must be reported and not passed over.
 bool looks_like_a_job(const fs::path& file, const Locator& locate) {
-    const bool is_yaml = file.extension() == ".yaml" || file.extension() == ".yml";
-    if ((!is_yaml && file.extension() != ".json") || !fs::is_regular_file(locate(file))) {
+    const fs::path type = file.extension();
+    if ((type != ".yaml" && type != ".yml" && type != ".json") || !fs::is_regular_file(locate(file))) {
         return false;
     }
-    const std::string text = read_file(locate(file));
-    const auto has_key = [&](std::string_view key) {
-        return text.find(std::string(key) + (is_yaml ? ":" : "\"")) != std::string::npos;
-    };
-    return has_key("KernelSpecification") || (has_key("kernel") && has_key("source"));
+    // Without these a key reads the same in YAML and JSON, however it is quoted, and in UTF-16.
+    std::string text = read_file(locate(file));
+    std::erase_if(text, [](unsigned char letter) { return letter <= ' ' || letter == '"' || letter == '\''; });
+    const auto has = [&](std::string_view key) { return text.find(key) != std::string::npos; };
+    return has("KernelSpecification:") || (has("kernel:") && has("source:"));
 }
 
-std::vector<fs::path> jobs_in(const fs::path& folder) {
-    std::vector<fs::path> jobs;
-    std::error_code absent;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
-        if (looks_like_a_job(entry.path(), in_place)) {
-            jobs.push_back(entry.path());
+class JobFinder {
+public:
+    JobFinder(const Locator& working_tree, Revision* baseline) : working_tree_(working_tree), baseline_(baseline) {}
+
+    void add_word(const std::string& word) {
+        if (word.empty()) {
+            throw InputError("an empty word is not a job's file");
         }
-    }
-    std::ranges::sort(jobs);
-    return jobs;
-}
-
-Locator locator_of(Revision& revision) {
-    return [&revision](const fs::path& file) { return revision.locate(file); };
-}
-
-/// A shell's *.yaml cannot name a file that is gone, so naming all of a folder's jobs counts as naming the folder.
-std::set<fs::path> vanished_jobs(const std::vector<fs::path>& named, std::set<fs::path> folders, Revision& baseline) {
-    std::set<fs::path> parents;
-    for (const fs::path& job : named) {
-        parents.insert(job.parent_path());
-    }
-    const std::set<fs::path> all_named(named.begin(), named.end());
-    for (const fs::path& folder : parents) {
-        if (std::ranges::includes(all_named, jobs_in(folder))) {
-            folders.insert(folder);
+        const fs::path path = fs::absolute(word);
+        const bool is_folder = fs::is_directory(path);
+        const Whereabouts folder = folder_at(is_folder ? path : path.parent_path());
+        const std::set<fs::path> names = is_folder ? jobs_in(folder) : std::set{path.filename()};
+        if (names.empty()) {
+            throw InputError("the folder {} holds no job", word);
         }
+        for (const fs::path& name : names) {
+            add_once(jobs, folder / name);
+        }
+        add_once(folders_, folder);
     }
-    const std::vector<fs::path> known = baseline.jobs();
-    std::set<fs::path> vanished(known.begin(), known.end());
-    for (const fs::path& folder : folders) {
-        for (const fs::path& file : baseline.files_in(folder)) {
-            if (!fs::exists(file) && looks_like_a_job(file, locator_of(baseline))) {
-                vanished.insert(file);
+
+    /// A shell's *.yaml cannot name a file that is gone, so naming all of a folder's jobs counts as naming the folder.
+    void add_vanished() {
+        std::vector<Whereabouts> gone;
+        for (const Whereabouts& folder : folders_) {
+            const auto is_named = [&](const fs::path& name) { return std::ranges::count(jobs, folder / name) > 0; };
+            for (const fs::path& name :
+                 std::ranges::all_of(jobs_in(folder), is_named) ? old_jobs_in(folder) : std::set<fs::path>{}) {
+                gone.push_back(folder / name);
+            }
+        }
+        for (const fs::path& job : baseline_->jobs()) {
+            gone.push_back({job, job});
+        }
+        for (const Whereabouts& job : gone) {
+            if (!fs::exists(job.now) && std::ranges::count(jobs, job.before, &Whereabouts::before) == 0) {
+                jobs.push_back(job);
             }
         }
     }
-    std::erase_if(vanished, [&](const fs::path& job) { return fs::exists(job) || all_named.contains(job); });
-    return vanished;
-}
+
+    std::vector<Whereabouts> jobs;
+
+private:
+    static void add_once(std::vector<Whereabouts>& list, const Whereabouts& one) {
+        if (std::ranges::count(list, one) == 0) {
+            list.push_back(one);
+        }
+    }
+
+    [[nodiscard]] Whereabouts folder_at(const fs::path& path) const {
+        const fs::path now = working_tree_.folder(path);
+        const fs::path before = baseline_ != nullptr ? baseline_->real_path(path) : now;
+        // The baseline may have known the folder by its real name alone.
+        return {now, before == now || baseline_->files_in(before).empty() ? now : before};
+    }
+
+    [[nodiscard]] std::set<fs::path> old_jobs_in(const Whereabouts& folder) const {
+        std::set<fs::path> names;
+        for (const fs::path& file : baseline_ != nullptr ? baseline_->files_in(folder.before) : std::vector<fs::path>{}) {
+            if (looks_like_a_job(file, baseline_->locator())) {
+                names.insert(file.filename());
+            }
+        }
+        return names;
+    }
+
+    /// With those of the baseline's that an edit has left unrecognisable.
+    [[nodiscard]] std::set<fs::path> jobs_in(const Whereabouts& folder) const {
+        std::set<fs::path> names = old_jobs_in(folder);
+        std::erase_if(names, [&](const fs::path& name) { return !fs::exists(folder.now / name); });
+        std::error_code absent;
+        for (const fs::directory_entry& entry : fs::directory_iterator(folder.now, absent)) {
+            if (looks_like_a_job(entry.path(), in_place)) {
+                names.insert(entry.path().filename());
+            }
+        }
+        return names;
+    }
+
+    const Locator& working_tree_;
+    Revision* baseline_;
+    std::vector<Whereabouts> folders_;
+};
 
 /// Leaves out each --set of a name that the baseline did not have yet.
 Job load_baseline_job(const fs::path& path, std::vector<std::string> sets, Revision& baseline) {
-    const Job plain = load_job(path, {}, locator_of(baseline));
+    const Job plain = load_job(path, {}, baseline.locator());
     std::erase_if(sets, [&](const std::string& set) {
         const auto is_set = [&](const auto& named) { return named.name == trim(set.substr(0, set.find('='))); };
         return std::ranges::none_of(plain.constants, is_set) && std::ranges::none_of(plain.parameters, is_set) &&
                std::ranges::none_of(plain.cases, [&](const auto& one) { return std::ranges::any_of(one, is_set); });
     });
-    return sets.empty() ? plain : load_job(path, sets, locator_of(baseline));
+    return sets.empty() ? plain : load_job(path, sets, baseline.locator());
 }
 
 /// A job whose file has moved is still known by its name.
@@ -98,41 +151,22 @@ fs::path whole_path(const fs::path& word) {
 }
 
 std::vector<JobVersions> list_jobs(const std::vector<std::string>& words, const std::vector<std::string>& sets,
-                                   Revision* baseline) {
-    std::vector<fs::path> paths;
-    std::set<fs::path> folders;
-    for (const std::string& word : words) {
-        if (word.empty()) {
-            throw InputError("an empty word is not a job's file");
-        }
-        const fs::path path = whole_path(word);
-        const bool is_folder = fs::is_directory(path);
-        const std::vector<fs::path> named = is_folder ? jobs_in(path) : std::vector{path};
-        if (named.empty()) {
-            throw InputError("the folder {} holds no job", word);
-        }
-        if (is_folder) {
-            folders.insert(path);
-        }
-        for (const fs::path& job : named) {
-            if (std::ranges::find(paths, job) == paths.end()) {
-                paths.push_back(job);
-            }
-        }
-    }
+                                   const Locator& working_tree, Revision* baseline) {
+    JobFinder finder(working_tree, baseline);
+    std::ranges::for_each(words, [&](const std::string& word) { finder.add_word(word); });
     if (baseline != nullptr) {
-        std::ranges::copy(vanished_jobs(paths, folders, *baseline), std::back_inserter(paths));
+        finder.add_vanished();
     }
-
+    const auto as_shown = [](const fs::path& path) { return path.lexically_proximate(fs::current_path()); };
     std::vector<JobVersions> jobs;
-    for (const fs::path& path : paths) {
-        JobVersions& job = jobs.emplace_back(JobVersions{path.lexically_proximate(fs::current_path())});
-        const bool was_there = baseline != nullptr && baseline->has(path);
-        if (fs::exists(path) || !was_there) {
-            job.now = load_job(job.path, sets);
+    for (const auto& [now, before] : finder.jobs) {
+        JobVersions& job = jobs.emplace_back(JobVersions{as_shown(now)});
+        const bool was_there = baseline != nullptr && baseline->has(before);
+        if (fs::exists(now) || !was_there) {
+            job.now = load_job(job.path, sets, working_tree);
         }
         try {
-            job.before = was_there ? std::optional(load_baseline_job(job.path, sets, *baseline)) : std::nullopt;
+            job.before = was_there ? std::optional(load_baseline_job(as_shown(before), sets, *baseline)) : std::nullopt;
         } catch (const InputError& error) {
             job.baseline_error = error.what();
         }

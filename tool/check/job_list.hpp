@@ -18,9 +18,9 @@ struct JobVersions {
 /// As a Job's own path is spelt: absolute, with the links of its folder followed.
 fs::path whole_path(const fs::path& word);
 
-/// `words` are job files and folders of them. `baseline` may be null, and must outlive the jobs.
+/// `words` are job files and folders of them. `baseline` may be null. It must outlive the jobs.
 /// Throws InputError for a job that is at fault in the working tree, or is in neither version.
 std::vector<JobVersions> list_jobs(const std::vector<std::string>& words, const std::vector<std::string>& sets,
-                                   Revision* baseline);
+                                   const Locator& working_tree, Revision* baseline);
 
 } // namespace gputune::gate
