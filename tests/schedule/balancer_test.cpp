@@ -31,6 +31,22 @@ double triangular(std::size_t /*device*/, double first, double end) {
     return end * end - first * first;
 }
 
+/// Workers whose uploads, kernels and downloads each wait for those of the worker before. The first always looks the
+/// fastest, yet giving it more leaves less to overlap.
+std::vector<double> on_one_gpu(const std::vector<double>& shares) {
+    std::vector<double> times;
+    double uploaded = 0;
+    double computed = 0;
+    double downloaded = 0;
+    for (const double share : shares) {
+        uploaded += share;
+        computed = std::max(computed, uploaded) + share;
+        downloaded = std::max(downloaded, computed) + share;
+        times.push_back(downloaded);
+    }
+    return times;
+}
+
 } // namespace
 
 TEST_CASE("triangular work is within 10% by the fifth iteration, on two to eight equal devices") {
@@ -51,6 +67,21 @@ TEST_CASE("one disturbed iteration moves nothing, and a lasting load does") {
     CHECK(balancer.shares() == settled);
     CHECK(imbalance_of(iterate(balancer, 5, loaded)) < 0.1);
     CHECK(balancer.shares()[1] < 0.21);
+}
+
+TEST_CASE("a load on the device that has the dearest units does not get it dropped") {
+    for (int calm = 4; calm < 20; ++calm) {
+        Balancer balancer(2, 4096);
+        iterate(balancer, calm, triangular);
+        const Cost loaded = [](std::size_t device, double first, double end) {
+            return triangular(device, first, end) * (device == 1 ? 2.2 : 1);
+        };
+        iterate(balancer, 6, loaded);
+        for (int more = 0; more < 30; ++more) {
+            const std::vector<double> times = iterate(balancer, 1, loaded);
+            CHECK((times[1] > 0 && imbalance_of(times) < 0.1));
+        }
+    }
 }
 
 TEST_CASE("a speed cliff is damped, where the plain rule would swing for ever") {
@@ -87,6 +118,47 @@ TEST_CASE("a device that is a hundred times slower but still helps is kept") {
     iterate(balancer, 20,
             [](std::size_t device, double first, double end) { return (end - first) * (device == 1 ? 100 : 1); });
     CHECK(balancer.portions()[1].count == doctest::Approx(990).epsilon(0.05));
+}
+
+TEST_CASE("devices that slow each other stay near the even split, and are balanced again once they stop") {
+    for (const std::size_t devices : {2, 3}) {
+        for (const auto& [noise, most] : {std::pair(0.01, 1.03), {0.05, 1.08}, {0.15, 1.2}}) {
+            CAPTURE(devices);
+            CAPTURE(noise);
+            constexpr int seeds = 20;
+            constexpr int iterations = 300;
+            double total = 0;
+            for (unsigned seed = 0; seed < seeds; ++seed) {
+                std::mt19937 random(seed);
+                Balancer balancer(devices, 4096);
+                for (int iteration = 0; iteration < iterations; ++iteration) {
+                    std::vector<double> times = on_one_gpu(balancer.shares());
+                    total += std::ranges::max(times);
+                    for (double& time : times) {
+                        time *= std::exp(std::normal_distribution<>(0, noise)(random));
+                    }
+                    balancer.report(times);
+                }
+                CHECK((noise > 0.01 || imbalance_of(iterate(balancer, 12, triangular)) < 0.1));
+            }
+            const double even = std::ranges::max(on_one_gpu(std::vector(devices, 1.0 / static_cast<double>(devices))));
+            CHECK(total / (seeds * iterations) < most * even);
+        }
+    }
+}
+
+TEST_CASE("work that grows with every iteration is balanced in all but a few") {
+    Balancer balancer(2, 4096);
+    double scale = 1;
+    const Cost growing = [&](std::size_t device, double first, double end) {
+        return scale * triangular(device, first, end);
+    };
+    int unbalanced = 0;
+    for (int iteration = 0; iteration < 200; ++iteration) {
+        scale *= 1.08;
+        unbalanced += imbalance_of(iterate(balancer, 1, growing)) < 0.1 ? 0 : 1;
+    }
+    CHECK(unbalanced <= 12);
 }
 
 TEST_CASE("whatever is reported, the portions cover the work once and leave out lost devices") {

@@ -56,6 +56,7 @@ std::vector<double> Balancer::shares() const {
 void Balancer::lose(std::size_t device) {
     members_.at(device) = {.lost = true, .weight = 0};
     settled_ = false;
+    best_ = {};
     divide();
 }
 
@@ -66,36 +67,60 @@ bool Balancer::any_left() const {
 void Balancer::report(std::span<const double> times) {
     std::vector<double> speeds(members_.size());
     std::vector<double> counted(members_.size());
-    bool any_lost = false;
+    std::vector<std::size_t> failed;
     for (std::size_t device = 0; device < members_.size(); ++device) {
         if (portions_[device].count == 0) {
             continue;
         }
-        const double speed = static_cast<double>(portions_[device].count) / times[device];
-        if (std::isfinite(speed) && speed > 0) {
-            speeds[device] = speed;
-            counted[device] = times[device];
-        } else {
-            members_[device] = {.lost = true, .weight = 0};
-            any_lost = true;
+        speeds[device] = static_cast<double>(portions_[device].count) / times[device];
+        counted[device] = times[device];
+        if (!std::isfinite(speeds[device]) || speeds[device] <= 0) {
+            failed.push_back(device);
         }
     }
+    if (!failed.empty() || !any_left()) {
+        std::ranges::for_each(failed, [&](std::size_t device) { lose(device); });
+        return;
+    }
+    if (const std::optional<std::vector<double>> earlier = best_.overrule(shares(), counted)) {
+        go_back_to(*earlier);
+        return;
+    }
     const bool was_settled = settled_;
-    settled_ = !any_lost && imbalance_of(counted) < balanced_within;
+    settled_ = imbalance_of(counted) < balanced_within;
     // One disturbed iteration is no reason to leave a good split, so that takes two.
-    if (!any_lost && !drop_straggler(counted, speeds) && !settled_ && !was_settled) {
+    if (!drop_straggler(counted, speeds) && !settled_ && !was_settled) {
         move_towards(speeds);
     }
     wake_rested();
     divide();
 }
 
+void Balancer::go_back_to(const std::vector<double>& shares) {
+    for (std::size_t device = 0; device < members_.size(); ++device) {
+        Member& member = members_[device];
+        if (shares[device] > 0) {
+            member = {.weight = shares[device], .next_rest = member.next_rest};
+        } else if (member.weight > 0) {
+            send_to_rest(member);
+        }
+    }
+    settled_ = false;
+    divide();
+}
+
 bool Balancer::drop_straggler(std::span<const double> times, const std::vector<double>& speeds) {
     const auto slowest = static_cast<std::size_t>(std::ranges::max_element(times) - times.begin());
     const double others = sum_of(speeds) - speeds[slowest];
-    const bool hinders = others > 0 && times[slowest] > static_cast<double>(units_) / others;
+    // A device whose time is following its share down needs only a smaller one.
+    const double shrunk = static_cast<double>(portions_[slowest].count) / std::max(members_[slowest].last_count, 1.0);
+    const bool yields = shrunk < 1 && times[slowest] < std::sqrt(shrunk) * members_[slowest].last_time;
+    const bool hinders = others > 0 && times[slowest] > static_cast<double>(units_) / others && !yields;
     for (std::size_t device = 0; device < members_.size(); ++device) {
-        members_[device].strikes = hinders && device == slowest ? members_[device].strikes + 1 : 0;
+        Member& member = members_[device];
+        member.strikes = hinders && device == slowest ? member.strikes + 1 : 0;
+        member.last_count = static_cast<double>(portions_[device].count);
+        member.last_time = times[device];
     }
     if (members_[slowest].strikes < strikes_to_drop) {
         return false;

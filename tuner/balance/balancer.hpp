@@ -3,6 +3,8 @@
 // Divides a loop's work between devices by their measured speed. It needs only the standard library, because
 // libgputune puts it in users' programs.
 
+#include "tuner/balance/best_split.hpp"
+
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -16,7 +18,8 @@ struct Portion {
 };
 
 /// After Acosta, Blanco and Almeida (ISPA 2012): each device's next share follows its units per second in the last
-/// iteration, which also evens out work whose units differ in cost. Not thread-safe.
+/// iteration, which also evens out work whose units differ in cost. Where that makes iterations slower, it goes back to
+/// the quickest split. Not thread-safe.
 class Balancer {
 public:
     /// Starts from an even split. There must be at least one device and one unit.
@@ -39,13 +42,16 @@ public:
 private:
     struct Member {
         bool lost = false;
-        double weight = 1;     ///< 0 while it rests.
-        double last_step = 0;  ///< Of its share.
+        double weight = 1;    ///< 0 while it rests.
+        double last_step = 0; ///< Of its share.
+        double last_count = 0;
+        double last_time = 0;
         int strikes = 0;       ///< Iterations in a row in which the others would have been quicker without it.
         std::int64_t rest = 0; ///< Iterations until it is tried again.
         std::int64_t next_rest = 8;
     };
 
+    void go_back_to(const std::vector<double>& shares);
     bool drop_straggler(std::span<const double> times, const std::vector<double>& speeds);
     void move_towards(const std::vector<double>& speeds);
     void send_to_rest(Member& member);
@@ -55,6 +61,7 @@ private:
     std::int64_t units_;
     std::vector<Member> members_;
     std::vector<Portion> portions_;
+    BestSplit best_;
     double gain_ = 1;
     bool settled_ = false;
 };
