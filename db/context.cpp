@@ -150,6 +150,12 @@ RowId save_context(const Store& store, const Context& context) {
          canonical(context.constants), encode(context.kernels)});
 }
 
+void retire_context(const Store& store, const Context& context) {
+    const RowId id = find_context(store, context).value_or(0);
+    store.connection().execute("UPDATE contexts SET fingerprint = ? WHERE id = ?",
+                               {Hasher().add(context.fingerprint).add(std::to_string(id)).finish(), id});
+}
+
 std::vector<StoredContext> current_contexts(const Store& store, const std::string& name) {
     return newest_contexts(store, name, "c.job, c.constants, d.name", no_limit);
 }

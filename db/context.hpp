@@ -34,6 +34,9 @@ RowId save_context(const Store& store, const Context& context);
 std::optional<RowId> find_device(const Store& store, const DeviceInfo& device);
 std::optional<RowId> find_context(const Store& store, const Context& context);
 
+/// Keeps what was stored under the context as history of an earlier version, and lets the context begin afresh.
+void retire_context(const Store& store, const Context& context);
+
 struct StoredContext {
     RowId id = 0;
     Context context;

@@ -84,8 +84,9 @@ TEST_CASE("a constraint that cannot be evaluated is an error, unless another rul
     CHECK_CONTAINS(refusal_of([&] { space_of(lists, {"a % b == 0"}); }), "with a=1 b=0, 1 % 0 divides by zero");
     const Space guarded = space_of(lists, {"a % b == 0", "b != 0"});
     CHECK(guarded.count() == 1);
-    CHECK(guarded.broken_constraint(Row{0, 0})->text() == "b != 0");
-    CHECK(guarded.broken_constraint(Row{1, 1}) == nullptr);
+    CHECK(guarded.holds({{"a", 2}, {"b", 2}}));
+    CHECK(!guarded.holds({{"a", 2}, {"b", 0}}));
+    CHECK(!guarded.holds({{"a", 4}, {"b", 2}}));
 }
 
 TEST_CASE("values may be tokens and floats, but not repeated or missing") {
@@ -137,10 +138,13 @@ TEST_CASE("listed or not, a random space holds just the rows that testing each w
         const Space sampled = space_of(lists, constraints, {.rows = 6});
         std::vector<Row> kept;
         for (const Row& row : all_rows(listed)) {
-            const bool valid = listed.broken_constraint(row) == nullptr;
+            const Scope scope = Scope().add(listed.config(row));
+            const bool valid =
+                std::ranges::all_of(constraints, [&](const std::string& text) { return parsed(text).truth(scope); });
             REQUIRE(sampled.valid(row) == valid);
-            REQUIRE(listed.index_of(row) == (valid ? std::optional(kept.size()) : std::nullopt));
+            REQUIRE(listed.valid(row) == valid);
             if (valid) {
+                REQUIRE(std::ranges::equal(listed.row(kept.size()), row));
                 kept.push_back(row);
             }
         }

@@ -110,3 +110,61 @@ TEST_CASE("with standard error closed, the progress goes nowhere") {
     REQUIRE(tuned.status == 0);
     CHECK(Json::parse(tuned.out)["tried"] == 6);
 }
+
+TEST_CASE("another default keeps the stored trials, unless it leaves something else in a buffer changed in place") {
+    const auto job = [](const std::string& usual) {
+        return "kernel: k\nparameters: {ADD: [1, 2], B: [32, 64]}\nblock: [B]\ngrid: [64 // B]\ndefault: " + usual +
+               "\narguments: [{name: y, type: int32, size: 64, fill: 5}, {name: z, type: int32, size: 64, expect: 1}]";
+    };
+    const Project project("__global__ void k(int* y, int* z) {\n"
+                          "  const int i = blockIdx.x * blockDim.x + threadIdx.x; y[i] += ADD; z[i] = 1; }",
+                          job("{ADD: 1, B: 32}"));
+    SUBCASE("the new default has been tried") {
+        CHECK(project.tune()["best"]["config"]["ADD"] == 1);
+    }
+    SUBCASE("it has not") {
+        CHECK(project.tune({"--trials", "1"})["best"]["config"]["ADD"] == 1);
+    }
+    project.write("job.yaml", "source: k.cu\n" + job("{ADD: 1, B: 64}"));
+    CHECK(project.tune({"--trials", "2"})["trials"][0]["reused"] == true);
+
+    for (const int add : {2, 1}) {
+        project.write("job.yaml", "source: k.cu\n" + job("{B: 64, ADD: " + std::to_string(add) + "}"));
+        const Json tuned = project.tune();
+        CHECK(tuned["trials"][0]["reused"] == false);
+        CHECK(outcomes(tuned, "ADD")[add] == "ok");
+        CHECK_CONTAINS(outcomes(tuned, "ADD")[3 - add], "wrong");
+        CHECK(explored(project.tune()) == 0);
+    }
+}
+
+TEST_CASE("each case starts warm from the one before") {
+    // The objective's steps are so steep that no noise can change the order of two configurations at different heights.
+    const Project project("__global__ void k(int* y, int unused) { y[threadIdx.x] = 1; }", R"job(kernel: k
+cases: [{N: 32}, {N: 64}]
+parameters:
+  X: {values: "range(30)", macro: false}
+  Y: {values: "range(30)", macro: false}
+  Z: {values: "range(30)", macro: false}
+objective: time * 1000.0 ** (abs(X - 21) + abs(Y - 6) + abs(Z - 13))
+block: [N]
+grid: [1]
+arguments: [{name: y, type: int32, size: N, expect: 1}, {name: unused, type: int32, value: 900 * X + 30 * Y + Z}]
+)job");
+    const Json cases = project.json({"tune", "job.yaml", "--device", test_device(), "--trials", "30", "--no-verdict",
+                                     "--job-parameters-only"})["cases"];
+    const auto lowest_of_first = [](const Json& tuned, int tried) {
+        std::map<Json, int> heights;
+        int lowest = 90;
+        for (const Json& trial : tuned["trials"]) {
+            const Json& config = trial["config"];
+            const int height = heights[config] = std::abs(config["X"].get<int>() - 21) +
+                                                 std::abs(config["Y"].get<int>() - 6) +
+                                                 std::abs(config["Z"].get<int>() - 13);
+            lowest = std::ssize(heights) <= tried ? std::min(lowest, height) : lowest;
+        }
+        return lowest;
+    };
+    CHECK(lowest_of_first(cases[0], 10) > lowest_of_first(cases[0], 30));
+    CHECK(lowest_of_first(cases[1], 10) <= lowest_of_first(cases[0], 30));
+}

@@ -10,11 +10,6 @@
 namespace gputune {
 namespace {
 
-bool valid_on(const Tuning& tuning, const Config& config) {
-    const std::optional<Row> row = tuning.space.row_of(config);
-    return row && tuning.space.valid(*row);
-}
-
 /// Of those that are valid on all cases and known to fail on none: each case's best few, and the few that lose least
 /// at their worst.
 std::vector<Config> contenders_for_all(const std::vector<Tuning>& tunings) {
@@ -40,7 +35,7 @@ std::vector<Config> contenders_for_all(const std::vector<Tuning>& tunings) {
     for (const auto& [text, record] : records) {
         const Config& config = record.config;
         if (!record.failed &&
-            std::ranges::all_of(tunings, [&](const Tuning& tuning) { return valid_on(tuning, config); })) {
+            std::ranges::all_of(tunings, [&](const Tuning& tuning) { return tuning.space.holds(config); })) {
             usable.push_back(&record);
         }
     }

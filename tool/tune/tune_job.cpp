@@ -5,6 +5,7 @@
 #include "tool/profile/job_profile.hpp"
 #include "tool/schedule/streams.hpp"
 #include "tool/session/subject.hpp"
+#include "tool/tune/earlier_truth.hpp"
 #include "tool/tune/findings.hpp"
 
 #include <cmath>
@@ -81,6 +82,10 @@ Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, con
         SearchProblem problem = problem_of(subject, session.store, stations.size());
         std::erase_if(problem.earlier,
                       [&](const Trial& trial) { return failed_by_circumstance(trial, session.launch_timeout_ms); });
+        if (had_another_truth(problem.earlier, subject, examiner, *stations.front())) {
+            retire_context(session.store, subject.context);
+            problem.earlier.clear();
+        }
         const double started_ms = session.clock.elapsed_ms();
         JobEvaluator evaluator(examiner, stations, problem.earlier);
         run_search(tuning, session.store, evaluator, std::move(problem), options, spec, started_ms);

@@ -60,7 +60,7 @@ StopReason Exploration::run() {
 
 void Exploration::reuse_earlier() {
     for (const Trial& trial : problem_.earlier) {
-        if (trial.config != problem_.default_config && !in_space(space_, trial.config)) {
+        if (trial.config != problem_.default_config && !space_.holds(trial.config)) {
             continue;
         }
         const Outcome outcome = session_.reuse(trial);

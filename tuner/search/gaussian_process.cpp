@@ -57,10 +57,6 @@ Matrix radii(const Scaled& left, const Scaled& right) {
     return result;
 }
 
-Matrix trend_covariance(const Scaled& left, const Scaled& right) {
-    return left.trend.transpose() * right.trend;
-}
-
 } // namespace
 
 struct GaussianProcess::State {
@@ -113,7 +109,7 @@ struct GaussianProcess::State {
 
     [[nodiscard]] Matrix covariance(const Scaled& left, const Scaled& right) const {
         const Matrix radius = radii(left, right);
-        Matrix result = trend_covariance(left, right);
+        Matrix result = left.trend.transpose() * right.trend;
         result.array() += scale.value() * (1 + radius.array()) * (-radius.array()).exp();
         return result;
     }

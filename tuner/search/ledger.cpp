@@ -38,7 +38,6 @@ void Ledger::record(std::size_t index, const Trial& trial) {
     entry.pending = std::max(entry.pending - 1, 0);
     if (!entry.ended) {
         entry.ended = true;
-        entry.status = trial.status;
         entry.compile_ms = trial.compile_ms;
         entry.launch_ms = trial.status == Status::ok ? trial.time_ms : 0;
         for (const StepFacts& step : trial.steps) {

@@ -32,7 +32,6 @@ struct Entry {
     std::optional<std::size_t> arm; ///< Nothing until it has worked.
     int pending = 0;                ///< Visits.
     bool ended = false;             ///< Whether any visit has. The rest are of the first.
-    Status status = Status::ok;
     double compile_ms = 0;
     double launch_ms = 0;
     double registers_wanted = 0; ///< By a thread, with those that it spilled. 0 when unknown.

@@ -53,17 +53,10 @@ std::optional<Row> Shuffle::next() {
         batch_.pop_back();
         return row;
     }
-    if (drawn_ == space_.size()) {
+    if (order_.ended()) {
         return std::nullopt;
     }
-    const auto at = [&](std::size_t place) {
-        const auto found = moved_.find(place);
-        return found == moved_.end() ? place : found->second;
-    };
-    const std::size_t place = drawn_ + random_() % (space_.size() - drawn_);
-    const RowView row = space_.row(at(place));
-    moved_[place] = at(drawn_);
-    moved_.erase(drawn_++);
+    const RowView row = space_.row(order_.next(random_));
     return Row(row.begin(), row.end());
 }
 

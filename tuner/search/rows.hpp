@@ -2,6 +2,7 @@
 
 // Ways to walk a space that work alike whether it is listed or only sampled.
 
+#include "tuner/space/permutation.hpp"
 #include "tuner/space/space.hpp"
 
 #include <unordered_map>
@@ -23,14 +24,13 @@ std::optional<double> number_of(const Value& value);
 /// Valid rows in random order. A listed space gives each once and then ends; a sampled one may repeat itself.
 class Shuffle {
 public:
-    Shuffle(const Space& space, std::uint64_t seed) : space_(space), random_(seed) {}
+    Shuffle(const Space& space, std::uint64_t seed) : space_(space), random_(seed), order_(space.size()) {}
     std::optional<Row> next();
 
 private:
     const Space& space_;
     Random random_;
-    std::size_t drawn_ = 0;
-    std::unordered_map<std::size_t, std::size_t> moved_; ///< A Fisher-Yates shuffle that stores only its swaps.
+    Permutation order_;
     std::vector<Row> batch_;
 };
 

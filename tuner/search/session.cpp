@@ -7,11 +7,6 @@
 
 namespace gputune::searching {
 
-bool in_space(const Space& space, const Config& config) {
-    const std::optional<Row> row = space.row_of(config);
-    return row && space.valid(*row);
-}
-
 Session::Session(const Space& space, Evaluator& evaluator, const SearchProblem& problem, const SearchOptions& options,
                  const TrialListener& listener)
     : evaluator_(evaluator), options_(options), listener_(listener),
@@ -20,7 +15,7 @@ Session::Session(const Space& space, Evaluator& evaluator, const SearchProblem& 
         baseline_ = ledger_.entry_of(*problem.default_config);
     }
     if (problem.earlier_winner &&
-        (in_space(space, *problem.earlier_winner) || problem.earlier_winner == problem.default_config)) {
+        (space.holds(*problem.earlier_winner) || problem.earlier_winner == problem.default_config)) {
         incumbent_ = ledger_.entry_of(*problem.earlier_winner);
     }
 }

@@ -51,7 +51,4 @@ private:
     double fraction_ = 0;
 };
 
-/// Whether the configuration passes the space's constraints, with values from its lists.
-bool in_space(const Space& space, const Config& config);
-
 } // namespace gputune::searching

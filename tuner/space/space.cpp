@@ -2,13 +2,13 @@
 
 #include "profiler/base/error.hpp"
 #include "tuner/space/listing.hpp"
+#include "tuner/space/permutation.hpp"
 
 #include <algorithm>
 #include <deque>
 #include <numeric>
 #include <ranges>
 #include <set>
-#include <unordered_map>
 
 namespace gputune {
 namespace {
@@ -240,13 +240,6 @@ RowView Space::row(std::size_t index) const {
     return RowView(state_->rows).subspan(index * parameters().size(), parameters().size());
 }
 
-std::optional<std::size_t> Space::index_of(RowView row) const {
-    const auto indices = std::views::iota(std::size_t{0}, size());
-    const auto found = std::ranges::partition_point(
-        indices, [&](std::size_t index) { return std::ranges::lexicographical_compare(this->row(index), row); });
-    return found != indices.end() && std::ranges::equal(this->row(*found), row) ? std::optional(*found) : std::nullopt;
-}
-
 Config Space::config(RowView row) const {
     return config_of(parameters(), row);
 }
@@ -273,25 +266,17 @@ std::optional<Row> Space::row_of(const Config& config) const {
 
 bool Space::valid(RowView row) const {
     if (listed()) {
-        return index_of(row).has_value();
+        const auto indices = std::views::iota(std::size_t{0}, size());
+        const auto found = std::ranges::partition_point(
+            indices, [&](std::size_t index) { return std::ranges::lexicographical_compare(this->row(index), row); });
+        return found != indices.end() && std::ranges::equal(this->row(*found), row);
     }
     return std::ranges::all_of(state_->components, [&](const Component& component) { return component.valid(row); });
 }
 
-const Expression* Space::broken_constraint(RowView row) const {
-    Scope scope = state_->rules.fixed;
-    scope.add(config(row));
-    const Expression* faulty = nullptr;
-    for (const Constraint& constraint : state_->constraints) {
-        try {
-            if (!constraint.expression.truth(scope)) {
-                return &constraint.expression;
-            }
-        } catch (const InputError&) {
-            faulty = &constraint.expression; // A later one may be its guard, and the better answer.
-        }
-    }
-    return faulty;
+bool Space::holds(const Config& config) const {
+    const std::optional<Row> row = row_of(config);
+    return row && valid(*row);
 }
 
 Row Space::first() const {
@@ -309,14 +294,9 @@ Row Space::first() const {
 std::vector<Row> Space::sample(std::size_t wanted, std::mt19937_64& random) const {
     std::vector<Row> rows;
     if (listed()) {
-        // A shuffle's first steps, noting only the places that they change.
-        std::unordered_map<std::size_t, std::size_t> moved;
-        const auto held_at = [&](std::size_t place) { return moved.contains(place) ? moved[place] : place; };
-        for (std::size_t at = 0; at < std::min(wanted, size()); ++at) {
-            const std::size_t place = at + random() % (size() - at);
-            const RowView picked = row(held_at(place));
+        for (Permutation order(size()); rows.size() < wanted && !order.ended();) {
+            const RowView picked = row(order.next(random));
             rows.emplace_back(picked.begin(), picked.end());
-            moved[place] = held_at(at);
         }
         return rows;
     }

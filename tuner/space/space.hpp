@@ -43,20 +43,19 @@ public:
     /// Throws a NegativeAnswer that says how many combinations each constraint rejects.
     void require_not_empty() const;
 
-    /// Whether the next three may be called. The rest work on every space.
+    /// Whether the next two may be called. The rest work on every space.
     [[nodiscard]] bool listed() const;
     [[nodiscard]] std::size_t size() const;
     /// Rows are in lexicographic order: the last parameter changes fastest.
     [[nodiscard]] RowView row(std::size_t index) const;
-    [[nodiscard]] std::optional<std::size_t> index_of(RowView row) const;
 
     [[nodiscard]] Config config(RowView row) const;
     /// Nothing if a parameter is missing or has a value that is not in its list. Other names are ignored; 4.0 is 4.
     /// The row may still break a constraint.
     [[nodiscard]] std::optional<Row> row_of(const Config& config) const;
     [[nodiscard]] bool valid(RowView row) const;
-    /// The first constraint that the row breaks, or null.
-    [[nodiscard]] const Expression* broken_constraint(RowView row) const;
+    /// Whether the configuration passes the constraints, with values from the lists.
+    [[nodiscard]] bool holds(const Config& config) const;
     /// The first valid row, the same on every run. The space must not be empty.
     [[nodiscard]] Row first() const;
     /// Distinct valid rows, uniformly at random. Fewer only if the space has, or yields in a bounded search, no more.
