@@ -1,6 +1,7 @@
 #include "profiler/base/process.hpp"
 #include "tool/command.hpp"
 #include "tool/launch/launcher.hpp"
+#include "tool/output/terminal.hpp"
 
 #include <cstdio>
 
@@ -10,9 +11,7 @@ int main(int argc, char** argv) {
     try {
         reserve_standard_descriptors();
         code = run_command_line({argv + 1, argv + argc});
-        if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-            throw_errno("cannot write the results");
-        }
+        flush_results();
     } catch (const std::exception& error) {
         std::fflush(stdout);
         std::fprintf(stderr, "gputune: %s\n", error.what());

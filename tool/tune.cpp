@@ -164,7 +164,7 @@ private:
         fmt::print("\n");
         print_tuning(tuning);
         fmt::print("{}", shares_text(tuning));
-        std::fflush(stdout);
+        flush_results();
     }
 
     CommonOptions common_;

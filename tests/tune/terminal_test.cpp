@@ -41,3 +41,16 @@ TEST_CASE("a terminal gets a bar with the best so far, in colour unless NO_COLOR
     CHECK_CONTAINS(plain, "\r[");
     CHECK(plain.find("\033[0m") == std::string::npos);
 }
+
+TEST_CASE("messages that cannot be written are dropped, while results that cannot are an error") {
+    const Project project("__global__ void k(int* y) { y[threadIdx.x] = B; }",
+                          "kernel: k\nparameters: {B: [32]}\nblock: [B]\ngrid: [1]\narguments: [{name: y, type: "
+                          "int32, size: B}]\n");
+    const auto with = [&](const std::string& redirection) {
+        Command command = project.command(Project::words());
+        command.arguments.insert(command.arguments.begin(), {"sh", "-c", "exec \"$@\" " + redirection, "sh"});
+        return run_command(command);
+    };
+    CHECK_CONTAINS(with("2>/dev/full").out, "Verified against the default configuration");
+    CHECK_CONTAINS(with(">/dev/full").err, "cannot write the results: No space left on device");
+}

@@ -1,6 +1,7 @@
 #include "tool/check/comparison.hpp"
 
 #include "profiler/base/interrupt.hpp"
+#include "profiler/base/parallel.hpp"
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/client/examiner.hpp"
@@ -8,10 +9,8 @@
 #include "profiler/device/launch_checks.hpp"
 #include "tool/check/cross_check.hpp"
 
-#include <atomic>
 #include <cmath>
 #include <random>
-#include <thread>
 
 namespace gputune::gate {
 namespace {
@@ -38,7 +37,7 @@ public:
         try {
             verify_and_time();
         } catch (const Error& error) {
-            if (error.code() != ExitCode::bad_input && error.code() != ExitCode::no) {
+            if (!is_the_jobs_fault(error)) {
                 throw;
             }
             explain(error);
@@ -246,20 +245,14 @@ void compile_ahead(const std::vector<Pair>& pairs, Station& station) {
             sides.push_back(pair.before.get());
         }
     }
-    std::atomic<std::size_t> next = 0;
-    const auto compile_some = [&] {
-        for (std::size_t index = next++; index < sides.size() && !interrupted(); index = next++) {
-            try {
-                Variant code = sides[index]->subject.resolver.resolve_without_data(sides[index]->config);
-                compile_variant(station, code);
-            } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): its comparison meets the same error.
-            }
+    for_each_piece(sides.size(), 1, [&](std::size_t index, std::size_t /*end*/) {
+        check_interrupt();
+        try {
+            Variant code = sides[index]->subject.resolver.resolve_without_data(sides[index]->config);
+            compile_variant(station, code);
+        } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): its comparison meets the same error.
         }
-    };
-    std::vector<std::jthread> threads;
-    while (threads.size() < std::min(station.compilers(), sides.size())) {
-        threads.emplace_back(compile_some);
-    }
+    });
 }
 
 CaseResult compare(const Pair& pair, Station& station, const Policy& policy) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "profiler/base/cache_sweep.hpp"
 #include "tool/check/revision.hpp"
 
 #include <map>
@@ -49,7 +50,7 @@ private:
     std::set<fs::path> tracked_now_;
     std::map<fs::path, fs::path> copied_;
     std::map<fs::path, std::unique_ptr<GitRevision>> submodules_;
-    TemporaryDirectory copies_{cache_directory("scratch")};
+    TemporaryDirectory copies_{swept_cache_directory("scratch")};
 };
 
 } // namespace gputune::gate

@@ -2,6 +2,7 @@
 
 #include "profiler/base/error.hpp"
 #include "profiler/base/text.hpp"
+#include "profiler/job/terms.hpp"
 
 #include <algorithm>
 #include <set>
@@ -90,7 +91,8 @@ private:
 
     [[nodiscard]] std::set<fs::path> old_jobs_in(const Whereabouts& folder) const {
         std::set<fs::path> names;
-        for (const fs::path& file : baseline_ != nullptr ? baseline_->files_in(folder.before) : std::vector<fs::path>{}) {
+        for (const fs::path& file :
+             baseline_ != nullptr ? baseline_->files_in(folder.before) : std::vector<fs::path>{}) {
             if (looks_like_a_job(file, baseline_->locator())) {
                 names.insert(file.filename());
             }
@@ -119,11 +121,8 @@ private:
 /// Leaves out each --set of a name that the baseline did not have yet.
 Job load_baseline_job(const fs::path& path, std::vector<std::string> sets, Revision& baseline) {
     const Job plain = load_job(path, {}, baseline.locator());
-    std::erase_if(sets, [&](const std::string& set) {
-        const auto is_set = [&](const auto& named) { return named.name == trim(set.substr(0, set.find('='))); };
-        return std::ranges::none_of(plain.constants, is_set) && std::ranges::none_of(plain.parameters, is_set) &&
-               std::ranges::none_of(plain.cases, [&](const auto& one) { return std::ranges::any_of(one, is_set); });
-    });
+    const JobNames names = names_in(plain);
+    std::erase_if(sets, [&](const std::string& set) { return !names.knows(trim(set.substr(0, set.find('=')))); });
     return sets.empty() ? plain : load_job(path, sets, baseline.locator());
 }
 

@@ -125,7 +125,7 @@ private:
                 pair.notes.push_back("Not in git, so the same on both sides: " + join(borrowed, ", ") + ".");
             }
         } catch (const Error& error) {
-            if (error.code() != ExitCode::bad_input && error.code() != ExitCode::no) {
+            if (!is_the_jobs_fault(error)) {
                 throw;
             }
             pair.before.reset();

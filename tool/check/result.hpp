@@ -58,6 +58,11 @@ struct CheckResult {
 /// "matmul", or "matmul (N=1024)".
 std::string title_of(const std::string& job, const std::string& case_name);
 
+/// Whether a job's files or its kernel are at fault, and not the device, the toolchain or Ctrl-C.
+inline bool is_the_jobs_fault(const Error& error) {
+    return error.code() == ExitCode::bad_input || error.code() == ExitCode::no;
+}
+
 /// Whether nothing was compared, and the user has not said that this is expected.
 bool fails_for_being_new(const CheckResult& result);
 ExitCode exit_code_of(const CheckResult& result);

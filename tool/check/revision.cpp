@@ -1,6 +1,7 @@
 #include "tool/check/revision.hpp"
 
 #include "db/baselines.hpp"
+#include "profiler/base/cache_sweep.hpp"
 #include "profiler/base/text.hpp"
 #include "tool/check/git_revision.hpp"
 #include "tool/output/terminal.hpp"
@@ -76,7 +77,7 @@ private:
     std::set<fs::path> files_;
     std::vector<fs::path> jobs_;
     std::optional<FolderLinks> links_; ///< Nothing if the record does not say.
-    TemporaryDirectory copies_{cache_directory("scratch")};
+    TemporaryDirectory copies_{swept_cache_directory("scratch")};
 };
 
 } // namespace

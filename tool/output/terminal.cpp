@@ -1,5 +1,6 @@
 #include "tool/output/terminal.hpp"
 
+#include "profiler/base/error.hpp"
 #include "profiler/base/files.hpp"
 
 #include <fmt/core.h>
@@ -30,7 +31,21 @@ std::string styled(std::string_view text, Style style, std::FILE* stream) {
 
 void say(std::string_view message) {
     // On a terminal, a progress bar may hold the line.
-    fmt::print(stderr, "{}{}\n", is_terminal(stderr) ? "\r\033[K" : "", message);
+    const std::string line = fmt::format("{}{}\n", is_terminal(stderr) ? "\r\033[K" : "", message);
+    std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+void show_progress(std::string_view line) {
+    std::fputs(fmt::format("\r{}\033[K", line).c_str(), stderr);
+}
+
+void flush_results() {
+    if (std::fflush(stdout) != 0) {
+        throw_errno("cannot write the results");
+    }
+    if (std::ferror(stdout) != 0) {
+        throw SystemError("cannot write the results");
+    }
 }
 
 void print_json(const Json& fields) {

@@ -17,6 +17,11 @@ std::string styled(std::string_view text, Style style, std::FILE* stream = stdou
 
 /// A line on standard error, for what is not a result.
 void say(std::string_view message);
+/// Draws over the line that the last call left on a terminal. Neither call fails: a full log is no reason to stop work.
+void show_progress(std::string_view line);
+
+/// Of standard output. Throws SystemError if anything could not be written.
+void flush_results();
 
 /// Prints a command's --json answer, with "schema": 1 first.
 void print_json(const Json& fields);

@@ -50,6 +50,12 @@ Json iteration_json(const Iteration& iteration) {
             {"balancing_ms", iteration.balancing_ms}, {"verified", iteration.verified}};
 }
 
+/// A run that starts from a stored split never times the even one, so it could not find its way back there.
+std::optional<PlanRecord> useful_split(const Store& store, const Hash& fingerprint) {
+    const std::optional<PlanRecord> plan = stored_plan(store, "split", fingerprint);
+    return plan && plan->time_ms <= (1 + BestSplit::clearly_slower) * plan->baseline_ms ? plan : std::nullopt;
+}
+
 std::vector<double> shares_of(const PlanRecord& plan) {
     try {
         return Json::parse(plan.details).at("shares");
@@ -88,12 +94,12 @@ void time_split(Outcome& outcome, std::deque<ChosenJob>& chosen, const Devices& 
     Hasher hasher;
     std::ranges::for_each(chosen, [&](const ChosenJob& one) { hasher.add(one.fingerprint()); });
     const std::optional<PlanRecord> earlier =
-        split && settings.split == SplitChoice::stored ? stored_plan(*store, "split", hasher.finish()) : std::nullopt;
+        split && settings.split == SplitChoice::stored ? useful_split(*store, hasher.finish()) : std::nullopt;
     options.shares = earlier ? shares_of(*earlier) : std::vector<double>{};
     if (is_terminal(stderr)) {
         options.on_iteration = [&, done = 0](const Iteration& iteration) mutable {
             const std::string progress = fmt::format("iteration {}: {}", ++done, format_time(iteration.time_ms));
-            fmt::print(stderr, "\r\033[K{}", done < settings.iterations ? progress : "");
+            show_progress(done < settings.iterations ? progress : "");
         };
     }
     const SplitResult result = run_split(parts, options);

@@ -145,17 +145,15 @@ private:
                 {{"name", task.name}, {"job", task.job.name}, {"count", task.count}, {"devices", Json::array()}});
         }
         for_each_choice([&](std::size_t task, std::size_t device) {
-            std::vector<SizedTime>& measured = times[{task, device}];
-            std::ranges::sort(measured, {}, &SizedTime::total_ms);
-            const SizedTime* typical = measured.empty() ? nullptr : &measured[(measured.size() - 1) / 2];
-            if (typical != nullptr) {
+            const std::vector<SizedTime>& measured = times[{task, device}];
+            const auto typical = measured.empty() ? std::nullopt : std::optional(typical_time(measured));
+            if (typical) {
                 costs_.save(task, device, *typical);
             }
             const TaskCost& cost = costs_.cost(task, device);
             const ChosenJob& job = *costs_.job(task, device);
             table.add({workload_.tasks[task].name, devices_.names[device], std::to_string(measured.size()),
-                       format_time(cost.time_ms), typical != nullptr ? format_time(typical->total_ms()) : "-",
-                       cost.basis});
+                       format_time(cost.time_ms), typical ? format_time(typical->total_ms()) : "-", cost.basis});
             outcome_.json["tasks"][task]["devices"].push_back(
                 {{"device", devices_.names[device]},
                  {"config", config_to_json(job.config)},
@@ -163,8 +161,8 @@ private:
                  {"copies", measured.size()},
                  {"predicted_ms", cost.time_ms},
                  {"basis", cost.basis},
-                 {"measured_ms", typical != nullptr ? Json(typical->total_ms()) : Json()},
-                 {"kernel_ms", typical != nullptr ? Json(typical->kernel_ms) : Json()}});
+                 {"measured_ms", typical ? Json(typical->total_ms()) : Json()},
+                 {"kernel_ms", typical ? Json(typical->kernel_ms) : Json()}});
         });
         outcome_.text += table.text("  ") + "\n";
     }

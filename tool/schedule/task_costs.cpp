@@ -139,9 +139,7 @@ void TaskCosts::probe(std::size_t task, std::size_t device) {
         rule_out(task, device, *mismatch);
         return;
     }
-    // The first run is cold, so of two middle ones it is the faster that counts.
-    std::ranges::sort(times, {}, &SizedTime::total_ms);
-    const SizedTime& typical = times[(times.size() - 1) / 2];
+    const SizedTime typical = typical_time(times);
     costs_[task][device] = {typical.total_ms(), "probed"};
     save(task, device, typical);
 }

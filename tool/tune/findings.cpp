@@ -40,7 +40,7 @@ std::vector<std::string> findings_of(const Tuning& tuning, const Examiner& exami
         }
     }
     const auto count = [&](Status status) { return std::ranges::count(trials, status, &Trial::status); };
-    if (examiner.truth_is_a_configuration() && count(Status::wrong) > count(Status::ok)) {
+    if (examiner.truth_is_a_configuration() && count(Status::ok) > 0 && count(Status::wrong) > count(Status::ok)) {
         findings.push_back(
             fmt::format("Most configurations ({} of {}) disagree with the default, which may be the wrong "
                         "one. Add an `expect` or a `reference` to settle it.",

@@ -40,15 +40,18 @@ std::string count_text(const Space& space) {
     return digits;
 }
 
+std::string valid_count_text(const Space& space) {
+    return fmt::format("{} valid configuration{}", count_text(space), space.count() == 1 ? "" : "s");
+}
+
 ProgressDisplay::ProgressDisplay(const std::string& title, const Space& space, const std::string& tag)
     : space_(space), prefix_(tag.empty() ? "" : "[" + tag + "] "), terminal_(tag.empty() && is_terminal(stderr)) {
-    say(prefix_ +
-        fmt::format("Tuning {}: {} valid configuration{}", title, count_text(space), space.count() == 1 ? "" : "s"));
+    say(prefix_ + fmt::format("Tuning {}: {}", title, valid_count_text(space)));
 }
 
 ProgressDisplay::~ProgressDisplay() {
     if (terminal_) {
-        std::fputs("\r\033[K", stderr);
+        show_progress("");
     }
 }
 
@@ -96,8 +99,8 @@ void ProgressDisplay::draw_bar(const Progress& progress) {
     }
     // A line that wrapped could not be drawn over.
     text.resize(std::min(text.size(), std::max(terminal_columns(), bar_width + 4) - bar_width - 4));
-    fmt::print(stderr, "\r[{}{}] {}\033[K", styled(std::string(filled, '#'), Style::green, stderr),
-               std::string(bar_width - filled, '.'), text);
+    show_progress(fmt::format("[{}{}] {}", styled(std::string(filled, '#'), Style::green, stderr),
+                              std::string(bar_width - filled, '.'), text));
 }
 
 } // namespace gputune

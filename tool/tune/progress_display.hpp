@@ -34,5 +34,7 @@ std::string brief_config(const Config& config, const Space& space);
 
 /// "4,362", or "about 1.2e+11" where the count is an estimate.
 std::string count_text(const Space& space);
+/// "4,362 valid configurations"
+std::string valid_count_text(const Space& space);
 
 } // namespace gputune

@@ -131,8 +131,8 @@ void print_spaces(const std::vector<std::pair<std::string, Space>>& spaces, bool
     Json answer = {{"space", space_to_json(spaces.front().second)}};
     for (const auto& [title, space] : spaces) {
         if (!json) {
-            fmt::print("{}: {} valid configurations, of {:.15g} combinations\n", title, count_text(space),
-                       space.product());
+            fmt::print("{}: {}, of {:.15g} combination{}\n", title, valid_count_text(space), space.product(),
+                       space.product() == 1 ? "" : "s");
         } else if (spaces.size() > 1) {
             answer["cases"].push_back({{"case", title}, {"space", space_to_json(space)}});
         }

@@ -5,6 +5,11 @@
 
 namespace gputune {
 
+SizedTime typical_time(std::vector<SizedTime> times) {
+    std::ranges::sort(times, {}, &SizedTime::total_ms);
+    return times.at((times.size() - 1) / 2);
+}
+
 TimeModel::TimeModel(std::vector<SizedTime> history) : history_(std::move(history)) {
     std::erase_if(history_, [](const SizedTime& time) { return time.bytes <= 0 || time.total_ms() <= 0; });
     std::ranges::stable_sort(history_, {}, &SizedTime::bytes);

@@ -15,6 +15,9 @@ struct SizedTime {
     [[nodiscard]] double total_ms() const { return kernel_ms + transfer_ms; }
 };
 
+/// The median of at least one. The first run is cold, so of two middle ones it is the faster that counts.
+SizedTime typical_time(std::vector<SizedTime> times);
+
 /// Follows a power law between each two neighbouring sizes, which fits linear and cubic work alike, and bends where the
 /// data outgrows a cache or a launch stops being mostly latency.
 class TimeModel {
