@@ -91,7 +91,7 @@ std::vector<CompiledSymbol> Cubin::writable_variables() const {
 
 std::optional<std::size_t> Cubin::size_of_variable(std::string_view name) const {
     const auto symbol = find_symbol(name);
-    return symbol ? std::optional(symbol->st_size) : std::nullopt;
+    return symbol && ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ? std::optional(symbol->st_size) : std::nullopt;
 }
 
 std::vector<std::uint64_t> Cubin::words_of_variable(std::string_view name) const {
@@ -130,15 +130,25 @@ int Cubin::launch_bounds_of(const std::string& kernel) const {
 }
 
 Resources Cubin::resources_of(const std::string& kernel, std::string_view ptxas_log) const {
-    const std::size_t start = ptxas_log.find(fmt::format("Compiling entry function '{}'", kernel));
-    const std::string_view rest = ptxas_log.substr(std::min(start, ptxas_log.size()));
-    const std::string_view report = rest.substr(0, rest.find("Compiling entry function", 1));
-    return {.registers = number_before(report, "registers"),
+    constexpr std::string_view linker_heading = "Function properties for '";
+    const auto report_in = [&](std::string_view log, std::string_view heading) {
+        const std::string_view rest = log.substr(std::min(log.find(fmt::format("{}{}'", heading, kernel)), log.size()));
+        return rest.substr(0, rest.find(heading, 1));
+    };
+    const std::string_view report =
+        report_in(ptxas_log.substr(0, ptxas_log.find(linker_heading)), "Compiling entry function '");
+    // Where a linker has run, only it knows what the kernel needs with the functions that it calls. Its figure for
+    // shared memory is of no use, since on some architectures it includes the system's part.
+    const std::string_view linked = report_in(ptxas_log, linker_heading);
+    const auto either = [&](std::string_view words, std::string_view linker_words) {
+        return std::max(number_before(report, words), number_before(linked, linker_words));
+    };
+    return {.registers = either("registers", "registers"),
             .static_shared = number_before(report, "bytes smem"),
-            .local_bytes = number_before(report, "bytes stack frame"),
+            .local_bytes = either("bytes stack frame", "stack,"),
             .spill_bytes =
                 std::int64_t{number_before(report, "bytes spill stores")} + number_before(report, "bytes spill loads"),
-            .barriers = number_before(report, "barriers"),
+            .barriers = either("barriers", "barriers"),
             .max_threads = launch_bounds_of(kernel)};
 }
 

@@ -5,6 +5,8 @@
 #include "profiler/cuda/cubin.hpp"
 #include "profiler/cuda/nvcc.hpp"
 #include "profiler/cuda/nvrtc.hpp"
+#include "profiler/cuda/options.hpp"
+#include "profiler/cuda/ptx_text.hpp"
 #include "profiler/device/signature_probe.hpp"
 
 #include <algorithm>
@@ -48,12 +50,13 @@ public:
         Binary binary{.code = translation.cubin,
                       .hash = hash_bytes(translation.cubin),
                       .kernels = read_signatures(request, cubin.words_of_variable(signature_symbol)),
-                      .note = tree.with_user_names(note),
-                      .cooperative = synchronises_across_grid(translation.ptx)};
+                      .note = tree.with_user_names(note)};
         auto lowered = translation.lowered_names.begin();
         for (CompiledKernel& kernel : binary.kernels) {
             kernel.lowered_name = *lowered++;
             kernel.resources = cubin.resources_of(kernel.lowered_name, translation.log);
+            binary.cooperative =
+                binary.cooperative || kernel_mentions(translation.ptx, kernel.lowered_name, grid_workspace_register);
         }
         for (const std::string& name : request.symbols) {
             const auto size = cubin.size_of_variable(*lowered);
@@ -76,14 +79,9 @@ public:
 
 private:
     Translation translate(CompileRequest request, const SourceTree& tree, std::string& note) const {
-        // An option such as -arch=sm_90a names the target more exactly than the device does.
-        std::string architecture = architecture_;
-        std::erase_if(request.options, [&](const std::string& option) {
-            const bool names_target = option.starts_with("-arch=sm_") || option.starts_with("--gpu-architecture=sm_");
-            const std::string named = option.substr(option.find('=') + 1);
-            architecture = names_target && named.starts_with(architecture_) ? named : architecture;
-            return names_target;
-        });
+        const std::string architecture = take_target(request.options, architecture_);
+        const std::vector<std::string> assembler_options = take_assembler_options(request.options);
+        request.options.insert(request.options.end(), assembler_options.begin(), assembler_options.end());
         const TranslationUnit unit(request, tree);
         if (request.compiler == CompilerChoice::nvcc) {
             return translate_with_nvcc(unit, architecture);

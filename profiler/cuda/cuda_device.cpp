@@ -19,10 +19,17 @@ namespace {
 /// A multiple of 256, so that a buffer keeps the alignment that cudaMalloc promises.
 constexpr std::size_t guard_band_bytes = std::size_t{64} * 1024;
 
+[[noreturn]] void refuse_to_start(const DeviceInfo& info, std::string_view why) {
+    throw SystemError(
+        "cannot start on {}: {}. Check with nvidia-smi that other programs leave room on it, and that its "
+        "compute mode lets gputune in",
+        info.spec, why);
+}
+
 /// The primary context, with what lives in it. Making it takes a good part of a second.
 class Context {
 public:
-    Context(CUdevice device, const DeviceInfo& info) : context_(retain(device), ReleaseContext{device}) {
+    Context(CUdevice device, const DeviceInfo& info) : context_(retain(device, info), ReleaseContext{device}) {
         make_current();
         support_.emplace(info, stream(0));
     }
@@ -47,9 +54,7 @@ public:
     /// A wait is for the event as it was recorded then, so one event serves them all.
     void wait_for(int waiting, int other) {
         if (!reached_) {
-            CUevent created = nullptr;
-            GPUTUNE_CU_KERNEL(cuEventCreate, &created, CU_EVENT_DISABLE_TIMING);
-            reached_.reset(created);
+            reached_ = make_event(CU_EVENT_DISABLE_TIMING);
         }
         GPUTUNE_CU_KERNEL(cuEventRecord, reached_.get(), stream(other));
         GPUTUNE_CU_KERNEL(cuStreamWaitEvent, stream(waiting), reached_.get(), 0);
@@ -61,9 +66,11 @@ private:
         void operator()(CUcontext /*context*/) const { driver().cuDevicePrimaryCtxRelease(device); }
     };
 
-    static CUcontext retain(CUdevice device) {
+    static CUcontext retain(CUdevice device, const DeviceInfo& info) {
         CUcontext context = nullptr;
-        GPUTUNE_CU(cuDevicePrimaryCtxRetain, &context, device);
+        if (const CUresult result = driver().cuDevicePrimaryCtxRetain(&context, device); result != CUDA_SUCCESS) {
+            refuse_to_start(info, describe_result(result));
+        }
         return context;
     }
 
@@ -92,7 +99,7 @@ public:
                 return std::make_unique<Context>(device, info);
             } catch (const KernelFailure& failure) {
                 // No kernel of the user's has run, so a full device is nobody's trial.
-                throw SystemError("cannot start on {}: {}", info.spec, failure.what());
+                refuse_to_start(info, failure.what());
             }
         });
         info_.compiler = compilers.get();

@@ -8,6 +8,14 @@
 namespace gputune {
 namespace {
 
+/// For calls whose only doubtful values are the configuration's.
+void check_shape(CUresult result, std::string_view call) {
+    if (result == CUDA_ERROR_INVALID_VALUE) {
+        throw KernelFailure(Status::limits, "the driver refuses this grid, block and shared memory for this kernel");
+    }
+    check_kernel(result, call);
+}
+
 class CudaModule : public Module {
 public:
     CudaModule(const Binary& binary, LaunchQueue& queue)
@@ -26,8 +34,9 @@ public:
         Kernel& kernel = kernels_.at(call.kernel);
         // The 48 KiB that need no opting in include the static part, so it is simplest always to opt in.
         if (call.shared > kernel.shared_allowed) {
-            GPUTUNE_CU_KERNEL(cuFuncSetAttribute, kernel.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                              static_cast<int>(call.shared));
+            check_shape(driver().cuFuncSetAttribute(kernel.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                                    static_cast<int>(call.shared)),
+                        "cuFuncSetAttribute");
             kernel.shared_allowed = call.shared;
         }
         std::vector<void*> arguments;
@@ -47,13 +56,9 @@ public:
                             call.block[1], call.block[2], call.shared, stream, arguments.data(), extra...);
         };
         const auto queue_it = [&] {
-            const CUresult result = cooperative_ ? launch_with(driver().cuLaunchCooperativeKernel)
-                                                 : launch_with(driver().cuLaunchKernel, nullptr);
-            if (result == CUDA_ERROR_INVALID_VALUE) {
-                throw KernelFailure(Status::limits,
-                                    "the driver refuses this grid, block and shared memory for this kernel");
-            }
-            check_kernel(result, "cuLaunchKernel");
+            check_shape(cooperative_ ? launch_with(driver().cuLaunchCooperativeKernel)
+                                     : launch_with(driver().cuLaunchKernel, nullptr),
+                        "cuLaunchKernel");
         };
         call.timed ? queue_.time(stream, queue_it) : queue_it();
     }

@@ -1,4 +1,5 @@
 #include "profiler/base/error.hpp"
+#include "profiler/cuda/counters/nvidia_calls.hpp"
 #include "profiler/cuda/support.hpp"
 #include "profiler/cuda/timer.hpp"
 
@@ -11,20 +12,8 @@
 namespace gputune {
 namespace {
 
-struct ActivityApi {
-    Library library;
-    GPUTUNE_IMPORT(cuptiGetResultString);
-    GPUTUNE_IMPORT(cuptiSubscribe);
-    GPUTUNE_IMPORT(cuptiActivityRegisterCallbacks);
-    GPUTUNE_IMPORT(cuptiActivityEnable);
-    GPUTUNE_IMPORT(cuptiActivityDisable);
-    GPUTUNE_IMPORT(cuptiActivityFlushAll);
-    GPUTUNE_IMPORT(cuptiActivityGetNextRecord);
-};
-
 /// What CUPTI's callbacks, which have no argument for it and may come on CUPTI's thread, share with the timer.
 struct Mailbox {
-    ActivityApi api{Library::from_toolkit("cupti")};
     std::mutex mutex;
     std::vector<std::pair<std::uint64_t, std::uint64_t>> kernels_ns;
 };
@@ -36,9 +25,7 @@ Mailbox& mailbox() {
 
 void check_cupti(CUptiResult result, std::string_view call) {
     if (result != CUPTI_SUCCESS) {
-        const char* name = "an unknown error";
-        mailbox().api.cuptiGetResultString(result, &name);
-        throw SystemError("{} failed with {}", call, name);
+        throw SystemError("{}", describe_cupti_failure(result, call));
     }
 }
 
@@ -55,7 +42,7 @@ void CUPTIAPI read_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::
     const std::unique_ptr<std::uint8_t[]> owner(buffer);
     const std::scoped_lock lock(mailbox().mutex);
     CUpti_Activity* record = nullptr;
-    while (mailbox().api.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS) {
+    while (CUPTI_FUNCTION(cuptiActivityGetNextRecord)(buffer, used, &record) == CUPTI_SUCCESS) {
         if (record->kind != CUPTI_ACTIVITY_KIND_KERNEL && record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
             continue;
         }
@@ -70,12 +57,10 @@ void CUPTIAPI read_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::
 class CuptiTimer : public Timer {
 public:
     explicit CuptiTimer(CUpti_ActivityKind kind) : kind_(kind) {
-        // Subscribing is what claims CUPTI, and fails under another profiler. It lasts as long as the process.
-        CUpti_SubscriberHandle subscriber = nullptr;
-        const CUpti_CallbackFunc ignore = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
-        check_cupti(api_.cuptiSubscribe(&subscriber, ignore, nullptr), "cuptiSubscribe");
-        check_cupti(api_.cuptiActivityRegisterCallbacks(lend_buffer, read_buffer), "cuptiActivityRegisterCallbacks");
-        check_cupti(api_.cuptiActivityEnable(kind_), "cuptiActivityEnable");
+        check_cupti(claim_cupti(), "cuptiSubscribe");
+        check_cupti(CUPTI_FUNCTION(cuptiActivityRegisterCallbacks)(lend_buffer, read_buffer),
+                    "cuptiActivityRegisterCallbacks");
+        check_cupti(CUPTI_FUNCTION(cuptiActivityEnable)(kind_), "cuptiActivityEnable");
     }
 
     void time(CUstream /*stream*/, const std::function<void()>& launch) override {
@@ -88,7 +73,7 @@ public:
         if (queued == 0) {
             return {};
         }
-        check_cupti(api_.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "cuptiActivityFlushAll");
+        check_cupti(CUPTI_FUNCTION(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "cuptiActivityFlushAll");
         const std::scoped_lock lock(mailbox().mutex);
         auto kernels = std::exchange(mailbox().kernels_ns, {});
         // Records come in no order, but the kernels ran in turn.
@@ -110,11 +95,14 @@ public:
     }
 
     void pause(bool paused) override {
-        check_cupti(paused ? api_.cuptiActivityDisable(kind_) : api_.cuptiActivityEnable(kind_), "cuptiActivityEnable");
+        if (paused) {
+            check_cupti(CUPTI_FUNCTION(cuptiActivityDisable)(kind_), "cuptiActivityDisable");
+        } else {
+            check_cupti(CUPTI_FUNCTION(cuptiActivityEnable)(kind_), "cuptiActivityEnable");
+        }
     }
 
 private:
-    const ActivityApi& api_ = mailbox().api;
     CUpti_ActivityKind kind_;
     std::size_t queued_ = 0;
 };

@@ -7,9 +7,7 @@ class EventTimer : public Timer {
 public:
     void time(CUstream stream, const std::function<void()>& launch) override {
         while (events_.size() < used_ + 2) {
-            CUevent event = nullptr;
-            GPUTUNE_CU_KERNEL(cuEventCreate, &event, CU_EVENT_DEFAULT);
-            events_.emplace_back(event);
+            events_.push_back(make_event(CU_EVENT_DEFAULT));
         }
         GPUTUNE_CU_KERNEL(cuEventRecord, events_[used_].get(), stream);
         launch();

@@ -12,6 +12,9 @@ const char* cure_for(CUresult result) {
         return "libcuda.so.1 is the toolkit's stub, so take its `stubs` folder off LD_LIBRARY_PATH";
     case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
         return "the driver was updated while its old kernel module is loaded, so reboot";
+    case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
+        return "this GPU cannot use the cuda-compat package, so take its folder off the library path";
+    case CUDA_ERROR_SYSTEM_NOT_READY: return "check that the driver's services run, such as nvidia-fabricmanager";
     default: return "check that nvidia-smi works";
     }
 }

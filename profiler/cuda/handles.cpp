@@ -28,8 +28,21 @@ void check_kernel(CUresult result, std::string_view call) {
 
 Owned<CUmodule> load_module(const void* image) {
     CUmodule module = nullptr;
-    GPUTUNE_CU_KERNEL(cuModuleLoadData, &module, image);
+    const CUresult result = driver().cuModuleLoadData(&module, image);
+    if (result == CUDA_ERROR_INVALID_IMAGE || result == CUDA_ERROR_INVALID_SOURCE ||
+        result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
+        throw SystemError("the driver cannot load the compiled code: {}. Update the driver, or build and run gputune "
+                          "with a CUDA toolkit that is no newer than it and supports this GPU",
+                          describe_result(result));
+    }
+    check_kernel(result, "cuModuleLoadData");
     return Owned<CUmodule>(module);
+}
+
+Owned<CUevent> make_event(CUevent_flags flags) {
+    CUevent event = nullptr;
+    GPUTUNE_CU_KERNEL(cuEventCreate, &event, flags);
+    return Owned<CUevent>(event);
 }
 
 CUfunction function_of(CUmodule module, const std::string& name) {

@@ -25,6 +25,7 @@ inline CUdeviceptr device_pointer(const void* address) {
 void check_kernel(CUresult result, std::string_view call);
 
 Owned<CUmodule> load_module(const void* image);
+Owned<CUevent> make_event(CUevent_flags flags);
 CUfunction function_of(CUmodule module, const std::string& name);
 /// Throws KernelFailure (limits) when the memory is not there.
 std::shared_ptr<std::byte> allocate_on_gpu(std::size_t bytes, const std::string& name);

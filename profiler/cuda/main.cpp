@@ -13,7 +13,7 @@ public:
             CUdevice device = 0;
             CUuuid uuid{};
             GPUTUNE_CU(cuDeviceGet, &device, ordinal);
-            GPUTUNE_CU(cuDeviceGetUuid, &uuid, device);
+            GPUTUNE_CU(cuDeviceGetUuid_v2, &uuid, device);
             uuids.emplace_back(uuid.bytes, sizeof uuid.bytes);
         }
         return uuids;

@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view marker = "gputune_address_";
 
 const std::optional<fs::path>& nvcc_program() {
-    static const std::optional<fs::path> program = find_in_toolkit("bin/nvcc");
+    static const std::optional<fs::path> program = find_in_toolkit({"bin/nvcc"});
     return program;
 }
 
@@ -32,16 +32,18 @@ std::string address_markers(const CompileRequest& request) {
     return text;
 }
 
-/// Reads the names, and returns the PTX without the markers: ptxas compiles a kernel differently if its address is
-/// taken.
+/// Reads the names, and returns the PTX with the markers emptied: ptxas compiles a kernel differently if its address is
+/// taken. The variables stay, since debugging information may refer to them.
 std::string take_markers(std::string_view ptx, std::vector<std::string>& names) {
     std::string rest;
     for (const std::string_view line : split_lines(ptx)) {
         const std::size_t at = line.find(marker);
-        if (at == std::string_view::npos) {
+        const std::size_t equals = line.find(" = ", at);
+        if (equals == std::string_view::npos) {
             rest.append(line).push_back('\n');
             continue;
         }
+        rest.append(line.substr(0, equals)).append(";\n");
         // "... = name;" or "... = generic(name);"
         const std::string_view value = line.substr(0, line.find_first_of(");", at));
         names.at(std::stoul(std::string(line.substr(at + marker.size())))) = value.substr(value.find_last_of(" (") + 1);
@@ -102,7 +104,7 @@ Translation translate_with_nvcc(const TranslationUnit& unit, const std::string& 
     translation.lowered_names.resize(request.kernels.size() + request.symbols.size());
     translation.ptx =
         take_markers(without_folder_hashes(read_file(folder.path() / "unit.ptx")), translation.lowered_names);
-    write_file(folder.path() / "unit.ptx", instrument_ptx(translation.ptx, request.instrumentation));
+    write_file(folder.path() / "unit.ptx", instrument_ptx(translation, request));
     if (run_nvcc({"-cubin", "-Xptxas=-v", "unit.ptx", "-o", "unit.cubin"})) {
         translation.cubin = read_file(folder.path() / "unit.cubin");
     }

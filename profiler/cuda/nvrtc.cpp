@@ -1,11 +1,13 @@
 #include "profiler/cuda/nvrtc.hpp"
 
 #include "profiler/base/error.hpp"
+#include "profiler/cuda/options.hpp"
 #include "profiler/cuda/runtime/library.hpp"
 
 #include <nvJitLink.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <memory>
 
 namespace gputune {
@@ -37,20 +39,11 @@ const Nvrtc& nvrtc() {
     return table;
 }
 
-void check_nvrtc(nvrtcResult result) {
+void check_nvrtc(nvrtcResult result, const std::string& log = "") {
     if (result != NVRTC_SUCCESS) {
-        throw SystemError("NVRTC ({}) failed: {}", nvrtc().library.path().string(),
-                          nvrtc().nvrtcGetErrorString(result));
+        throw SystemError("NVRTC ({}) failed: {}{}", nvrtc().library.path().string(),
+                          nvrtc().nvrtcGetErrorString(result), log.empty() ? "" : "\n" + log);
     }
-}
-
-std::vector<const char*> c_strings(const std::vector<std::string>& strings) {
-    std::vector<const char*> pointers;
-    pointers.reserve(strings.size());
-    for (const std::string& text : strings) {
-        pointers.push_back(text.c_str());
-    }
-    return pointers;
 }
 
 class NvrtcProgram {
@@ -79,7 +72,8 @@ public:
         if (result == NVRTC_ERROR_COMPILATION || result == NVRTC_ERROR_INVALID_OPTION) {
             return false;
         }
-        check_nvrtc(result);
+        // A missing libnvrtc-builtins, for one, is named only in the log.
+        check_nvrtc(result, log());
         return true;
     }
 
@@ -125,9 +119,14 @@ struct JitLink {
 };
 
 /// NVRTC cannot take PTX back once it has been rewritten.
-void assemble(const std::string& ptx, const std::string& architecture, Translation& translation) {
+void assemble(const CompileRequest& request, const std::string& architecture, Translation& translation) {
+    const std::string ptx = instrument_ptx(translation, request);
     static const JitLink jit{Library::from_toolkit("nvJitLink")};
-    const std::vector<std::string> options = {"-arch=" + architecture, "-Xptxas=-v", "-no-cache"};
+    // A sliced build is timed. A counting one is not, and its spills must not trip a job's -Werror.
+    std::vector<std::string> options = request.instrumentation == Instrumentation::sliced
+                                           ? assembler_options(request.options)
+                                           : std::vector<std::string>();
+    options.insert(options.end(), {"-arch=" + architecture, "-Xptxas=-v", "-verbose", "-no-cache"});
     nvJitLinkHandle created = nullptr;
     const nvJitLinkResult result = jit.nvJitLinkCreate(&created, options.size(), c_strings(options).data());
     const auto destroy = [](nvJitLinkHandle handle) { jit.nvJitLinkDestroy(&handle); };
@@ -152,13 +151,20 @@ void assemble(const std::string& ptx, const std::string& architecture, Translati
 /// NVRTC has no include path of its own.
 const std::vector<std::string>& toolkit_include_options() {
     static const std::vector<std::string> options = [] {
-        std::vector<std::string> found;
         const fs::path root = nvrtc().library.path().parent_path().parent_path();
-        for (const char* marker : {"include/cuda_fp16.h", "include/cccl/cub"}) {
-            if (const auto path = find_in_toolkit(marker, root)) {
-                found.push_back("-I" + path->parent_path().string());
+        std::vector<fs::path> folders;
+        // CUDA 13 keeps CUB in a folder of its own, and CUDA 12's wheels have each of these in another package.
+        for (const fs::path part : {"cuda_fp16.h", "crt", "cub"}) {
+            if (std::ranges::any_of(folders, [&](const fs::path& folder) { return fs::exists(folder / part); })) {
+                continue;
+            }
+            if (const auto path = find_in_toolkit({"include" / part, "include/cccl" / part}, root)) {
+                folders.push_back(path->parent_path());
             }
         }
+        std::vector<std::string> found;
+        std::ranges::transform(folders, std::back_inserter(found),
+                               [](const fs::path& folder) { return "-I" + folder.string(); });
         return found;
     }();
     return options;
@@ -210,8 +216,10 @@ Translation translate_with_nvrtc(const TranslationUnit& unit, const std::string&
         translation.lowered_names.push_back(program.lowered(name));
     }
     translation.ptx = program.ptx();
-    if (instrumented) {
-        assemble(instrument_ptx(translation.ptx, request.instrumentation), architecture, translation);
+    if (translation.ptx.empty()) {
+        translation.log += "error: an option such as -dlto leaves no code to run: take it out of the job's `options`";
+    } else if (instrumented) {
+        assemble(request, architecture, translation);
     } else {
         translation.cubin = program.cubin();
     }

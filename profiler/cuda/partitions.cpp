@@ -59,9 +59,7 @@ Owned<CUstream> Partitions::make_stream(Partition partition) {
                      "cuGreenCtxStreamCreate");
         Owned<CUstream> stream(created);
         // Plans record the primary context's events on it, which not every driver allows.
-        CUevent event = nullptr;
-        GPUTUNE_CU(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING);
-        GPUTUNE_CU(cuEventRecord, Owned<CUevent>(event).get(), created);
+        GPUTUNE_CU(cuEventRecord, make_event(CU_EVENT_DISABLE_TIMING).get(), created);
         return stream;
     } catch (const SystemError& error) {
         throw KernelFailure(Status::limits, fmt::format("the SMs cannot be partitioned: {}", error.what()));

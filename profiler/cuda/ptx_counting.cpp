@@ -4,6 +4,7 @@
 #include "profiler/cuda/ptx_counting.hpp"
 
 #include "profiler/base/error.hpp"
+#include "profiler/base/text.hpp"
 #include "profiler/cuda/ptx_cost.hpp"
 #include "profiler/cuda/ptx_probes.hpp"
 
@@ -77,7 +78,7 @@ public:
             if (statement.kind == PtxStatement::Kind::instruction) {
                 run.push_back({&statement, cost_of(statement)});
             } else if (statement.opcode.starts_with(".reg")) {
-                declarations_ += fmt::format(" {},", statement.operands);
+                declare_registers(statement.operands);
             }
             if (statement.kind == PtxStatement::Kind::label || leaves_function(statement) ||
                 statement.opcode.starts_with("bra") || statement.opcode.starts_with("brx")) {
@@ -209,15 +210,26 @@ private:
         return fmt::format("@{0} bra $gt_skip{1};\n{2}$gt_skip{1}:\n", opposite, labels_++, code);
     }
 
+    /// ".b32 a, b<4>" gives "a" and "b".
+    void declare_registers(std::string_view list) {
+        while (!list.empty()) {
+            const std::string_view item = list.substr(0, list.find(','));
+            const std::string_view name = trim(item.substr(0, item.find('<')));
+            registers_.insert(name.substr(name.find_last_of(" \t") + 1));
+            list.remove_prefix(std::min(list.size(), item.size() + 1));
+        }
+    }
+
     /// Inline assembly may name its registers without the usual sign.
     [[nodiscard]] bool is_register(std::string_view name) const {
-        return name.starts_with('%') || declarations_.find(fmt::format(" {},", name)) != std::string::npos;
+        return name.starts_with('%') || registers_.contains(name) ||
+               registers_.contains(name.substr(0, name.find_last_not_of("0123456789") + 1));
     }
 
     const PtxFunction& function_;
     std::map<const PtxStatement*, std::string> before_;
     std::set<std::size_t> used_;
-    std::string declarations_;
+    std::set<std::string_view> registers_;
     int labels_ = 0;
 };
 
@@ -237,6 +249,9 @@ std::string add_counting(std::string_view ptx) {
     std::string text = std::string(ptx.substr(0, preamble_end + 1)) + counting_probes();
     const char* copied = module.data();
     for (const PtxFunction& function : parse_ptx(module)) {
+        if (!function.has_body) {
+            continue;
+        }
         text.append(copied, function.header.data() + function.header.size());
         // The counts must not cost so many registers that the kernel's block no longer fits.
         text += function.is_entry && !bounds_registers(function.header) ? "\n.maxnreg 64\n{" : "{";

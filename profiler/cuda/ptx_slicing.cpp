@@ -13,13 +13,18 @@ namespace {
 constexpr std::string_view shifted_register = "%ctaid";
 constexpr std::string_view replaced_register = "%nctaid";
 
-void refuse_joint_blocks(std::string_view ptx) {
+void refuse_joint_blocks(std::string_view ptx, const std::string& kernel) {
+    constexpr std::string_view clusters = "uses clusters of blocks";
     constexpr std::pair<std::string_view, std::string_view> markers[] = {
-        {"%envreg", "synchronises across the grid"},    {"%cluster", "uses clusters of blocks"},
-        {"%nclusterid", "uses clusters of blocks"},     {".reqnctapercluster", "uses clusters of blocks"},
-        {"barrier.cluster", "uses clusters of blocks"}, {"cudaCDP2", "launches other kernels"}};
+        {grid_workspace_register, "synchronises across the grid"},
+        {"%cluster", clusters},
+        {"%nclusterid", clusters},
+        {".reqnctapercluster", clusters},
+        {"barrier.cluster", clusters},
+        {"clusterlaunchcontrol", "takes over the work of other blocks"},
+        {"cudaCDP2", "launches other kernels"}};
     for (const auto& [marker, reason] : markers) {
-        if (ptx.find(marker) != std::string_view::npos) {
+        if (kernel_mentions(ptx, kernel, marker)) {
             throw InputError("the source {}, so its grid cannot be cut into ranges", reason);
         }
     }
@@ -79,8 +84,10 @@ std::string sharing_the_slice() {
 
 } // namespace
 
-std::string add_slicing(std::string_view ptx) {
-    refuse_joint_blocks(ptx);
+std::string add_slicing(std::string_view ptx, std::span<const std::string> kernels) {
+    for (const std::string& kernel : kernels) {
+        refuse_joint_blocks(ptx, kernel);
+    }
     const std::vector<PtxFunction> functions = parse_ptx(ptx);
     // A function that was not inlined cannot see its kernel's parameters, and finds them in shared memory.
     const bool through_shared = std::ranges::any_of(functions, [](const PtxFunction& function) {
@@ -101,7 +108,9 @@ std::string add_slicing(std::string_view ptx) {
     for (const PtxFunction& function : functions) {
         if (function.is_entry) {
             replace(function.header, with_slice_parameter(function.header));
-            replace(function.body.substr(0, 0), through_shared ? sharing_the_slice() : "");
+        }
+        if (function.is_entry && function.has_body && through_shared) {
+            replace(function.body.substr(0, 0), sharing_the_slice());
         }
         for (const PtxStatement& statement : function.statements) {
             if (reads_grid(statement)) {

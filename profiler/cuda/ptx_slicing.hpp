@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,7 +17,7 @@ struct SliceArgument {
 };
 
 /// Works on PTX, since macros would miss inline assembly and library headers.
-/// Throws InputError for code whose blocks depend on being launched together.
-std::string add_slicing(std::string_view ptx);
+/// Throws InputError if the blocks of one of `kernels` depend on being launched together.
+std::string add_slicing(std::string_view ptx, std::span<const std::string> kernels);
 
 } // namespace gputune

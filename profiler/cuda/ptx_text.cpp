@@ -24,8 +24,8 @@ public:
             const std::string_view word = take_word();
             if (word == ".entry" || word == ".func") {
                 skip_to("{;");
-                if (text_[at_] == '{') {
-                    found.push_back({.is_entry = word == ".entry", .header = since(start)});
+                found.push_back({.is_entry = word == ".entry", .has_body = text_[at_] == '{', .header = since(start)});
+                if (found.back().has_body) {
                     read_body(found.back());
                 }
             } else if (word.empty()) {
@@ -135,6 +135,15 @@ private:
 
 std::vector<PtxFunction> parse_ptx(std::string_view ptx) {
     return PtxScanner(ptx).functions();
+}
+
+bool kernel_mentions(std::string_view ptx, std::string_view kernel, std::string_view text) {
+    const auto holds_text = [&](std::string_view code) { return code.find(text) != std::string_view::npos; };
+    return holds_text(ptx) && std::ranges::any_of(parse_ptx(ptx), [&](const PtxFunction& function) {
+               const std::string_view before_parameters = trim(function.header.substr(0, function.header.find('(')));
+               return (!function.is_entry || before_parameters == fmt::format(".entry {}", kernel)) &&
+                      (holds_text(function.header) || holds_text(function.body));
+           });
 }
 
 } // namespace gputune

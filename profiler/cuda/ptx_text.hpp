@@ -20,12 +20,19 @@ struct PtxStatement {
 
 struct PtxFunction {
     bool is_entry = false;
-    std::string_view header; ///< From ".entry" or ".func" to just before the opening brace.
+    bool has_body = false;   ///< A declaration has none.
+    std::string_view header; ///< From ".entry" or ".func" to just before the opening brace or the semicolon.
     std::string_view body;   ///< Between the braces.
     std::vector<PtxStatement> statements;
 };
 
-/// The functions that have a body, in order. Throws InputError when one does not end.
+/// The functions, in order. Throws InputError when one does not end.
 std::vector<PtxFunction> parse_ptx(std::string_view ptx);
+
+/// Whether the text is in this kernel, or in any function that is not a kernel, and so may be called by it.
+bool kernel_mentions(std::string_view ptx, std::string_view kernel, std::string_view text);
+
+/// Grid-wide synchronisation finds its workspace through these, which only a cooperative launch sets.
+constexpr std::string_view grid_workspace_register = "%envreg";
 
 } // namespace gputune

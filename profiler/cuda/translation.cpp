@@ -61,11 +61,11 @@ TranslationUnit::TranslationUnit(const CompileRequest& compile_request, const So
                        signature_probe(request));
 }
 
-std::string instrument_ptx(std::string_view ptx, Instrumentation instrumentation) {
-    if (instrumentation == Instrumentation::sliced) {
-        return add_slicing(ptx);
+std::string instrument_ptx(const Translation& translation, const CompileRequest& request) {
+    if (request.instrumentation == Instrumentation::sliced) {
+        return add_slicing(translation.ptx, std::span(translation.lowered_names).first(request.kernels.size()));
     }
-    return instrumentation == Instrumentation::counting ? add_counting(ptx) : std::string(ptx);
+    return request.instrumentation == Instrumentation::counting ? add_counting(translation.ptx) : translation.ptx;
 }
 
 } // namespace gputune

@@ -27,11 +27,6 @@ struct Translation {
 };
 
 /// The PTX for an instrumented build. Throws InputError for a kernel that cannot be instrumented.
-std::string instrument_ptx(std::string_view ptx, Instrumentation instrumentation);
-
-/// Grid-wide synchronisation finds its workspace through these registers, which only a cooperative launch sets.
-inline bool synchronises_across_grid(std::string_view ptx) {
-    return ptx.find("%envreg") != std::string_view::npos;
-}
+std::string instrument_ptx(const Translation& translation, const CompileRequest& request);
 
 } // namespace gputune

@@ -28,8 +28,13 @@ TEST_CASE("CUPTI knows every metric on seven chips, and needs few passes for the
         CHECK(std::ranges::any_of(plan.names(), [](const std::string& metric) {
             return metric.starts_with(std::string(metric::tensor_operations_prefix) + "fp16");
         }));
-        MESSAGE(chip, ": ", plan.names().size(), " metrics in ", plan.passes(), " passes");
-        CHECK(plan.passes() <= 20);
+        std::vector<std::uint8_t> image = plan.image();
+        const std::size_t passes =
+            PROFILER_CALL(cuptiProfilerHostGetNumOfPasses, CUpti_Profiler_Host_GetNumOfPasses_Params,
+                          .configImageSize = image.size(), .pConfigImage = image.data())
+                .numOfPasses;
+        MESSAGE(chip, ": ", plan.names().size(), " metrics in ", passes, " passes");
+        CHECK(passes <= 20);
     }
 }
 

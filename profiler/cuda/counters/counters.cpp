@@ -1,7 +1,7 @@
 #include "profiler/cuda/counters/counters.hpp"
 
 #include "profiler/base/error.hpp"
-#include "profiler/cuda/counters/nvidia_calls.hpp"
+#include "profiler/cuda/counters/profiler_calls.hpp"
 #include "profiler/cuda/counters/range_session.hpp"
 
 namespace gputune {
@@ -19,6 +19,7 @@ CounterReading read_counters(const std::function<void()>& restore, const std::fu
         }
     };
     try {
+        check_profiler_call(claim_cupti(), "cuptiSubscribe");
         RangeSession session(ReplayBy::caller);
         for (int pass = 0; pass < most_passes; ++pass) {
             call(restore);

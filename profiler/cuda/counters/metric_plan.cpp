@@ -59,7 +59,7 @@ MetricPlan::MetricPlan(const std::string& chip, std::vector<std::uint8_t> availa
                 });
     names_ = wanted_metrics(base_metrics(host_.get()));
     // All in one call: metrics from separate calls never share a pass.
-    std::vector<const char*> pointers = name_pointers();
+    std::vector<const char*> pointers = c_strings(names_);
     PROFILER_CALL(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params,
                   .pHostObject = host_.get(), .ppMetricNames = pointers.data(), .numMetrics = pointers.size());
     image_.resize(PROFILER_CALL(cuptiProfilerHostGetConfigImageSize, CUpti_Profiler_Host_GetConfigImageSize_Params,
@@ -69,20 +69,8 @@ MetricPlan::MetricPlan(const std::string& chip, std::vector<std::uint8_t> availa
                   .pHostObject = host_.get(), .configImageSize = image_.size(), .pConfigImage = image_.data());
 }
 
-std::vector<const char*> MetricPlan::name_pointers() const {
-    std::vector<const char*> pointers;
-    std::ranges::transform(names_, std::back_inserter(pointers), &std::string::c_str);
-    return pointers;
-}
-
-std::size_t MetricPlan::passes() const {
-    return PROFILER_CALL(cuptiProfilerHostGetNumOfPasses, CUpti_Profiler_Host_GetNumOfPasses_Params,
-                         .configImageSize = image_.size(), .pConfigImage = const_cast<std::uint8_t*>(image_.data()))
-        .numOfPasses;
-}
-
 CounterReading MetricPlan::evaluate(std::span<const std::uint8_t> data) const {
-    std::vector<const char*> pointers = name_pointers();
+    std::vector<const char*> pointers = c_strings(names_);
     std::vector<double> values(pointers.size());
     PROFILER_CALL(cuptiProfilerHostEvaluateToGpuValues, CUpti_Profiler_Host_EvaluateToGpuValues_Params,
                   .pHostObject = host_.get(), .pCounterDataImage = data.data(), .counterDataImageSize = data.size(),

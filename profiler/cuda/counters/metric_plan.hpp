@@ -19,9 +19,7 @@ public:
     MetricPlan(const std::string& chip, std::vector<std::uint8_t> availability);
 
     [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
-    [[nodiscard]] std::vector<const char*> name_pointers() const;
     [[nodiscard]] const std::vector<std::uint8_t>& image() const { return image_; }
-    [[nodiscard]] std::size_t passes() const;
     /// The values of the first range in a counter data image.
     [[nodiscard]] CounterReading evaluate(std::span<const std::uint8_t> data) const;
 

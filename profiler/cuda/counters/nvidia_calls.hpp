@@ -5,10 +5,18 @@
 
 #include "profiler/cuda/runtime/driver.hpp"
 
+#include <cupti_result.h>
+
 namespace gputune {
 
 /// Throws SystemError with the cure.
 const Library& cupti_library();
+
+/// "cuptiSubscribe failed with CUPTI_ERROR_NOT_INITIALIZED"
+std::string describe_cupti_failure(CUptiResult result, std::string_view call);
+
+/// Subscribes for as long as the process lasts. Every client must, since that is how CUPTI keeps two apart.
+CUptiResult claim_cupti();
 
 } // namespace gputune
 

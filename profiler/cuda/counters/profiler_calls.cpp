@@ -22,6 +22,7 @@ std::string counter_refusal(CUptiResult result, const char* call) {
     case CUPTI_ERROR_HARDWARE_BUSY:
         return "another program holds them. Stop other profilers, and pause DCGM with `dcgmi profile --pause`";
     case CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED:
+    case CUPTI_ERROR_DISABLED:
     case CUPTI_ERROR_OLD_PROFILER_API_INITIALIZED:
         return "another profiler holds CUPTI in this process. Run without Nsight or torch.profiler";
     case CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED:
@@ -36,11 +37,9 @@ std::string counter_refusal(CUptiResult result, const char* call) {
                "and a driver as new as the toolkit";
     default: break;
     }
-    const char* name = "an unknown error";
-    CUPTI_FUNCTION(cuptiGetResultString)(result, &name);
-    return fmt::format("{} failed with {}. The usual causes are a lack of privileges (run as root, or load the nvidia "
+    return fmt::format("{}. The usual causes are a lack of privileges (run as root, or load the nvidia "
                        "module with NVreg_RestrictProfilingToAdminUsers=0), another profiler such as DCGM, and MPS",
-                       call, name);
+                       describe_cupti_failure(result, call));
 }
 
 void check_profiler_call(CUptiResult result, const char* call) {

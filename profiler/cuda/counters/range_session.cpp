@@ -76,7 +76,7 @@ RangeSession::RangeSession(ReplayBy replay) {
                                                           .pRangeProfilerObject = profiler};
             disable(&parameters);
         });
-    std::vector<const char*> names = plan_->name_pointers();
+    std::vector<const char*> names = c_strings(plan_->names());
     data_.resize(PROFILER_CALL(cuptiRangeProfilerGetCounterDataSize, CUpti_RangeProfiler_GetCounterDataSize_Params,
                                .pRangeProfilerObject = profiler_.get(), .pMetricNames = names.data(),
                                .numMetrics = names.size(), .maxNumOfRanges = 1, .maxNumRangeTreeNodes = 1)

@@ -15,7 +15,8 @@ struct Driver {
     GPUTUNE_IMPORT(cuDeviceGet);
     GPUTUNE_IMPORT(cuDeviceGetCount);
     GPUTUNE_IMPORT(cuDeviceGetName);
-    GPUTUNE_IMPORT(cuDeviceGetUuid);
+    // Before CUDA 13, the plain name gives every MIG instance the UUID of its whole GPU.
+    GPUTUNE_IMPORT(cuDeviceGetUuid_v2);
     GPUTUNE_IMPORT(cuDeviceGetAttribute);
     GPUTUNE_IMPORT(cuDeviceTotalMem);
     GPUTUNE_IMPORT(cuDevicePrimaryCtxRetain);
@@ -38,7 +39,6 @@ struct Driver {
     GPUTUNE_IMPORT(cuFuncSetAttribute);
     GPUTUNE_IMPORT(cuLaunchKernel);
     GPUTUNE_IMPORT(cuLaunchCooperativeKernel);
-    GPUTUNE_IMPORT(cuStreamCreate);
     GPUTUNE_IMPORT(cuStreamCreateWithPriority);
     GPUTUNE_IMPORT(cuStreamDestroy);
     GPUTUNE_IMPORT(cuStreamSynchronize);

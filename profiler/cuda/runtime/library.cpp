@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <sstream>
 
 namespace gputune {
@@ -76,11 +77,12 @@ void* open_by_name(const std::vector<std::string>& names, int flags) {
     return nullptr;
 }
 
-std::optional<fs::path> find_under(const std::vector<fs::path>& roots, const fs::path& relative) {
+std::optional<fs::path> find_under(const std::vector<fs::path>& roots, std::initializer_list<fs::path> files) {
     for (const fs::path& root : roots) {
-        std::error_code unreadable;
-        if (fs::exists(root / relative, unreadable)) {
-            return root / relative;
+        for (const fs::path& file : files) {
+            if (std::error_code unreadable; fs::exists(root / file, unreadable)) {
+                return root / file;
+            }
         }
     }
     return std::nullopt;
@@ -124,14 +126,20 @@ void Library::preload_neighbours(std::string_view name_prefix) const {
     }
 }
 
-std::optional<fs::path> find_in_toolkit(const fs::path& relative, const fs::path& beside) {
+std::optional<fs::path> find_in_toolkit(std::initializer_list<fs::path> files, const fs::path& beside) {
     std::vector<fs::path> roots = toolkit_roots();
     if (!beside.empty()) {
         roots.insert(roots.begin(), beside);
     }
     roots.emplace_back("/usr");
-    const auto found = find_under(roots, relative);
-    return found ? found : find_under(wheel_roots(), relative);
+    const auto found = find_under(roots, files);
+    return found ? found : find_under(wheel_roots(), files);
+}
+
+std::vector<const char*> c_strings(const std::vector<std::string>& strings) {
+    std::vector<const char*> pointers;
+    std::ranges::transform(strings, std::back_inserter(pointers), &std::string::c_str);
+    return pointers;
 }
 
 } // namespace gputune

@@ -27,8 +27,11 @@ private:
     void* handle_;
 };
 
-/// The first toolkit or wheel that has this file, such as "bin/nvcc" or "include/cuda_fp16.h"; `beside` is tried first.
-std::optional<fs::path> find_in_toolkit(const fs::path& relative, const fs::path& beside = {});
+/// The first toolkit or wheel that has one of these files, such as "bin/nvcc"; `beside` is tried first.
+std::optional<fs::path> find_in_toolkit(std::initializer_list<fs::path> files, const fs::path& beside = {});
+
+/// A list as NVIDIA's functions take it. The strings must outlive it.
+std::vector<const char*> c_strings(const std::vector<std::string>& strings);
 
 } // namespace gputune
 

@@ -126,10 +126,8 @@ void require(CUptiResult result, const char* call) {
                           "Nsight, cuda-gdb or a profiler of its own, such as torch.profiler");
     }
     if (result != CUPTI_SUCCESS) {
-        const char* name = "an unknown error";
-        CUPTI_FUNCTION(cuptiGetResultString)(result, &name);
-        throw SystemError("CUPTI cannot trace here: {} failed with {}. Check that the driver is as new as the toolkit",
-                          call, name);
+        throw SystemError("CUPTI cannot trace here: {}. Check that the driver is as new as the toolkit",
+                          describe_cupti_failure(result, call));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #define CUPTI_LIB
 #include <cupti.h>
+#include <cupti_profiler_target.h>
 #include <dlfcn.h>
 
 #include <cstdlib>
@@ -16,6 +17,7 @@ struct State {
     std::mutex mutex;
     bool held = false;
     bool taken = false;
+    bool enabled = false;
     CUpti_CallbackFunc on_call = nullptr;
     CUpti_BuffersCallbackRequestFunc request = nullptr;
     CUpti_BuffersCallbackCompleteFunc complete = nullptr;
@@ -31,10 +33,12 @@ void emit(const Record& record) {
     state.records.append(reinterpret_cast<const char*>(&record), sizeof record).append(record_bytes - sizeof record, 0);
 }
 
-void driver_call(CUpti_CallbackId call) {
+void driver_call(CUpti_CallbackId call, const char* kernel = nullptr) {
+    const cuLaunchKernel_params launch{nullptr, 100000, 1, 1, 32, 1, 1};
     CUresult result = CUDA_SUCCESS;
     for (const auto site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
-        const CUpti_CallbackData data{.callbackSite = site, .functionReturnValue = &result};
+        const CUpti_CallbackData data{
+            .callbackSite = site, .functionParams = &launch, .functionReturnValue = &result, .symbolName = kernel};
         if (state.on_call != nullptr) {
             state.on_call(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, call, &data);
         }
@@ -71,7 +75,10 @@ void mock::take_records() {
 }
 
 void mock::launch(const char* kernel, std::uint32_t device, std::uint64_t length_ns) {
-    driver_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
+    driver_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, kernel);
+    if (!state.enabled) {
+        return;
+    }
     emit(CUpti_ActivityKernel9{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                                .registersPerThread = 32,
                                .start = state.now_ns,
@@ -131,6 +138,21 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t 
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind /*kind*/) {
+    state.enabled = true;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind /*kind*/) {
+    state.enabled = false;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params* /*parameters*/) {
+    return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult /*result*/, const char** text) {
+    *text = "a mock error";
     return CUPTI_SUCCESS;
 }
 

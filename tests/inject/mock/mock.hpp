@@ -1,6 +1,7 @@
 #pragma once
 
 // A stand-in for the driver and CUPTI, which like a program's bundled CUPTI is already loaded when ours is looked for.
+// It denies the hardware counters.
 
 #include <cstdint>
 
