@@ -31,8 +31,8 @@ std::optional<BaselineRecord> stored_baseline(const Store& store, const std::str
     std::optional<BaselineRecord> baseline;
     Connection& connection = store.connection();
     connection.query(
-        "SELECT git_commit, jobs, details, created FROM baselines WHERE name = ?", {name}, [&](const ResultRow& row) {
-            baseline = {name, row.text(0), decode_words(row.view(1)), {}, row.text(2), row.text(3)};
+        "SELECT git_commit, jobs, details FROM baselines WHERE name = ?", {name}, [&](const ResultRow& row) {
+            baseline = {name, row.text(0), decode_words(row.view(1)), {}, row.text(2)};
             connection.query("SELECT path, bytes FROM baseline_files JOIN contents USING (hash) WHERE baseline = ?",
                              {name}, [&](const ResultRow& file) { baseline->files[file.text(0)] = file.text(1); });
         });

@@ -16,7 +16,6 @@ struct BaselineRecord {
     std::vector<std::string> jobs;            ///< The paths of the job files among `files`.
     std::map<std::string, std::string> files; ///< Contents by path. Equal contents are stored once.
     std::string details = "{}";               ///< A JSON object.
-    std::string created;                      ///< Set by the store.
 };
 
 /// Replaces any baseline of that name.

@@ -112,6 +112,8 @@ void Connection::query(std::string_view sql, Cells cells, const std::function<vo
             each(ResultRow(*statement));
         }
         statement->reset();
+        // SQLite asks that bytes which it has not copied last for as long as they are bound.
+        statement->clearBindings();
         slot->second = std::move(statement);
     });
 }
@@ -164,6 +166,17 @@ void Connection::use_write_ahead_log() {
         std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
     }
     script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+}
+
+bool Connection::is_set_to_use_log() const {
+    // Through SQLite, since closing a descriptor of our own would release all of this process's locks on the file.
+    constexpr int read_version_offset = 19;
+    constexpr char with_log = 2;
+    sqlite3_file* file = nullptr;
+    char version = 0;
+    return sqlite3_file_control(database_->getHandle(), "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file)) ==
+               SQLITE_OK &&
+           file->pMethods->xRead(file, &version, 1, read_version_offset) == SQLITE_OK && version == with_log;
 }
 
 void Connection::leave_log_alone() {

@@ -70,6 +70,8 @@ public:
     void detach_copy();
     /// Commits then cost no disk flush, and readers do not block writers.
     void use_write_ahead_log();
+    /// Whether the file's header asks for a write-ahead log, which a frozen connection ignores.
+    [[nodiscard]] bool is_set_to_use_log() const;
     /// Stops the closing of this connection from folding a log that it found into the file.
     void leave_log_alone();
 

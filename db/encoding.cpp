@@ -88,14 +88,6 @@ Json steps_to_json(const std::vector<StepFacts>& steps) {
     return json;
 }
 
-std::vector<StepFacts> steps_from_json(const Json& json) {
-    std::vector<StepFacts> steps;
-    for (const Json& step : json) {
-        visit_step(steps.emplace_back(), reader_of(step));
-    }
-    return steps;
-}
-
 Json setup_to_json(const DeviceInfo& device) {
     return {{"kind", name_of(device.kind)},
             {"architecture", device.architecture},
@@ -192,7 +184,13 @@ std::vector<double> decode_numbers(std::string_view text) {
 }
 
 std::vector<StepFacts> decode_steps(std::string_view text) {
-    return decoded(text, steps_from_json);
+    return decoded(text, [](const Json& json) {
+        std::vector<StepFacts> steps;
+        for (const Json& step : json) {
+            visit_step(steps.emplace_back(), reader_of(step));
+        }
+        return steps;
+    });
 }
 
 void decode_properties(std::string_view text, DeviceInfo& device) {

@@ -8,7 +8,6 @@
 namespace gputune {
 
 Json steps_to_json(const std::vector<StepFacts>& steps);
-std::vector<StepFacts> steps_from_json(const Json& json);
 /// Its kind, architecture, driver, compiler and timer.
 Json setup_to_json(const DeviceInfo& device);
 /// The sizes and limits of a device, without its names.

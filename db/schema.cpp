@@ -41,9 +41,13 @@ bool may_be_shared_between_hosts(const fs::path& path) {
     constexpr std::int64_t gpfs = 0x47504653;
     constexpr std::int64_t beegfs = 0x19830326;
     constexpr std::int64_t weka = 0x18031977;
-    constexpr auto shared =
-        std::to_array<std::int64_t>({NFS_SUPER_MAGIC, CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC, CEPH_SUPER_MAGIC,
-                                     AFS_FS_MAGIC, FUSE_SUPER_MAGIC, lustre, gpfs, beegfs, weka});
+    constexpr std::int64_t panasas = 0xaad7aaea;
+    constexpr std::int64_t gfs2 = 0x01161970;
+    constexpr std::int64_t virtualbox = 0x786f4256;
+    // 9P is how WSL reaches Windows' drives, and many virtual machines their host's folders.
+    constexpr auto shared = std::to_array<std::int64_t>(
+        {NFS_SUPER_MAGIC, CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC, CEPH_SUPER_MAGIC, AFS_FS_MAGIC, FUSE_SUPER_MAGIC,
+         V9FS_MAGIC, OCFS2_SUPER_MAGIC, lustre, gpfs, beegfs, weka, panasas, gfs2, virtualbox});
     struct statfs system{};
     return ::statfs(path.c_str(), &system) == 0 && std::ranges::count(shared, system.f_type) != 0;
 }
@@ -142,17 +146,13 @@ std::shared_ptr<Connection> connect_to_read(const fs::path& path, Migrations mig
     }
     // Only a connection that may write can remove the log's files as it closes, so one that may not must make none.
     const bool in_use = has_log(path) || fs::exists(real_path(path) += "-journal", unreadable);
-    const Access access = may_write(path) ? Access::write : in_use ? Access::read : Access::frozen;
-    const auto [connection, version] = [&] {
-        // A shared store has no log between commits, so it may be in use although it looks idle, and needs locks.
-        if (access == Access::frozen && may_be_shared_between_hosts(path)) {
-            try {
-                return open_checked(path, Access::read, migrations);
-            } catch (const SystemError&) { // NOLINT(bugprone-empty-catch): a store that was copied here in WAL mode
-            }
-        }
-        return open_checked(path, access, migrations);
-    }();
+    const auto needs_locks = [&] {
+        // A shared store has no log between commits, so it may be in use although it looks idle. One that was copied
+        // here from a local disk is still set to have a log, which a reader that took locks would make.
+        return in_use || (may_be_shared_between_hosts(path) && !Connection(path, Access::frozen).is_set_to_use_log());
+    };
+    const Access access = may_write(path) ? Access::write : needs_locks() ? Access::read : Access::frozen;
+    const auto [connection, version] = open_checked(path, access, migrations);
     if (version == 0) {
         return nullptr;
     }

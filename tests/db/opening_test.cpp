@@ -1,10 +1,10 @@
 #include "db/schema.hpp"
 #include "profiler/base/error.hpp"
+#include "tests/db/read_only.hpp"
 #include "tests/db/samples.hpp"
 #include "tests/support/sandbox.hpp"
 
 #include <doctest/doctest.h>
-#include <unistd.h>
 
 #include <set>
 
@@ -26,28 +26,6 @@ void check_refused_untouched(const fs::path& file, const char* words) {
     CHECK_THROWS_WITH_AS(Store::open_to_read(file), doctest::Contains(file.c_str()), SystemError);
     CHECK((contents_of(file.parent_path()) == before));
 }
-
-/// Takes away the right to write a folder and its files, from root too, until it is destroyed.
-class ReadOnly {
-public:
-    explicit ReadOnly(fs::path folder, fs::perms folder_mode = fs::perms(0555)) : folder_(std::move(folder)) {
-        for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
-            fs::permissions(entry, fs::perms(0444));
-        }
-        fs::permissions(folder_, folder_mode);
-        constexpr uid_t nobody = 65534;
-        REQUIRE((::getuid() != 0 || ::seteuid(nobody) == 0));
-    }
-    ReadOnly(const ReadOnly&) = delete;
-    ReadOnly& operator=(const ReadOnly&) = delete;
-    ~ReadOnly() {
-        CHECK(::seteuid(::getuid()) == 0);
-        fs::permissions(folder_, fs::perms::owner_all);
-    }
-
-private:
-    fs::path folder_;
-};
 
 TEST_CASE("reading never creates a store") {
     const Sandbox box;
