@@ -1,1 +1,1 @@
-gputune_tests(cluster LINK gputune_cluster)
+gputune_tests(cluster LINK gputune_tune)

@@ -182,5 +182,16 @@ TEST_CASE("a failing machine costs its rank, and a faulty job does not") {
     CHECK(fleet.teams[0][1].station->compile({.options = {"-O3"}}, {}).binary.has_value());
 }
 
+TEST_CASE("work for any one of a team goes to the first that is left") {
+    const auto broken = [](const std::stop_token&) -> Reply { throw SystemError("the GPU fell off the bus"); };
+    PretendCluster cluster({{.uuid = "a", .run = broken}, {.uuid = "b"}});
+    const Fleet fleet = cluster.muster();
+    Station* lost = fleet.teams[0][0].station.get();
+    const auto lead = first_working({lost, fleet.teams[0][1].station.get()});
+    CHECK(std::holds_alternative<Ready>(lead->run(MeasureRequest{}, {})));
+    CHECK(lead->compile({.options = {"-O3"}}, {}).binary.has_value());
+    CHECK_THROWS_AS(first_working({lost})->run(MeasureRequest{}, {}), StationLost);
+}
+
 } // namespace
 } // namespace gputune::cluster

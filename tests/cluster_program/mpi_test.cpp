@@ -68,6 +68,27 @@ TEST_CASE("a rank that goes silent has its trials handed to the other") {
     CHECK(tuned["trials"].back()["worker"] == 1);
 }
 
+TEST_CASE("with the first rank gone, another studies the streams of later cases and gives the verdicts") {
+    const Sandbox sandbox;
+    sandbox.write("k.cu", "__global__ void k(int* y) { y[blockIdx.x * 32 + threadIdx.x] = 1 + V / 100; }");
+    sandbox.write("job.yaml", R"({source: k.cu, kernel: k, parameters: {V: [0, 1]}, constants: {N: 4},
+        cases: [{N: 4}, {N: 8}], streams: auto, block: 32, grid: N,
+        arguments: [{name: y, type: int32, size: 32 * N, per_block: 32, expect: 1}]})");
+    Ranks ranks(sandbox, sandbox.command({"tune", "job.yaml", "--json", "--device", "cpu", "--job-parameters-only"}));
+    static_cast<void>(ranks.await_trials(1));
+    ranks.signal(1, SIGTERM);
+    const Json cases = ranks.answer().at("cases");
+    CHECK_CONTAINS(ranks.log(), "Going on without rank 1");
+    CHECK_CONTAINS(json_text(cases.at(1).at("notes")), "Stages: upload");
+    CHECK_CONTAINS(json_text(cases.at(1).at("best")), "\"verdict\"");
+}
+
+TEST_CASE("ranks read every message before they finish") {
+    const Sandbox sandbox;
+    Ranks ranks(sandbox, Command{.arguments = {UNREAD_PROGRAM}, .directory = sandbox.path()});
+    CHECK_MESSAGE(ranks.wait() == 0, ranks.log());
+}
+
 TEST_CASE("ranks share a replay, and each configuration costs its compile once") {
     const Sandbox sandbox;
     write_cluster_recording(sandbox, 40);

@@ -56,14 +56,13 @@ std::multiset<int> values_where(const Json& tuned, const std::function<bool(cons
     return values;
 }
 
-Ranks::Ranks(const Sandbox& sandbox, const std::vector<std::string>& words) : sandbox_(sandbox) {
+Ranks::Ranks(const Sandbox& sandbox, Command command) : sandbox_(sandbox) {
     constexpr const char* move_apart = R"(
         echo $$ > pid$OMPI_COMM_WORLD_RANK
         if [ $OMPI_COMM_WORLD_RANK != 0 ]; then
             mkdir -p rank$OMPI_COMM_WORLD_RANK && cd rank$OMPI_COMM_WORLD_RANK && export GPUTUNE_CACHE=$PWD/cache
         fi
         exec "$@")";
-    Command command = sandbox.command(words);
     command.arguments.insert(command.arguments.begin(), {"mpirun", "--allow-run-as-root", "--oversubscribe",
                                                          "--bind-to", "none", "-n", "3", "sh", "-c", move_apart, "sh"});
     command.environment.insert({{"OMPI_MCA_btl", "self,tcp"},

@@ -23,7 +23,8 @@ std::multiset<int> values_where(const Json& tuned, const std::function<bool(cons
 /// Three ranks under mpirun, on loopback. Ranks 1 and 2 each have an empty folder and cache, as on another machine.
 class Ranks {
 public:
-    Ranks(const Sandbox& sandbox, const std::vector<std::string>& words);
+    Ranks(const Sandbox& sandbox, Command command);
+    Ranks(const Sandbox& sandbox, const std::vector<std::string>& words) : Ranks(sandbox, sandbox.command(words)) {}
     Ranks(const Ranks&) = delete;
     Ranks& operator=(const Ranks&) = delete;
     ~Ranks();

@@ -7,6 +7,7 @@
 #include "tool/session/subject.hpp"
 #include "tool/tune/earlier_truth.hpp"
 #include "tool/tune/findings.hpp"
+#include "tuner/cluster/fleet.hpp"
 
 #include <cmath>
 #include <future>
@@ -55,10 +56,10 @@ void add_verdicts(Tuning& tuning, const Subject& subject, Examiner& examiner, Jo
     }
 }
 
-Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, const TuneSession& session,
+Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, Station& lead, const TuneSession& session,
                  SearchOptions options, const std::string& commit, JobProfiler& profiler) {
     const DeviceInfo device = device_of(stations, session);
-    const Subject subject(with_useful_streams(job, *stations.front(), device), device);
+    const Subject subject(with_useful_streams(job, lead, device), device);
     Tuning tuning{subject.title(), subject.context, subject.space, subject.default_config, session.crew};
     if (const BudgetSpec& budget = job.job->budget; !options.trials && !options.budget_ms) {
         if (budget.trials || budget.share) {
@@ -97,9 +98,8 @@ Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, con
             "The job's `default` breaks a constraint here, so the first valid configuration stood in for it.");
     }
     if (job.tunes_streams && tuning.result.best) {
-        std::ranges::copy(
-            record_streams(session.store, *stations.front(), subject, examiner, tuning.result.best->config),
-            std::back_inserter(tuning.notes));
+        std::ranges::copy(record_streams(session.store, lead, subject, examiner, tuning.result.best->config),
+                          std::back_inserter(tuning.notes));
     }
     if (session.give_verdicts) {
         add_verdicts(tuning, subject, examiner, profiler);
@@ -117,11 +117,12 @@ JobTuning tune_job(const Job& job, const std::vector<Station*>& stations, const 
     if (options.budget_ms) {
         *options.budget_ms /= static_cast<double>(cases.size());
     }
-    JobProfiler profiler(*stations.front(), session.store);
+    const std::unique_ptr<Station> lead = cluster::first_working(stations);
+    JobProfiler profiler(*lead, session.store);
     JobTuning tuned;
     // Each case finds the earlier ones in the store, and starts warm from them.
     for (const BoundJob& one : cases) {
-        session.finished(tuned.cases.emplace_back(tune_case(one, stations, session, options, commit, profiler)));
+        session.finished(tuned.cases.emplace_back(tune_case(one, stations, *lead, session, options, commit, profiler)));
     }
     if (cases.size() > 1) {
         tuned.overall = find_overall(tuned.cases, [&](std::size_t index, const std::function<void(Evaluator&)>& use) {

@@ -130,8 +130,12 @@ std::vector<Coordinator::Member> Coordinator::muster() {
     const auto is_ready = [](const auto& entry) { return entry.second.offer && !entry.second.loss; };
     const auto has_answered = [](const auto& entry) { return entry.second.offer || entry.second.loss; };
     Stopwatch since_first;
-    while (!failure_ && !std::ranges::all_of(peers_, has_answered) && since_first.elapsed_ms() < patience_ms_) {
-        since_first = std::ranges::any_of(peers_, is_ready) ? since_first : Stopwatch();
+    while (!failure_ && !std::ranges::all_of(peers_, has_answered)) {
+        if (std::ranges::none_of(peers_, is_ready)) {
+            since_first = {};
+        } else if (since_first.elapsed_ms() >= patience_ms_) {
+            break;
+        }
         mustering_.wait_for(lock, std::chrono::milliseconds(20));
         check_interrupt();
     }

@@ -79,6 +79,37 @@ private:
     std::shared_ptr<Claims> claims_;
 };
 
+class FirstWorking : public Station {
+public:
+    explicit FirstWorking(std::vector<Station*> stations) : stations_(std::move(stations)) {}
+
+    [[nodiscard]] const DeviceInfo& info() const override { return stations_.front()->info(); }
+    [[nodiscard]] std::size_t compilers() const override { return stations_.front()->compilers(); }
+    CompileResult compile(const CompileRequest& request, const std::stop_token& stop) override {
+        return in_turn([&](Station& station) { return station.compile(request, stop); });
+    }
+    Reply run(const Request& request, const std::stop_token& stop) override {
+        return in_turn([&](Station& station) { return station.run(request, stop); });
+    }
+
+private:
+    /// One that is lost says so at once, so there is nothing to remember.
+    template <class Call>
+    std::invoke_result_t<Call, Station&> in_turn(const Call& call) {
+        for (std::size_t index = 0;; ++index) {
+            try {
+                return call(*stations_[index]);
+            } catch (const StationLost&) {
+                if (index + 1 == stations_.size()) {
+                    throw;
+                }
+            }
+        }
+    }
+
+    std::vector<Station*> stations_;
+};
+
 Fleet form_teams(std::vector<Fleet::Unit> units, const Likeness& alike) {
     Fleet fleet;
     for (Fleet::Unit& unit : units) {
@@ -129,6 +160,10 @@ Fleet muster_fleet(Coordinator& coordinator, const Likeness& alike, const Notify
         units.push_back({member.name, std::make_unique<RemoteStation>(coordinator, member)});
     }
     return form_teams(std::move(units), alike);
+}
+
+std::unique_ptr<Station> first_working(std::vector<Station*> stations) {
+    return std::make_unique<FirstWorking>(std::move(stations));
 }
 
 } // namespace gputune::cluster

@@ -24,4 +24,7 @@ Fleet open_local_fleet(const std::vector<std::string>& specs, double launch_time
 /// The coordinator must outlive the fleet.
 Fleet muster_fleet(Coordinator& coordinator, const Likeness& alike, const Notify& notify);
 
+/// For work that needs one device of a team: the first that has not been lost. The stations must outlive it.
+std::unique_ptr<Station> first_working(std::vector<Station*> stations);
+
 } // namespace gputune::cluster

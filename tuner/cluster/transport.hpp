@@ -8,8 +8,7 @@ namespace gputune::cluster {
 /// Where a rank stands among the measuring ranks of its machine, which are all but rank 0.
 struct Seat {
     std::size_t index = 0;
-    std::size_t count = 1;
-    /// The same, among those that may use the very cores that it may.
+    /// Among those that may use the very cores that it may.
     std::size_t index_on_cores = 0;
     std::size_t count_on_cores = 1;
 };

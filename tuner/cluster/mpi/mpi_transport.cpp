@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <limits>
 #include <thread>
-#include <vector>
 
 // No call's result is looked at, because MPI's own error handler ends the job with a message before it returns one.
 
@@ -31,7 +30,7 @@ Seat find_seat(int rank) {
     MPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, machine);
     MPI_Comm_free(&machine);
 
-    Seat seat{static_cast<std::size_t>(index), all.size(), 0, 0};
+    Seat seat{static_cast<std::size_t>(index), 0, 0};
     for (std::size_t other = 0; other < all.size(); ++other) {
         if (CPU_EQUAL(&own, &all[other])) {
             seat.index_on_cores += other < seat.index ? 1 : 0;
@@ -51,6 +50,7 @@ MpiTransport::MpiTransport() {
     }
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &size_);
+    sent_.resize(size_);
     seat_ = find_seat(rank_);
 }
 
@@ -64,6 +64,7 @@ void MpiTransport::send(int rank, std::string bytes) {
     if (bytes.size() > std::numeric_limits<int>::max()) {
         throw SystemError("a message for rank {} is over MPI's limit of 2 GB", rank);
     }
+    ++sent_.at(rank);
     Transfer& transfer = leaving_[rank].emplace_back(Transfer{std::move(bytes)});
     MPI_Isend(transfer.bytes.data(), static_cast<int>(transfer.bytes.size()), MPI_BYTE, rank, 0, MPI_COMM_WORLD,
               &transfer.request);
@@ -96,6 +97,7 @@ std::optional<Frame> MpiTransport::receive() {
         if (!transfers.empty() && transfers.front().done()) {
             Frame frame{rank, std::move(transfers.front().bytes)};
             transfers.pop_front();
+            ++received_;
             return frame;
         }
     }
@@ -106,20 +108,17 @@ void MpiTransport::finish(int exit_code) {
     if (given_up_) {
         MPI_Abort(MPI_COMM_WORLD, exit_code);
     }
-    // MPI forbids finishing with a transfer under way, and an interrupted rank may have some on their way to it.
-    const auto drain_until = [&](const auto& done) {
-        while (!done()) {
-            if (!receive()) {
-                std::this_thread::sleep_for(std::chrono::milliseconds(1));
-            }
+    // MPI forbids finishing with a message unread, and an interrupted rank may have some on their way to it. A send can
+    // complete before its message arrives, so no barrier would do: each rank learns how many it was sent.
+    std::uint64_t expected = 0;
+    Transfer counting;
+    MPI_Ireduce_scatter_block(sent_.data(), &expected, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD, &counting.request);
+    while (!counting.done() || received_ < expected ||
+           std::ranges::any_of(leaving_, [&](const auto& to) { return backlog(to.first) > 0; })) {
+        if (!receive()) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
         }
-    };
-    drain_until([&] { return std::ranges::all_of(leaving_, [&](const auto& to) { return backlog(to.first) == 0; }); });
-    Transfer barrier;
-    MPI_Ibarrier(MPI_COMM_WORLD, &barrier.request);
-    drain_until([&] {
-        return barrier.done() && std::ranges::all_of(arriving_, [](const auto& from) { return from.second.empty(); });
-    });
+    }
     MPI_Finalize();
 }
 

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <deque>
 #include <map>
+#include <vector>
 
 namespace gputune::cluster {
 
@@ -39,6 +40,8 @@ private:
     int size_ = 1;
     Seat seat_;
     std::atomic<bool> given_up_ = false;
+    std::vector<std::uint64_t> sent_; ///< How many frames, to each rank.
+    std::uint64_t received_ = 0;
     std::map<int, std::deque<Transfer>> leaving_;
     std::map<int, std::deque<Transfer>> arriving_;
 };
