@@ -96,26 +96,41 @@ private:
         if (common_.json || !output_.empty()) {
             say(text);
         }
-        const std::vector<JobProfile> profiles =
-            arch_.empty() ? profile_cases(job, *station) : compile_cases(job, *station);
-        text += "\n";
-        for (const JobProfile& profile : profiles) {
-            text += job_text(profile);
+        std::vector<JobProfile> profiles;
+        std::optional<std::string> failure;
+        try {
+            arch_.empty() ? profile_cases(job, *station, profiles) : compile_cases(job, *station, profiles);
+        } catch (const NegativeAnswer& answer) {
+            failure = answer.what();
         }
-        show(common_.json ? answer_text(job_json(profiles)) : text);
+        if (common_.json) {
+            Json answer = job_json(station->info(), profiles);
+            if (failure) {
+                answer["reason"] = *failure;
+            }
+            show(answer_text(answer));
+        } else if (!profiles.empty()) {
+            text += "\n";
+            for (const JobProfile& profile : profiles) {
+                text += job_text(profile);
+            }
+            show(text);
+        }
+        if (failure) {
+            throw NegativeAnswer("{}", *failure);
+        }
         return 0;
     }
 
-    static std::vector<JobProfile> compile_cases(const Job& job, Station& station) {
-        std::vector<JobProfile> profiles;
+    static void compile_cases(const Job& job, Station& station, std::vector<JobProfile>& profiles) {
         for (const BoundJob& one : bind_job(job, station.info())) {
             const Subject subject(one, station.info());
             profiles.push_back(compile_profile(station, subject, subject.default_config));
         }
-        return profiles;
     }
 
-    std::vector<JobProfile> profile_cases(const Job& job, Station& station) const {
+    /// Adds each as it ends, so that a case which fails does not cost those before it.
+    void profile_cases(const Job& job, Station& station, std::vector<JobProfile>& profiles) const {
         const std::vector<BoundJob> cases = bind_job(job, station.info());
         const Store store = Store::open_to_write(common_.store_path());
         JobProfiler profiler(station, store, !no_counters_);
@@ -126,7 +141,6 @@ private:
             return std::ranges::any_of(common_.sets,
                                        [&](const auto& set) { return set.starts_with(parameter.name + "="); });
         });
-        std::vector<JobProfile> profiles;
         for (const BoundJob& one : cases) {
             const Subject subject(one, station.info());
             const std::optional<Winner> winner = best_ ? stored_winner(store, subject.context) : std::nullopt;
@@ -147,7 +161,6 @@ private:
                 say(note);
             }
         }
-        return profiles;
     }
 
     int run_program() {
@@ -161,7 +174,7 @@ private:
 
         const ProgramProfile profile = profile_program(program_);
         const trace::Summary& summary = profile.summary;
-        if (!summary.devices.empty()) {
+        if (common_.json || !summary.devices.empty()) {
             show(common_.json ? answer_text(program_json(profile)) : program_text(profile, top_.value_or(20)));
         }
         for (const std::string& note : remarks_on(profile)) {

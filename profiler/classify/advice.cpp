@@ -11,10 +11,6 @@
 namespace gputune {
 namespace {
 
-std::string percent_text(double share) {
-    return fmt::format("{:.0f}%", 100 * share);
-}
-
 /// Those whose names hold one of the words.
 std::vector<std::string> named_like(std::vector<std::string> names, std::initializer_list<std::string_view> words) {
     std::erase_if(names, [&](std::string name) {
@@ -86,12 +82,12 @@ private:
         } else if (diagnosis_.residency && diagnosis_.residency->blocks_per_sm > 0) {
             const double waves = diagnosis_.residency->waves;
             if (waves < 1) {
-                tip(std::min(1 - waves, headroom_ - 0.2), "The grid fills {} of the device: {}.", percent_text(waves),
+                tip(std::min(1 - waves, headroom_ - 0.2), "The grid fills {} of the device: {}.", percent(waves),
                     cure("a smaller", knobs_.grid, "launch more threads, with less work for each"));
             } else if (const double idle = 1 - waves / std::ceil(waves); idle >= 0.2) {
                 tip(std::min(idle, headroom_ - 0.1),
                     "The grid is {:.2f} waves, so the last leaves {} of the device idle: {}.", waves,
-                    percent_text(std::ceil(waves) - waves),
+                    percent(std::ceil(waves) - waves),
                     cure("another", knobs_.grid.empty() ? knobs_.block : knobs_.grid,
                          fmt::format("make it a multiple of {} blocks",
                                      device_.sms * diagnosis_.residency->blocks_per_sm)));
@@ -122,13 +118,13 @@ private:
         if (residency.better_block > 0) {
             what = fmt::format("{} threads a block{} would give {}", residency.better_block,
                                knobs_.block.empty() ? "" : " (" + join(knobs_.block, ", ") + ")",
-                               percent_text(residency.better_occupancy));
+                               percent(residency.better_occupancy));
         } else if (!diagnosis_.figures && per_thread_.empty()) {
             // Tuned libraries run like this on purpose, and only counters can tell whether it hurts.
             return;
         }
         tip(std::min(1 - residency.occupancy, headroom_ - 0.2), "Occupancy is {}, capped by {}: {}.",
-            percent_text(residency.occupancy), residency.limit, what);
+            percent(residency.occupancy), residency.limit, what);
     }
 
     void look_at_accesses() {
@@ -137,27 +133,25 @@ private:
             diagnosis_.verdict == Verdict::compute && diagnosis_.limit != "load/store" ? headroom_ / 2 : 1;
         if (const double use = figures_.sector_use.value_or(1); use < 0.6) {
             tip((1 - use) * memory_matters, "Global accesses are not coalesced, and use {} of each 32-byte sector: {}.",
-                percent_text(use),
+                percent(use),
                 cure("another", named_like(knobs_.code, {"SHARED", "SMEM", "STAGE", "LAYOUT", "PRIVAT"}),
                      "let neighbouring threads touch neighbouring addresses, through shared memory if need be"));
         }
         if (const double conflicts = figures_.bank_conflicts.value_or(0); conflicts > 0.3) {
             tip(conflicts * std::min(off_the_roof, 1.5 * amount_of(figures_.levels, "l1")),
-                "Bank conflicts take {} of shared memory's cycles: {}.", percent_text(conflicts),
+                "Bank conflicts take {} of shared memory's cycles: {}.", percent(conflicts),
                 cure("another", named_like(knobs_.code, {"PAD", "SWIZZLE", "SKEW", "COPIES"}),
                      "pad each row of the shared array by one element"));
         }
         if (const double lanes = figures_.active_lanes.value_or(1); lanes < 0.6) {
             const bool ragged = volume(facts_.block) % device_.warp_size != 0;
             tip((1 - lanes) * off_the_roof, "Only {} of a warp's threads run its average instruction: {}.",
-                percent_text(lanes),
+                percent(lanes),
                 ragged ? cure("a multiple of 32 for", knobs_.block, "make the block a multiple of 32 threads")
                        : "let the threads of a warp take the same branches");
         }
         if (const double stalls = figures_.barrier_stalls.value_or(0); stalls > 0.25) {
-
-            tip(std::min(stalls, headroom_ - 0.15), "Warps wait at barriers for {} of their time: {}.",
-                percent_text(stalls),
+            tip(std::min(stalls, headroom_ - 0.15), "Warps wait at barriers for {} of their time: {}.", percent(stalls),
                 cure("another", named_like(knobs_.code, {"SYNC", "SHUFFLE", "METHOD"}),
                      cure("a smaller", knobs_.block, "use smaller blocks, or shuffles within a warp")));
         }
@@ -166,7 +160,7 @@ private:
     /// What follows from the verdict itself, for when nothing more particular is wrong.
     void look_at_limit() {
         constexpr double worth = 0.2;
-        const std::string reached = percent_text(1 - headroom_);
+        const std::string reached = percent(1 - headroom_);
         const std::string& limit = diagnosis_.limit;
         const std::string more_reuse = cure("a larger", per_thread_, "let each thread compute several results");
         if (diagnosis_.verdict == Verdict::latency && facts_.time_ms >= shortest_launch_ms && limit.empty()) {
@@ -180,10 +174,10 @@ private:
                                  : cure("a larger", per_thread_, "keep more loads in flight, with vector types"));
         } else if (diagnosis_.verdict == Verdict::memory || limit == "load/store") {
             tip(worth, "{} is at {} while DRAM is at {}, so keep more in registers: {}.", limit == "l2" ? "L2" : "L1",
-                reached, percent_text(amount_of(figures_.levels, "dram")), more_reuse);
+                reached, percent(amount_of(figures_.levels, "dram")), more_reuse);
         } else if (diagnosis_.verdict == Verdict::balanced) {
             tip(worth, "Compute is at {} and memory at {}, so both must shrink: {}.",
-                percent_text(figures_.compute.value_or(0)), percent_text(figures_.memory.value_or(0)), more_reuse);
+                percent(figures_.compute.value_or(0)), percent(figures_.memory.value_or(0)), more_reuse);
         } else if (diagnosis_.verdict == Verdict::compute) {
             tip(worth, "{}", compute_advice(reached));
         }
@@ -201,14 +195,14 @@ private:
         if (of_peak >= 0.8) {
             return fmt::format(
                 "It reaches {} of the peak FLOP/s: only fewer operations or a narrower type can help much.",
-                percent_text(of_peak));
+                percent(of_peak));
         }
         if (device_.kind != DeviceKind::cuda) {
             return fmt::format("It reaches {} of the peak FLOP/s, which takes many independent multiply-adds: {}.",
                                reached, cure("a larger", per_thread_, "give each thread several results"));
         }
         return fmt::format("The SMs are {} busy for {} of the roof, so spend fewer instructions on each result: {}.",
-                           reached, percent_text(of_peak),
+                           reached, percent(of_peak),
                            cure("a larger", per_thread_, "unroll loops, and give each thread several results"));
     }
 

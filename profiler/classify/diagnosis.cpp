@@ -2,6 +2,8 @@
 
 #include "profiler/classify/advice.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace gputune {
@@ -90,6 +92,10 @@ std::string spoken_name(const std::string& limit) {
         {"dram", "DRAM"}, {"l2", "L2"}, {"l1", "L1"}, {"special", "special function"}, {"issue", "instruction issue"}};
     const auto found = names.find(limit);
     return found == names.end() ? limit : found->second;
+}
+
+std::string percent(double share) {
+    return fmt::format("{:.0f}%", 100 * share);
 }
 
 std::string verdict_text(const Diagnosis& diagnosis) {

@@ -66,5 +66,7 @@ std::string verdict_text(const Diagnosis& diagnosis);
 std::string verdict_text(const std::string& verdict, const std::string& limit);
 /// A memory level or a unit, as a sentence names it.
 std::string spoken_name(const std::string& limit);
+/// "91%"
+std::string percent(double share);
 
 } // namespace gputune

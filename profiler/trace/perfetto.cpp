@@ -5,10 +5,8 @@
 
 #include <fmt/compile.h>
 #include <nlohmann/json.hpp>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace gputune {
 namespace {
@@ -19,22 +17,10 @@ std::string naming_event(std::string_view what, std::size_t group, std::size_t r
 
 } // namespace
 
-PerfettoWriter::PerfettoWriter(fs::path path) : path_(std::move(path)), file_(nullptr, std::fclose) {
-    // A pipe or a device cannot be replaced by a finished file, so it is written directly.
-    if (!fs::exists(path_) || fs::is_regular_file(path_)) {
-        path_ = fs::weakly_canonical(path_);
-        partial_ = fmt::format("{}.{}.partial", path_.string(), ::getpid());
-    }
-    file_.reset(std::fopen((partial_.empty() ? path_ : partial_).c_str(), "we"));
-    if (!file_) {
-        throw InputError("cannot write {}: {}", path_.string(), std::strerror(errno));
-    }
-    pending_ = R"({"displayTimeUnit":"ns","traceEvents":[)";
-}
-
-PerfettoWriter::~PerfettoWriter() {
-    std::error_code ignored;
-    fs::remove(partial_, ignored);
+PerfettoWriter::PerfettoWriter(const fs::path& path) try
+    : file_(path), pending_(R"({"displayTimeUnit":"ns","traceEvents":[)") {
+} catch (const SystemError& error) {
+    throw InputError("{}", error.what());
 }
 
 std::size_t PerfettoWriter::track(const std::string& group, const std::string& name) {
@@ -76,23 +62,14 @@ void PerfettoWriter::add(std::size_t track, const Label& label, std::uint64_t st
     }
     pending_ += "}}";
     if (pending_.size() > 1U << 20U) {
-        flush();
+        file_.append(pending_);
+        pending_.clear();
     }
-}
-
-void PerfettoWriter::flush() {
-    if (std::fwrite(pending_.data(), 1, pending_.size(), file_.get()) != pending_.size()) {
-        throw_errno("cannot write " + path_.string());
-    }
-    pending_.clear();
 }
 
 void PerfettoWriter::finish() {
-    pending_ += "\n]}\n";
-    flush();
-    if (std::fclose(file_.release()) != 0 || (!partial_.empty() && std::rename(partial_.c_str(), path_.c_str()) != 0)) {
-        throw_errno("cannot write " + path_.string());
-    }
+    file_.append(pending_ + "\n]}\n");
+    file_.finish();
 }
 
 } // namespace gputune

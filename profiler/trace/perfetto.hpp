@@ -1,10 +1,9 @@
 #pragma once
 
+#include "profiler/base/draft_file.hpp"
 #include "profiler/base/files.hpp"
 
-#include <cstdio>
 #include <map>
-#include <memory>
 #include <vector>
 
 namespace gputune {
@@ -18,10 +17,7 @@ public:
     };
 
     /// Throws InputError at once if the file cannot be written. An existing one stays until `finish`.
-    explicit PerfettoWriter(fs::path path);
-    PerfettoWriter(const PerfettoWriter&) = delete;
-    PerfettoWriter& operator=(const PerfettoWriter&) = delete;
-    ~PerfettoWriter();
+    explicit PerfettoWriter(const fs::path& path);
 
     /// A row of the timeline, such as a stream, in a group of rows, such as a device. Equal names give the same row.
     std::size_t track(const std::string& group, const std::string& name);
@@ -43,11 +39,7 @@ private:
         std::vector<Row> rows;
     };
 
-    void flush();
-
-    fs::path path_;
-    fs::path partial_;
-    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+    DraftFile file_;
     std::string pending_;
     std::map<std::string, std::size_t> groups_;
     std::map<std::pair<std::size_t, std::string>, std::size_t> track_numbers_;

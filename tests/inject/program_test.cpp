@@ -95,6 +95,7 @@ TEST_CASE("a program that cannot be traced gets a message that says why") {
     refused({"profile", "--", "sh", "-c", "exit 9"}, 9, "did not use CUDA");
     refused({"profile", "--", MOCK_PROGRAM, "held"}, 3, "already holds CUPTI");
     refused({"profile", "--", MOCK_PROGRAM, "taken"}, 1, "4 of 4 launches left no record");
+    CHECK_CONTAINS(mock_profile(sandbox, "held", 3)["reason"].get<std::string>(), "already holds CUPTI");
     refused({"profile", "--"}, 2, "name a job");
 
     // These are found before the program runs.

@@ -145,6 +145,20 @@ TEST_CASE("a kernel with wrong output gets no profile") {
     CHECK(finished.status == 1);
     CHECK_CONTAINS(finished.err, "wrong");
     CHECK(finished.out.empty());
+
+    const Json answer = shared_sandbox().json({"profile", own_job("wrong", wrong), "--device", test_device()}, 1);
+    CHECK(answer["kernels"].empty());
+    CHECK(answer["device"]["spec"] == test_device());
+    CHECK_CONTAINS(answer["reason"].get<std::string>(), "wrong");
+}
+
+TEST_CASE("a case with wrong output leaves the profiles of those before it") {
+    std::string job = chain_job;
+    job.replace(job.find("expect: 2"), 9, "expect: TRUTH");
+    job += "\ncases: [{TRUTH: 2}, {TRUTH: 3}]\n";
+    const Json answer = shared_sandbox().json({"profile", own_job("half", job), "--device", test_device()}, 1);
+    CHECK(answer["kernels"].size() == 1);
+    CHECK_CONTAINS(answer["reason"].get<std::string>(), "wrong");
 }
 
 TEST_CASE("by default a GPU's verdict comes from counters, or one line says why not") {

@@ -87,11 +87,10 @@ std::string job_text(const JobProfile& profile) {
     return timed ? text + fmt::format("\nCeilings: {}\n", ceilings_text(profile.ceilings)) : text;
 }
 
-Json job_json(const std::vector<JobProfile>& profiles) {
-    const JobProfile& first = profiles.front();
-    Json json = {{"device", device_to_json(first.context.device)}};
+Json job_json(const DeviceInfo& device, const std::vector<JobProfile>& profiles) {
+    Json json = {{"device", device_to_json(device)}};
     if (profiles.size() == 1) {
-        json.update(case_json(first));
+        json.update(case_json(profiles.front()));
     }
     json["kernels"] = Json::array();
     for (const JobProfile& profile : profiles) {
@@ -114,9 +113,10 @@ Json job_json(const std::vector<JobProfile>& profiles) {
             json["cases"].push_back(case_json(profile));
         }
     }
-    if (!first.samples_ms.empty()) {
-        json["ceilings"] = {{"bytes_per_second", first.ceilings.bytes_per_second},
-                            {"flops_per_second", first.ceilings.flops_per_second}};
+    if (!profiles.empty() && !profiles.front().samples_ms.empty()) {
+        const Ceilings& ceilings = profiles.front().ceilings;
+        json["ceilings"] = {{"bytes_per_second", ceilings.bytes_per_second},
+                            {"flops_per_second", ceilings.flops_per_second}};
     }
     return json;
 }

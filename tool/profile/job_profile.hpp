@@ -54,7 +54,7 @@ JobProfile compile_profile(Station& station, const Subject& subject, const Confi
 
 std::string job_text(const JobProfile& profile);
 /// "kernels" has those of every case, and "cases" the rest.
-Json job_json(const std::vector<JobProfile>& profiles);
+Json job_json(const DeviceInfo& device, const std::vector<JobProfile>& profiles);
 
 /// "memory (DRAM), 91% of the roof", with each kernel's name if there are several.
 std::string verdicts_text(const std::vector<KernelRecord>& kernels);

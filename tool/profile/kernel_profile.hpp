@@ -24,7 +24,6 @@ std::string evidence_of(const Diagnosis& diagnosis);
 Json kernel_json(const KernelProfile& kernel);
 KernelRecord kernel_record(const KernelProfile& kernel);
 
-std::string percent(double share);
 /// "4096x2", without the axes of length 1 that end it.
 std::string extent_text(const Extent& extent);
 /// "2.85 TB/s"

@@ -100,10 +100,6 @@ std::string figures_text(const Diagnosis& diagnosis) {
 
 } // namespace
 
-std::string percent(double share) {
-    return fmt::format("{:.0f}%", 100 * share);
-}
-
 std::string extent_text(const Extent& extent) {
     const int axes = extent[2] != 1 ? 3 : extent[1] != 1 ? 2 : 1;
     return fmt::to_string(fmt::join(extent.begin(), extent.begin() + axes, "x"));

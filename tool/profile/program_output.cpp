@@ -206,6 +206,9 @@ Json program_json(const ProgramProfile& profile) {
                  {"copies", Json::array()},
                  {"devices", Json::array()},
                  {"notes", summary.notes}};
+    if (summary.devices.empty()) {
+        json["reason"] = join(remarks_on(profile), "; ");
+    }
     for (std::size_t index = 0; index < profile.kernels.size(); ++index) {
         const trace::KernelSummary& traced = summary.kernels[index];
         Json kernel = kernel_json(profile.kernels[index]);
