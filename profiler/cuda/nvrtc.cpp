@@ -123,9 +123,9 @@ void assemble(const CompileRequest& request, const std::string& architecture, Tr
     const std::string ptx = instrument_ptx(translation, request);
     static const JitLink jit{Library::from_toolkit("nvJitLink")};
     // A sliced build is timed. A counting one is not, and its spills must not trip a job's -Werror.
-    std::vector<std::string> options = request.instrumentation == Instrumentation::sliced
-                                           ? assembler_options(request.options)
-                                           : std::vector<std::string>();
+    std::vector<std::string> given =
+        request.instrumentation == Instrumentation::sliced ? request.options : std::vector<std::string>();
+    std::vector<std::string> options = take_assembler_options(given);
     options.insert(options.end(), {"-arch=" + architecture, "-Xptxas=-v", "-verbose", "-no-cache"});
     nvJitLinkHandle created = nullptr;
     const nvJitLinkResult result = jit.nvJitLinkCreate(&created, options.size(), c_strings(options).data());

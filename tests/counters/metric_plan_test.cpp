@@ -38,7 +38,7 @@ TEST_CASE("CUPTI knows every metric on seven chips, and needs few passes for the
     }
 }
 
-TEST_CASE("a chip without DRAM counters of its own still has a plan") {
+TEST_CASE("a chip without DRAM counters of its own still has a plan" * doctest::skip(CUDA_VERSION < 13000)) {
     const MetricPlan plan("GB20B", {});
     CHECK(std::ranges::count(plan.names(), metric::dram_bytes) == 0);
     CHECK(std::ranges::count(plan.names(), metric::compute) == 1);

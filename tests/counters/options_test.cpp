@@ -4,6 +4,7 @@
 #include "profiler/cuda/options.hpp"
 #include "tests/support/sandbox.hpp"
 
+#include <cuda.h>
 #include <doctest/doctest.h>
 
 using namespace gputune;
@@ -56,7 +57,7 @@ TEST_CASE("a target is the device's own however it is spelt, unless it is a vari
     }
 }
 
-TEST_CASE("a sliced build keeps the job's limit on registers") {
+TEST_CASE("a whole build and a sliced one keep the job's limit on registers") {
     const std::string hungry = R"(__global__ void k(float* y) {
         float a[48];
         for (int i = 0; i < 48; ++i) a[i] = y[i * threadIdx.x];
@@ -66,6 +67,7 @@ TEST_CASE("a sliced build keeps the job's limit on registers") {
     CHECK(resources_of_k(hungry, {.instrumentation = Instrumentation::sliced}).registers > 32);
     for (const Words& options :
          {Words{"--maxrregcount=32"}, Words{"-Xptxas", "--maxrregcount=32"}, Words{"-Xptxas=-O2,--maxrregcount=32"}}) {
+        CHECK(resources_of_k(hungry, {.options = options}).registers <= 32);
         CHECK(resources_of_k(hungry, {.options = options, .instrumentation = Instrumentation::sliced}).registers <= 32);
     }
 }
@@ -77,7 +79,8 @@ TEST_CASE("either compiler makes a sliced build, whose resources include its fun
         CAPTURE(std::string(architecture));
         const Resources resources = resources_of_k(
             calling_source, {.compiler = compiler, .instrumentation = Instrumentation::sliced}, architecture);
-        CHECK(resources.local_bytes >= 80);
+        // Earlier linkers keep their report out of their log.
+        CHECK((resources.local_bytes >= 80 || CUDA_VERSION < 13000));
         CHECK(resources.static_shared >= 512);
         CHECK(resources.static_shared < 1024);
         CHECK(resources.barriers == 1);
