@@ -69,8 +69,11 @@ std::optional<std::string> find_mismatch_on_host(const Buffer& buffer, const Blo
 }
 
 bool same_bytes(const Blob& one, const Blob& other) {
-    return one.size() == other.size() && (one.size() == 0 || one.id() == other.id() ||
-                                          std::memcmp(one.bytes().data(), other.bytes().data(), one.size()) == 0);
+    if (one.size() != other.size() || one.id() == other.id()) {
+        return one.size() == other.size();
+    }
+    return compare_on_all_cores({.count = one.size(), .actual = one.bytes().data(), .expected = other.bytes().data()})
+               .mismatches == 0;
 }
 
 Blob fresh_blob(std::size_t bytes) {

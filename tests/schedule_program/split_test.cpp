@@ -1,3 +1,4 @@
+#include "profiler/measure/host_check.hpp"
 #include "tests/schedule_program/rig.hpp"
 #include "tool/schedule/devices.hpp"
 #include "tuner/schedule/split_run.hpp"
@@ -27,6 +28,28 @@ public:
 private:
     Station& real_;
     int turns_;
+};
+
+/// A real device, which gets one byte of its download wrong in one turn.
+class Careless : public Mortal {
+public:
+    Careless(Station& real, int right_turns) : Mortal(real, 1000), right_turns_(right_turns) {}
+    Reply run(const Request& request, const std::stop_token& stop) override {
+        Reply reply = Mortal::run(request, stop);
+        if (const auto* hold = std::get_if<HoldRequest>(&request)) {
+            hosts_ = hold->hosts;
+        }
+        if (const auto* turn = std::get_if<TurnRequest>(&request);
+            turn != nullptr && turn->range && right_turns_-- == 0) {
+            const Transfer& download = turn->downloads.front();
+            hosts_.at(download.host).bytes()[download.offset] ^= std::byte{1};
+        }
+        return reply;
+    }
+
+private:
+    int right_turns_;
+    std::vector<Blob> hosts_;
 };
 
 } // namespace
@@ -107,5 +130,30 @@ TEST_CASE("devices in different configurations share the grid, and the share of 
     Mortal other(*devices.stations[1], 1);
     CHECK_THROWS_WITH_AS(run_split({part(0, mortal, "BLOCK=64"), part(1, other, "BLOCK=64")}, {}),
                          doctest::Contains("no device is left"), NegativeAnswer);
+    ::unsetenv("GPUTUNE_CACHE");
+}
+
+TEST_CASE("verifying while the next iteration runs gives the same outputs, and names the iteration that is wrong") {
+    const Rig rig;
+    ::setenv("GPUTUNE_CACHE", rig.path(".cache").c_str(), 1);
+    CommonOptions options;
+    options.device = two_devices();
+    const Devices devices(options);
+    for (const Job& job :
+         {load_job(rig.path("smooth.yaml")), load_job(example_job("allocation.yaml"), {"COLUMNS=1000"})}) {
+        Station& first = *devices.stations[0];
+        const Variant variant =
+            std::get<Variant>(ChosenJob(bind_job(job, first.info()).front(), first, std::nullopt).compile());
+        const auto run = [&](int right_turns, bool meanwhile) {
+            Careless second(*devices.stations[1], right_turns);
+            return run_split({{&first, "first", variant}, {&second, "second", variant}},
+                             {.iterations = 4, .rebalance = false, .verify_meanwhile = meanwhile});
+        };
+        CHECK(std::ranges::equal(run(4, true).outputs, run(4, false).outputs, same_bytes));
+        for (int right_turns = 0; right_turns < 4; ++right_turns) {
+            const std::string message = "iteration " + std::to_string(right_turns + 1) + " is wrong";
+            CHECK_THROWS_WITH_AS(run(right_turns, true), doctest::Contains(message.c_str()), NegativeAnswer);
+        }
+    }
     ::unsetenv("GPUTUNE_CACHE");
 }

@@ -83,13 +83,16 @@ void time_split(Outcome& outcome, std::deque<ChosenJob>& chosen, const Devices& 
     const bool split = devices.size() > 1;
     const ChosenJob& first = chosen.front();
     const BoundJob& job = first.subject.resolver.job();
-    SplitOptions options{.axis = split ? cut_axis(job, first.subject.resolver.resolve_without_data(first.config),
-                                                  "split between devices")
-                                       : 0,
-                         .iterations = settings.iterations,
-                         .verify_every = settings.verify_every,
-                         .rebalance = settings.split != SplitChoice::even,
-                         .on_note = say};
+    const auto is_cpu = [](const auto& station) { return station->info().kind == DeviceKind::cpu; };
+    SplitOptions options{
+        .axis = split
+                    ? cut_axis(job, first.subject.resolver.resolve_without_data(first.config), "split between devices")
+                    : 0,
+        .iterations = settings.iterations,
+        .verify_every = settings.verify_every,
+        .rebalance = settings.split != SplitChoice::even,
+        .verify_meanwhile = split && settings.iterations > 1 && std::ranges::none_of(devices.stations, is_cpu),
+        .on_note = say};
     const std::vector<SplitDevice> parts = compile_for_each(chosen, devices);
     Hasher hasher;
     std::ranges::for_each(chosen, [&](const ChosenJob& one) { hasher.add(one.fingerprint()); });

@@ -53,8 +53,8 @@ void merge_buffer(const Buffer& buffer, std::span<std::byte> total, const std::b
 
 } // namespace
 
-SplitData::SplitData(std::vector<Variant> variants, std::size_t axis)
-    : variants_(std::move(variants)), axis_(axis),
+SplitData::SplitData(std::vector<Variant> variants, std::size_t axis, bool keeps_previous)
+    : variants_(std::move(variants)), axis_(axis), keeps_previous_(keeps_previous),
       hosts_(variants_.size(), std::vector<Blob>(buffers().size() * roles)), fed_by_(buffers().size()) {
     for (std::size_t index = 0; index < buffers().size(); ++index) {
         if (const std::optional<std::size_t> fed = buffers()[index].slicing.feeds) {
@@ -92,7 +92,7 @@ void SplitData::add_hosts(std::size_t index) {
     }
     const bool kept = written && joinable;
     const auto blob_if = [&](bool needed) { return needed ? fresh_blob(buffer.bytes()) : Blob(); };
-    const std::array<Blob, roles> shared = {Blob(), blob_if(kept), blob_if(slicing.feeds.has_value()),
+    const std::array<Blob, roles> shared = {Blob(), blob_if(kept), blob_if(kept && takes_turns(index)),
                                             blob_if(kept && has_feeds() && variants_.size() > 1), blob_if(merged)};
     for (std::size_t device = 0; device < variants_.size(); ++device) {
         const Buffer& own = variants_[device].buffers.at(index);
@@ -145,8 +145,12 @@ HoldRequest SplitData::hold(std::size_t device) const {
     return {.variant = variants_[device], .hosts = hosts_[device]};
 }
 
+bool SplitData::takes_turns(std::size_t buffer) const {
+    return keeps_previous_ || buffers()[buffer].slicing.feeds;
+}
+
 std::size_t SplitData::destination(std::size_t buffer, std::int64_t iteration) const {
-    return host(buffer, buffers()[buffer].slicing.feeds && iteration % 2 == 1 ? other_result : result);
+    return host(buffer, takes_turns(buffer) && iteration % 2 == 1 ? other_result : result);
 }
 
 std::size_t SplitData::source(std::size_t buffer) const {
@@ -228,19 +232,26 @@ std::vector<Blob> SplitData::outputs() const {
     return blobs;
 }
 
-std::optional<std::string> SplitData::find_mismatch() const {
+std::function<std::optional<std::string>()> SplitData::mismatch_finder() const {
+    std::vector<std::pair<Buffer, Blob>> checks;
     const std::vector<Blob> results = outputs();
     for (std::size_t index = 0; index < buffers().size(); ++index) {
-        Buffer buffer = buffers()[index];
-        if (!results[index] || buffer.verify == Verify::never) {
-            continue;
-        }
-        buffer.expected = truth_is_fresh_ ? hosts_.front()[host(index, truth)] : buffer.expected;
-        if (auto mismatch = find_mismatch_on_host(buffer, results[index], "the unsliced run")) {
-            return mismatch;
+        if (results[index] && buffers()[index].verify != Verify::never) {
+            auto& [buffer, actual] = checks.emplace_back(buffers()[index], results[index]);
+            buffer.expected = truth_is_fresh_ ? hosts_.front()[host(index, truth)] : buffer.expected;
+            // Mapped now, on the thread that has the other uses of them.
+            static_cast<void>(actual.bytes());
+            static_cast<void>(buffer.expected.bytes());
         }
     }
-    return std::nullopt;
+    return [checks = std::move(checks)]() -> std::optional<std::string> {
+        for (const auto& [buffer, actual] : checks) {
+            if (auto mismatch = find_mismatch_on_host(buffer, actual, "the unsliced run")) {
+                return mismatch;
+            }
+        }
+        return std::nullopt;
+    };
 }
 
 } // namespace gputune

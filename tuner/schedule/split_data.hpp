@@ -12,7 +12,8 @@ class SplitData {
 public:
     /// One variant for each device, each with its `expected` from the unsliced run. Throws InputError for outputs that
     /// cannot be joined, and for configurations that have no cuts in common. One device alone is never cut.
-    SplitData(std::vector<Variant> variants, std::size_t axis);
+    /// With `keeps_previous`, an iteration leaves the outputs of the one before it alone.
+    SplitData(std::vector<Variant> variants, std::size_t axis, bool keeps_previous);
 
     /// A unit is the shortest stretch of the buffers that is whole steps of every device's grid.
     [[nodiscard]] std::int64_t units() const { return units_; }
@@ -26,8 +27,9 @@ public:
     void merge_from(std::size_t device);
     /// The whole iteration from the same inputs, whose outputs are the truth from then on.
     [[nodiscard]] TurnRequest unsliced_turn();
-    /// Why this iteration's outputs are not the unsliced run's, if they are not.
-    [[nodiscard]] std::optional<std::string> find_mismatch() const;
+    /// What finds why this iteration's outputs are not the unsliced run's, if they are not. Any thread may call it,
+    /// until they or the truth are overwritten.
+    [[nodiscard]] std::function<std::optional<std::string>()> mismatch_finder() const;
 
     /// This iteration's, one for each buffer; empty for inputs and scratch space.
     [[nodiscard]] std::vector<Blob> outputs() const;
@@ -42,11 +44,13 @@ private:
     [[nodiscard]] std::size_t source(std::size_t buffer) const;
     [[nodiscard]] std::size_t destination(std::size_t buffer, std::int64_t iteration) const;
     [[nodiscard]] TurnRequest whole_turn(bool to_truth) const;
+    [[nodiscard]] bool takes_turns(std::size_t buffer) const;
     void add_hosts(std::size_t buffer);
     void find_units();
 
     std::vector<Variant> variants_;
     std::size_t axis_;
+    bool keeps_previous_;
     std::int64_t units_ = 1;
     std::vector<std::int64_t> steps_per_unit_;
     std::vector<std::vector<Blob>> hosts_; ///< For each device. Only the partial results are its own.

@@ -24,7 +24,8 @@ std::vector<Variant> variants_with_truth(const std::vector<SplitDevice>& devices
 class SplitRun {
 public:
     SplitRun(const std::vector<SplitDevice>& devices, const SplitOptions& options)
-        : devices_(devices), options_(options), data_(variants_with_truth(devices), options.axis),
+        : devices_(devices), options_(options),
+          data_(variants_with_truth(devices), options.axis, options.verify_meanwhile),
           balancer_(devices.size(), data_.units()), alive_(devices.size(), true) {
         balancer_.start_from(options.shares);
     }
@@ -41,8 +42,12 @@ public:
                 ask_device(device, TurnRequest{.only_poison = true});
             }
             Iteration iteration = iterate(number, options_.rebalance);
+            finish_check();
             if (verify) {
-                check(number);
+                start_check(number);
+            }
+            if (!options_.verify_meanwhile || number + 1 == options_.iterations) {
+                finish_check();
             }
             iteration.verified = verify || number == 0;
             options_.on_iteration(iteration);
@@ -178,16 +183,21 @@ private:
         return iteration;
     }
 
-    void check(std::int64_t number) {
+    void start_check(std::int64_t number) {
         // Each iteration has other inputs, and is held to its own, so that rounding cannot pile up into an alarm.
         for (bool done = !data_.has_feeds() || number == 0; !done;) {
             const std::vector<double> shares = balancer_.shares();
             const auto fastest = static_cast<std::size_t>(std::ranges::max_element(shares) - shares.begin());
             done = ask_device(fastest, TurnRequest{.only_poison = true}) && ask_device(fastest, data_.unsliced_turn());
         }
-        if (const auto mismatch = data_.find_mismatch()) {
+        checked_ = number;
+        mismatch_ = std::async(std::launch::async, data_.mismatch_finder());
+    }
+
+    void finish_check() {
+        if (const auto mismatch = mismatch_.valid() ? mismatch_.get() : std::nullopt) {
             throw NegativeAnswer("iteration {} is wrong when it is split: {}; {}, and that sums have `merge`",
-                                 number + 1, *mismatch, slicing_hint);
+                                 checked_ + 1, *mismatch, slicing_hint);
         }
     }
 
@@ -198,6 +208,8 @@ private:
     std::vector<bool> alive_;
     double elapsed_ms_ = 0;
     SplitResult result_;
+    std::int64_t checked_ = 0; ///< The iteration that `mismatch_` is about.
+    std::future<std::optional<std::string>> mismatch_;
 };
 
 } // namespace

@@ -27,6 +27,8 @@ struct SplitOptions {
     std::int64_t verify_every = 1; ///< The first and the last are always verified.
     std::vector<double> shares;    ///< To start from; empty for an even split.
     bool rebalance = true;
+    /// The host verifies an iteration while the next one runs, which would slow a device that is the host's own cores.
+    bool verify_meanwhile = false;
     std::function<void(const Iteration&)> on_iteration = [](const Iteration&) {};
     std::function<void(const std::string&)> on_note = [](const std::string&) {};
 };
