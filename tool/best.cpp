@@ -18,10 +18,6 @@ struct CaseChoice {
     std::optional<Choice> choice;
 };
 
-std::vector<Answer> read_lock(const fs::path& path) {
-    return parse_lock(read_file(path), path.string());
-}
-
 /// As Make and Ninja read a path in a file of dependencies.
 std::string make_path(const fs::path& path) {
     std::string escaped;

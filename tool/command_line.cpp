@@ -1,12 +1,41 @@
 #include "profiler/base/text.hpp"
+#include "profiler/job/expression/lexer.hpp"
 #include "tool/command.hpp"
 
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <charconv>
 
 namespace gputune {
 namespace {
+
+/// CLI11 would read 010 as 8, and cut a number that is too large down to size. Returns the fault, as a validator does.
+std::string respell_integer(std::string& text) {
+    std::int64_t decimal = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), decimal);
+    const bool plain = error == std::errc{} && *end == '\0';
+    const Value value = plain ? Value(decimal) : whole_as_integer(number_spelt(text).value_or(text));
+    if (!std::holds_alternative<std::int64_t>(value)) {
+        return fmt::format("'{}' is not a whole number that fits in 64 bits", text);
+    }
+    text = to_string(value);
+    return "";
+}
+
+std::string describe_extras(const std::vector<std::string>& extras, const std::vector<Option>& options) {
+    const auto flag = std::ranges::find_if(extras, [](const std::string& word) { return word.starts_with('-'); });
+    if (flag == extras.end()) {
+        return fmt::format("there is no use for '{}'; put quotes round a path that has spaces", join(extras, " "));
+    }
+    std::vector<std::string> known;
+    known.reserve(options.size());
+    for (const Option& option : options) {
+        known.push_back(option.name.substr(option.name.find(',') + 1));
+    }
+    const std::string name = flag->substr(0, flag->find('='));
+    return fmt::format("there is no flag '{}'{}", name, spelling_hint(name, known));
+}
 
 void declare(CLI::App& app, const Option& option) {
     const auto add = [&]<class T>(T* target) {
@@ -20,9 +49,16 @@ void declare(CLI::App& app, const Option& option) {
     if (!option.choices.empty()) {
         added->check(CLI::IsMember(option.choices));
     }
+    if (std::holds_alternative<std::optional<std::int64_t>*>(option.target)) {
+        added->transform(CLI::Validator(respell_integer, ""));
+    }
     if (option.name.starts_with('-')) {
         // "--set N=4 job.yaml" must leave the job alone.
         added->allow_extra_args(false);
+        // Commands take an empty value for no flag at all, and would go on with the default.
+        added->check([](const std::string& value) {
+            return value.empty() ? "its value is empty; is a shell variable unset?" : std::string();
+        });
     }
 }
 
@@ -64,7 +100,12 @@ int run_command_line(const std::vector<std::string>& words) {
         if (error.get_exit_code() == 0) {
             return app.exit(error);
         }
-        throw InputError("{} (see gputune {}--help)", error.what(), chosen == table.end() ? "" : first + " ");
+        if (chosen == table.end()) {
+            throw InputError("{} (see gputune --help)", error.what());
+        }
+        const std::vector<std::string> extras = app.remaining(true);
+        throw InputError("{} (see gputune {} --help)",
+                         extras.empty() ? error.what() : describe_extras(extras, chosen->instance().options()), first);
     }
     if (chosen == table.end()) {
         fmt::print(stderr, "{}", app.help());

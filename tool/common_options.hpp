@@ -1,5 +1,6 @@
 #pragma once
 
+#include "profiler/job/duration.hpp"
 #include "tool/command.hpp"
 
 namespace gputune {
@@ -25,8 +26,5 @@ private:
     std::string db_;
     std::string timeout_ = "10s";
 };
-
-/// "90s", "2m", "1.5h", "250ms", or a number of seconds. It must be above zero; `flag` is for the message.
-double parse_duration_ms(const std::string& text, std::string_view flag);
 
 } // namespace gputune

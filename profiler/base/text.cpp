@@ -64,6 +64,10 @@ bool is_word_character(char character) {
     return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+    return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
 std::string format_time(double ms) {
     if (ms >= 1000) {
         return three_figures(ms / 1000, "s");

@@ -14,6 +14,8 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 /// Without their line ends. The views point into `text`.
 std::vector<std::string_view> split_lines(std::string_view text);
 std::string_view trim(std::string_view text);
+/// Some editors start a UTF-8 file with one.
+std::string_view without_byte_order_mark(std::string_view text);
 /// Whether it may stand in a name, in C++ or in an expression.
 bool is_word_character(char character);
 

@@ -3,6 +3,7 @@
 // What goes into a device's compiler, and what comes out.
 
 #include "profiler/base/hash.hpp"
+#include "profiler/base/scalar.hpp"
 #include "profiler/device/device_info.hpp"
 
 #include <optional>
@@ -74,7 +75,9 @@ struct Slot {
     std::size_t offset = 0; ///< Within its struct; 0 for a parameter.
     std::size_t size = 0;
     TypeKind kind = TypeKind::other;
-    std::size_t pointee_float_size = 0; ///< 4 for a pointer to float, 8 for one to double, else 0.
+    /// Of the number that it is or points to, or of both in a half2. Nothing for void, structs and other vectors.
+    std::optional<Scalar> type;
+    std::size_t element_size = 0; ///< Of that number or pair.
 };
 
 struct CompiledKernel {

@@ -39,8 +39,11 @@ std::optional<std::string> broken_launch_limit(const Launch& launch, const Resou
         return fmt::format("{} B of dynamic and {} B of static shared memory do not fit the limit of {} B for a block",
                            launch.shared, resources.static_shared, device.max_shared);
     }
-    if (resources.registers > 0 && occupancy_of(device, resources, threads, launch.shared).limited_by == "registers" &&
-        occupancy_of(device, resources, threads, launch.shared).blocks_per_sm == 0) {
+    if (resources.registers == 0) {
+        return std::nullopt;
+    }
+    if (const auto occupancy = occupancy_of(device, resources, threads, launch.shared);
+        occupancy.limited_by == "registers" && occupancy.blocks_per_sm == 0) {
         return fmt::format("{} threads of {} registers each do not fit the {} registers of an SM", threads,
                            resources.registers, device.registers_per_sm);
     }
@@ -57,7 +60,21 @@ std::string describe_type(TypeKind kind, std::size_t size) {
     return fmt::format("a value of {}", count_of(size, "byte"));
 }
 
-void check_part(const Variant& variant, const CompiledKernel& kernel, const ArgumentPart& part, const Slot& slot) {
+/// Whether a kernel that takes a pointer to `wanted` may mean to get numbers of another type. Integers often carry the
+/// bits of something else: bytes, halves as uint16 or in pairs, floats as the keys of a radix sort.
+bool may_carry(Scalar wanted, std::size_t element_size, Scalar given) {
+    if (wanted == Scalar::float32 || wanted == Scalar::float64) {
+        return false;
+    }
+    if (!is_floating(given)) {
+        return element_size == 1 || size_of(given) == 1 || size_of(given) == size_of(wanted) ||
+               size_of(given) == element_size;
+    }
+    const bool plain_bits = wanted >= Scalar::uint8 || size_of(given) == 2;
+    return !is_floating(wanted) && (element_size == 1 || (plain_bits && size_of(given) <= element_size));
+}
+
+void check_part(const CompiledKernel& kernel, const ArgumentPart& part, const Slot& slot) {
     const bool kinds_differ = slot.kind != TypeKind::other && part.kind != TypeKind::other && slot.kind != part.kind;
     if (kinds_differ || slot.size != part.bytes.size()) {
         const bool pointers_differ = (slot.kind == TypeKind::pointer) != (part.kind == TypeKind::pointer);
@@ -67,14 +84,18 @@ void check_part(const Variant& variant, const CompiledKernel& kernel, const Argu
                              ? "check the arguments' order, and that a buffer has `size` and a scalar `value`"
                              : "change its `type`, or check the arguments' order");
     }
-    if (part.buffer && slot.pointee_float_size != 0) {
-        const Scalar given = variant.buffers.at(*part.buffer).type;
-        const Scalar wanted = slot.pointee_float_size == 4 ? Scalar::float32 : Scalar::float64;
-        if (given != wanted) {
-            throw InputError(
-                "the job gives '{}' as a buffer of {}, but kernel {} takes a pointer to {} there: change its `type`",
-                part.name, name_of(given), kernel.name, name_of(wanted));
-        }
+    const Scalar wanted = slot.type.value_or(part.type);
+    if (wanted == part.type) {
+        return;
+    }
+    if (part.buffer && !may_carry(wanted, slot.element_size, part.type)) {
+        throw InputError(
+            "the job gives '{}' as a buffer of {}, but kernel {} takes a pointer to {} there: change its `type`",
+            part.name, name_of(part.type), kernel.name, name_of(wanted));
+    }
+    if (is_floating(wanted) && is_floating(part.type)) {
+        throw InputError("the job gives '{}' as {}, but kernel {} takes {} there: change its `type`", part.name,
+                         name_of(part.type), kernel.name, name_of(wanted));
     }
 }
 
@@ -106,8 +127,7 @@ void check_arguments(const Variant& variant) {
         }
         for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
             for (const ArgumentPart& part : launch.arguments[index].parts) {
-                check_part(variant, kernel, part,
-                           part.member ? kernel.members.at(*part.member) : kernel.parameters[index]);
+                check_part(kernel, part, part.member ? kernel.members.at(*part.member) : kernel.parameters[index]);
             }
         }
     }

@@ -6,7 +6,10 @@ namespace gputune {
 namespace {
 
 // Every name is prefixed, since the user's macros are in force here.
-// A slot's word is its size x 16, plus the size of the float that it points to, plus its TypeKind.
+// A slot's word holds, from the top: its size, a byte for its element's size, four bits for its Scalar plus one, and
+// four for its TypeKind.
+static_assert(static_cast<int>(Scalar::uint8) == 4 && static_cast<int>(Scalar::half) == 8 &&
+              static_cast<int>(Scalar::float64) == 11);
 constexpr std::string_view probe_library = R"(
 #line 1 "gputune-signature-probe"
 namespace gputune_probe {
@@ -16,18 +19,28 @@ template <class gp_T> struct gp_kind<const gp_T> : gp_kind<gp_T> {};
 template <class gp_T> struct gp_kind<gp_T&> : gp_kind<gp_T> {};
 template <class gp_T> struct gp_kind<gp_T*> { enum { gp_value = 3 }; };
 template <class gp_T> struct gp_kind<gp_T* __restrict__> { enum { gp_value = 3 }; };
-#define GPUTUNE_KIND(gp_T, gp_k) template <> struct gp_kind<gp_T> { enum { gp_value = gp_k }; };
-GPUTUNE_KIND(bool, 1) GPUTUNE_KIND(char, 1) GPUTUNE_KIND(signed char, 1) GPUTUNE_KIND(unsigned char, 1)
-GPUTUNE_KIND(short, 1) GPUTUNE_KIND(unsigned short, 1) GPUTUNE_KIND(int, 1) GPUTUNE_KIND(unsigned, 1)
-GPUTUNE_KIND(long, 1) GPUTUNE_KIND(unsigned long, 1) GPUTUNE_KIND(long long, 1) GPUTUNE_KIND(unsigned long long, 1)
-GPUTUNE_KIND(float, 2) GPUTUNE_KIND(double, 2)
-__host__ __device__ char (&gp_pointee(const volatile float*))[2];
-__host__ __device__ char (&gp_pointee(const volatile double*))[3];
-__host__ __device__ char (&gp_pointee(const volatile void*))[1];
+template <class gp_T> struct gp_element { char gp_bytes[1]; };
+#define GPUTUNE_KIND(gp_T, gp_k, gp_s) \
+    template <> struct gp_kind<gp_T> { enum { gp_value = sizeof(gp_T) * 256 + (gp_s + 1) * 16 + gp_k }; }; \
+    template <> struct gp_element<gp_T> { char gp_bytes[gp_kind<gp_T>::gp_value]; };
+GPUTUNE_KIND(char, 1, 0) GPUTUNE_KIND(signed char, 1, 0) GPUTUNE_KIND(short, 1, 1) GPUTUNE_KIND(int, 1, 2)
+GPUTUNE_KIND(long, 1, 3) GPUTUNE_KIND(long long, 1, 3)
+GPUTUNE_KIND(bool, 1, 4) GPUTUNE_KIND(unsigned char, 1, 4) GPUTUNE_KIND(unsigned short, 1, 5)
+GPUTUNE_KIND(unsigned, 1, 6) GPUTUNE_KIND(unsigned long, 1, 7) GPUTUNE_KIND(unsigned long long, 1, 7)
+GPUTUNE_KIND(float, 2, 10) GPUTUNE_KIND(double, 2, 11)
+#ifdef __CUDA_FP16_TYPES_EXIST__
+GPUTUNE_KIND(::__half, 0, 8) GPUTUNE_KIND(::__half2, 0, 8)
+#endif
+#ifdef __CUDA_BF16_TYPES_EXIST__
+GPUTUNE_KIND(::__nv_bfloat16, 0, 9) GPUTUNE_KIND(::__nv_bfloat162, 0, 9)
+#endif
+template <class gp_T> __host__ __device__ gp_element<gp_T> gp_pointee(const volatile gp_T*);
 template <class gp_T> __host__ __device__ gp_T& gp_instance();
-template <class gp_T, int gp_k = gp_kind<gp_T>::gp_value> struct gp_slot { enum { gp_value = sizeof(gp_T) * 16 + gp_k }; };
+template <class gp_T, int gp_k = gp_kind<gp_T>::gp_value> struct gp_slot {
+    enum : gp_word { gp_value = sizeof(gp_T) * 65536 + gp_k };
+};
 template <class gp_T> struct gp_slot<gp_T, 3> {
-    enum { gp_value = 8 * 16 + 3 + 4 * (sizeof(gp_pointee((gp_T)gp_instance<gp_T>())) - 1) };
+    enum : gp_word { gp_value = 8 * 65536 + sizeof(gp_pointee((gp_T)gp_instance<gp_T>())) / 16 * 16 + 3 };
 };
 template <int gp_n, class gp_T, class... gp_Rest> struct gp_nth : gp_nth<gp_n - 1, gp_Rest...> {};
 template <class gp_T, class... gp_Rest> struct gp_nth<0, gp_T, gp_Rest...> { typedef gp_T gp_type; };
@@ -41,7 +54,9 @@ template <class... gp_P> __host__ __device__ gp_kernel<void (*)(gp_P...)> gp_des
 )";
 
 Slot slot_from(std::uint64_t word, std::uint64_t offset) {
-    return {offset, word / 16, static_cast<TypeKind>(word % 4), word & 0b1100U};
+    const std::uint64_t type = word / 16 % 16;
+    return {offset, word / 65536, static_cast<TypeKind>(word % 4),
+            type == 0 ? std::nullopt : std::optional(static_cast<Scalar>(type - 1)), word / 256 % 256};
 }
 
 } // namespace

@@ -15,6 +15,7 @@ struct ArgumentPart {
     std::string bytes;                 ///< The value. Eight zeros for a pointer, which stays null without `buffer`.
     std::optional<std::size_t> buffer; ///< Index into Variant::buffers.
     std::optional<std::size_t> member; ///< Index into KernelRequest::members; nothing for a whole argument.
+    Scalar type = Scalar::uint8;       ///< Of the numbers in the value or the buffer.
 };
 
 struct Argument {

@@ -2,14 +2,13 @@
 
 #include "profiler/base/text.hpp"
 #include "profiler/job/job_keys.hpp"
+#include "profiler/job/job_limits.hpp"
+#include "profiler/job/pipeline_walk.hpp"
 
 #include <algorithm>
 
 namespace gputune {
 namespace {
-
-constexpr std::size_t max_argument_parts = 10000;
-constexpr std::size_t max_job_buffers = 256;
 
 std::string name_given_to(const YamlNode& item) {
     const YamlNode* name = item.kind == YamlNode::Kind::map ? item.find("name") : nullptr;
@@ -45,12 +44,8 @@ Verify read_verify(const YamlNode& node) {
     return static_cast<Verify>(node.at("as").choice({"elements", "sum"}));
 }
 
-bool gives_size(const DataSpec& data) {
-    return data.kind == DataSpec::Kind::file || data.kind == DataSpec::Kind::list;
-}
-
 void check_buffer(const YamlNode& node, const BufferSpec& buffer) {
-    if (!buffer.size && !gives_size(buffer.fill) && (!gives_size(buffer.expect) || buffer.verify == Verify::sum)) {
+    if (!buffer.size && !buffer.fill.gives_size() && (!buffer.expect.gives_size() || buffer.verify == Verify::sum)) {
         node.fail("'{}' needs 'size:' to be a buffer, or 'value:' to be a scalar", buffer.name);
     }
     if (buffer.expect.kind == DataSpec::Kind::uniform || buffer.expect.kind == DataSpec::Kind::normal) {
@@ -113,7 +108,7 @@ std::vector<BufferSpec> ArgumentReader::read_symbols(const YamlNode& node) const
         if (const YamlNode* value = item.find("value")) {
             allow_only(item, "value", true);
             symbol.fill = read_data(*value, names_);
-            symbol.size = gives_size(symbol.fill) ? std::nullopt : std::optional(Expression("1", value->place()));
+            symbol.size = symbol.fill.gives_size() ? std::nullopt : std::optional(Expression("1", value->place()));
         } else if (item.find("fill") == nullptr) {
             item.fail("the symbol '{}' needs 'fill:' or 'value:'", symbol.name);
         }
@@ -139,8 +134,8 @@ std::vector<ArgumentSpec> ArgumentReader::read_arguments(const YamlNode& node) {
         ArgumentSpec& argument = arguments.emplace_back(read_argument(item, name));
         // A struct that is passed again by name is a copy, so a few lines can stand for very many.
         parts_ += count_parts(argument);
-        if (parts_ > max_argument_parts) {
-            item.fail("the job has more arguments and fields than the limit of {}", max_argument_parts);
+        if (parts_ > job_limits::argument_parts) {
+            item.fail("the job has more arguments and fields than the limit of {}", job_limits::argument_parts);
         }
         argument.place = item.place();
         argument.name = name.empty() ? argument.name : name;
@@ -202,7 +197,7 @@ ArgumentSpec ArgumentReader::recall(const YamlNode& where, const std::string& na
 ArgumentSpec ArgumentReader::adopt(const ArgumentSpec& argument) {
     if (argument.kind == ArgumentSpec::Kind::buffer &&
         std::ranges::count(buffers_, argument.buffer, &BufferSpec::name) == 0) {
-        buffers_.push_back(*std::ranges::find(job_->buffers, argument.buffer, &BufferSpec::name));
+        buffers_.push_back(*find_buffer(*job_, argument.buffer));
     }
     for (const ArgumentSpec& field : argument.fields) {
         adopt(field);
@@ -214,14 +209,10 @@ void ArgumentReader::declare_buffer(const YamlNode& node, const std::string& nam
     if (const auto twin = std::ranges::find(buffers_, name, &BufferSpec::name); twin != buffers_.end()) {
         node.fail("the buffer '{0}' is already declared at {1}; write just '{0}' to pass it again", name, twin->place);
     }
-    if (buffers_.size() >= max_job_buffers) {
-        node.fail("the job has more buffers than the limit of {}", max_job_buffers);
+    if (buffers_.size() >= job_limits::names) {
+        node.fail("the job has more buffers than the limit of {}", job_limits::names);
     }
-    const BufferSpec* inherited = nullptr;
-    if (job_ != nullptr) {
-        const auto found = std::ranges::find(job_->buffers, name, &BufferSpec::name);
-        inherited = found == job_->buffers.end() ? nullptr : &*found;
-    }
+    const BufferSpec* inherited = job_ != nullptr ? find_buffer(*job_, name) : nullptr;
     BufferSpec buffer = inherited != nullptr ? *inherited : BufferSpec{.name = name};
     if (inherited == nullptr || node.find("type") != nullptr) {
         buffer.type = read_type(node.at("type"), names_);

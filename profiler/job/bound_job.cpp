@@ -1,6 +1,8 @@
 #include "profiler/job/bound_job.hpp"
 
 #include "profiler/base/error.hpp"
+#include "profiler/job/expression/lexer.hpp"
+#include "profiler/job/job_limits.hpp"
 
 #include <algorithm>
 
@@ -31,14 +33,6 @@ Config evaluate_constants(const std::vector<NamedExpression>& constants, Scope& 
     return values;
 }
 
-bool same_value(const Value& one, const Value& other) {
-    const auto widen = [](const Value& value) {
-        const auto* integer = std::get_if<std::int64_t>(&value);
-        return integer != nullptr ? Value(static_cast<double>(*integer)) : value;
-    };
-    return one.index() == other.index() ? one == other : widen(one) == widen(other);
-}
-
 void tidy_stream_counts(Parameter& parameter, const std::string& place) {
     constexpr std::int64_t max_streams = 1024;
     std::vector<Value> counts;
@@ -57,27 +51,16 @@ void tidy_stream_counts(Parameter& parameter, const std::string& place) {
 
 void bind_parameters(BoundJob& bound) {
     for (const ParameterSpec& spec : bound.job->parameters) {
-        Parameter& parameter = bound.parameters.emplace_back(Parameter{spec.name});
-        for (const Expression& expression : spec.values) {
-            const std::vector<Value> values = expression.values(bound.scope);
-            parameter.values.insert(parameter.values.end(), values.begin(), values.end());
-            if (constexpr std::size_t most = 65535; parameter.values.size() > most) {
-                throw InputError("{}: {} has more values than the limit of {}", spec.place, spec.name, most);
-            }
-        }
+        Parameter& parameter = bound.parameters.emplace_back(bind_parameter(spec, bound.scope));
         if (bound.tunes_streams && spec.name == streams_parameter) {
             tidy_stream_counts(parameter, spec.place);
-        }
-        if (parameter.values.empty()) {
-            throw InputError("{}: the parameter {} has no values", spec.place, spec.name);
         }
         const auto setting = std::ranges::find(bound.job->defaults, spec.name, &NamedExpression::name);
         if (setting == bound.job->defaults.end()) {
             continue;
         }
         const Value wanted = setting->value.value(bound.scope);
-        const auto listed =
-            std::ranges::find_if(parameter.values, [&](const Value& value) { return same_value(value, wanted); });
+        const auto listed = std::ranges::find(parameter.values, whole_as_integer(wanted), whole_as_integer);
         if (listed == parameter.values.end()) {
             throw InputError("{}: the default {}={} is not among the parameter's values; add it to them",
                              setting->value.place(), spec.name, to_string(wanted));
@@ -111,6 +94,21 @@ BoundJob bind_case(const std::shared_ptr<const Job>& job, const std::vector<Name
 }
 
 } // namespace
+
+Parameter bind_parameter(const ParameterSpec& spec, const Scope& scope) {
+    Parameter parameter{spec.name};
+    for (const Expression& expression : spec.values) {
+        std::ranges::move(expression.values(scope), std::back_inserter(parameter.values));
+        if (parameter.values.size() > job_limits::parameter_values) {
+            throw InputError("{}: {} has more values than the limit of {}", spec.place, spec.name,
+                             job_limits::parameter_values);
+        }
+    }
+    if (parameter.values.empty()) {
+        throw InputError("{}: the parameter {} has no values", spec.place, spec.name);
+    }
+    return parameter;
+}
 
 Scope device_scope(const DeviceInfo& device) {
     const std::pair<std::string, std::int64_t> facts[] = {

@@ -18,6 +18,9 @@ struct BoundJob {
     bool tunes_streams = false;
 };
 
+/// Throws InputError for no values, or too many.
+Parameter bind_parameter(const ParameterSpec& spec, const Scope& scope);
+
 /// `device.sms` and the like.
 Scope device_scope(const DeviceInfo& device);
 

@@ -1,6 +1,7 @@
 #include "profiler/job/data_files.hpp"
 
 #include "profiler/base/error.hpp"
+#include "profiler/base/memory.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/job/mapped_file.hpp"
 #include "profiler/job/pipeline_walk.hpp"
@@ -14,6 +15,7 @@ namespace gputune {
 namespace {
 
 constexpr std::string_view prepare_log = ".output";
+constexpr std::uintmax_t max_prepared_bytes = std::uintmax_t{16} << 30U;
 
 std::string what_it_printed(std::string_view output) {
     constexpr std::size_t most = 4000;
@@ -41,7 +43,17 @@ std::vector<std::string> python_imports(const std::string& script) {
     return words;
 }
 
+/// Where a file's name may start in a word of a command: after the "=" of an option.
+std::size_t name_start(const std::string& word) {
+    return word.starts_with('-') ? word.find('=') + 1 : 0;
+}
+
 } // namespace
+
+std::size_t host_memory_bytes() {
+    static const std::size_t bytes = memory_room().total;
+    return bytes;
+}
 
 std::optional<fs::path> DataFiles::beside_job(const std::string& name) const {
     const fs::path path = (job_.job->path.parent_path() / name).lexically_normal();
@@ -66,8 +78,10 @@ const DataFile& DataFiles::open(const std::string& name, const std::string& plac
         file.path = prepared_folder() / name;
     } else if (const auto path = beside_job(name)) {
         file.path = job_.job->locate(*path);
+    } else if (job_.job->prepare) {
+        refuse_unwritten(name, place);
     } else {
-        refuse_missing(name, place);
+        refuse_absent(name, place);
     }
     const MappedFile mapped(file.path);
     file.bytes = mapped.bytes().size();
@@ -80,6 +94,12 @@ const DataFile& DataFiles::open(const std::string& name, const std::string& plac
     if (!file.layout && not_raw.contains(fs::path(name).extension())) {
         refuse(file, place, "is neither in the .npy format nor raw numbers; write it with numpy.save");
     }
+    if (file.layout && !file.layout->fortran_axes.empty()) {
+        fmt::print(stderr,
+                   "{}: {} is stored in Fortran order, and is read row by row like any other array; for a "
+                   "kernel that takes columns, save a.ravel(order='F')\n",
+                   place, name);
+    }
     return opened_.emplace(name, std::move(file)).first->second;
 }
 
@@ -91,11 +111,12 @@ void DataFiles::refuse(const DataFile& file, const std::string& place, std::stri
                      what_it_printed(read_file(prepared_ / prepare_log)));
 }
 
-void DataFiles::refuse_missing(const std::string& name, const std::string& place) {
-    if (!job_.job->prepare) {
-        throw InputError("{}: there is no file {} (paths are relative to the job's file)", place,
-                         (job_.job->path.parent_path() / name).lexically_normal().string());
-    }
+void DataFiles::refuse_absent(const std::string& name, const std::string& place) const {
+    throw InputError("{}: there is no file {} (paths are relative to the job's file)", place,
+                     (job_.job->path.parent_path() / name).lexically_normal().string());
+}
+
+void DataFiles::refuse_unwritten(const std::string& name, const std::string& place) {
     const std::string output = read_file(prepared_ / prepare_log);
     // The script may have failed for a passing reason without saying so, and gets another chance in the next command.
     fs::remove_all(std::exchange(prepared_, {}));
@@ -109,7 +130,14 @@ void DataFiles::refuse_missing(const std::string& name, const std::string& place
 Hash DataFiles::recipe(const std::string& name, const std::string& place) {
     const auto path = beside_job(name);
     if (!path && !job_.job->prepare) {
-        refuse_missing(name, place);
+        refuse_absent(name, place);
+    }
+    // Hashing it would take minutes. The device counts too, since a small machine may answer from a large one's lock.
+    const auto device_bytes = std::get<std::int64_t>(std::get<Value>(*job_.scope.find("device.memory_bytes")));
+    if (const std::uintmax_t bytes = path ? fs::file_size(job_.job->locate(*path)) : 0;
+        bytes > std::max(host_memory_bytes(), static_cast<std::size_t>(device_bytes))) {
+        throw InputError("{}: {} takes {}, and this machine has {}; use a part of it", place, name, format_bytes(bytes),
+                         format_bytes(host_memory_bytes()));
     }
     return Hasher()
         .add(path ? hash_of(job_.job->locate(*path)) : "")
@@ -125,7 +153,7 @@ std::vector<fs::path> DataFiles::prepare_inputs() const {
     const PrepareSpec& prepare = *job_.job->prepare;
     for (const std::string& name : prepare.inputs) {
         if (!beside_job(name)) {
-            throw InputError("{}: there is no file {} (paths are relative to the job's file)", prepare.place, name);
+            refuse_absent(name, prepare.place);
         }
     }
     std::vector<std::string> words = prepare.command;
@@ -134,7 +162,7 @@ std::vector<fs::path> DataFiles::prepare_inputs() const {
         words.push_back(to_string(constant.value));
     }
     for (const std::string& word : words) {
-        if (const auto path = beside_job(word.substr(word.starts_with('-') ? word.find('=') + 1 : 0))) {
+        if (const auto path = beside_job(word.substr(name_start(word)))) {
             inputs.push_back(*path);
         }
     }
@@ -154,7 +182,7 @@ std::vector<fs::path> DataFiles::prepare_inputs() const {
 
 /// The script runs in a folder of its own, so a word that names a file beside the job must say where that is.
 std::string DataFiles::with_whole_path(const std::string& word) const {
-    const std::size_t start = word.starts_with('-') ? word.find('=') + 1 : 0;
+    const std::size_t start = name_start(word);
     const auto path = beside_job(word.substr(start));
     return path ? word.substr(0, start) + job_.job->locate(*path).string() : word;
 }
@@ -177,9 +205,12 @@ const fs::path& DataFiles::prepared_folder() {
     }
     if (prepared_.empty()) {
         const fs::path folder = cache_directory("prepared") / prepare_key();
+        prepared_hold_ = hold_prepared(folder);
         if (!fs::exists(folder / prepare_log)) {
             try {
                 run_prepare(folder);
+                prepared_hold_ = hold_prepared(folder);
+                prune_prepared(folder.parent_path(), max_prepared_bytes);
             } catch (...) {
                 prepare_failure_ = std::current_exception();
                 throw;
@@ -221,13 +252,17 @@ void DataFiles::run_prepare(const fs::path& folder) {
     };
     auto before = stamps_beside_job();
 
-    const Finished finished = run_prepare_script(command, join(job.prepare->command, " "));
-    const std::string& output = finished.out;
-    if (finished.status != 0) {
+    const std::string title = join(job.prepare->command, " ");
+    const auto [status, output] = run_prepare_script(command, title, job.prepare->timeout_ms);
+    if (!status) {
+        throw InputError(
+            "{}: '{}' did not end within {}. To allow more, write 'prepare: {{command: ..., timeout: 8h}}'\n{}",
+            job.prepare->place, title, format_time(job.prepare->timeout_ms), what_it_printed(output));
+    }
+    if (*status != 0) {
         throw InputError("{}: '{} {}' failed with exit code {}. It runs in a folder of its own, which has only the "
                          "files listed under 'inputs:'\n{}",
-                         job.prepare->place, join(job.prepare->command, " "), to_string(job_.constants),
-                         finished.status, what_it_printed(output));
+                         job.prepare->place, title, to_string(job_.constants), *status, what_it_printed(output));
     }
     for (const auto& [name, stamp] : stamps_beside_job()) {
         if (!before.contains(name) || before[name] != stamp) {

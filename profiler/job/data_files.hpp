@@ -7,6 +7,9 @@
 
 namespace gputune {
 
+/// The limit for the data of one configuration.
+std::size_t host_memory_bytes();
+
 /// A .npy or raw file that a job names.
 struct DataFile {
     std::string name; ///< As the job spells it.
@@ -42,10 +45,12 @@ private:
     Hash prepare_key();
     const fs::path& prepared_folder();
     void run_prepare(const fs::path& folder);
-    [[noreturn]] void refuse_missing(const std::string& name, const std::string& place);
+    [[noreturn]] void refuse_absent(const std::string& name, const std::string& place) const;
+    [[noreturn]] void refuse_unwritten(const std::string& name, const std::string& place);
 
     const BoundJob& job_;
     fs::path prepared_;
+    Descriptor prepared_hold_;
     std::exception_ptr prepare_failure_; ///< Every configuration that needs the data gets it, without another run.
     std::map<std::string, DataFile> opened_;
     std::map<fs::path, Hash> hashes_;

@@ -2,6 +2,7 @@
 
 #include "profiler/base/error.hpp"
 #include "profiler/base/text.hpp"
+#include "profiler/job/job_limits.hpp"
 #include "profiler/job/mapped_file.hpp"
 #include "profiler/job/pipeline_walk.hpp"
 #include "profiler/job/random_fill.hpp"
@@ -37,15 +38,12 @@ std::string numpy_name(Scalar type) {
     return ieee ? fmt::format("float{}", 8 * size_of(type)) : name_of(type);
 }
 
-void copy_numbers(const DataFile& file, Scalar type, std::span<std::byte> array) {
+void copy_numbers(const DataFile& file, std::span<std::byte> array) {
     const MappedFile mapped(file.path);
     if (mapped.bytes().size() != file.bytes) {
         throw InputError("{} changed while it was being read", file.name);
     }
-    std::ranges::copy(std::as_bytes(std::span(mapped.bytes())).last(array.size()), array.begin());
-    for (std::size_t at = 0; file.layout && file.layout->big_endian && at < array.size(); at += size_of(type)) {
-        std::ranges::reverse(array.subspan(at, size_of(type)));
-    }
+    copy_array(mapped.bytes(), file.layout.value_or(ArrayLayout{}), array);
 }
 
 } // namespace
@@ -59,6 +57,10 @@ std::vector<Value> DataMaker::list_of(const DataSpec& data) const {
     for (const Expression& term : data.terms) {
         const std::vector<Value> values = term.values(scope_);
         all.insert(all.end(), values.begin(), values.end());
+        if (all.size() > job_limits::listed_numbers) {
+            throw InputError("{}: this lists more numbers than the limit of {}; use an expression in i, or a file",
+                             data.place, job_limits::listed_numbers);
+        }
     }
     return all;
 }
@@ -83,8 +85,7 @@ Numbers DataMaker::shape(const BufferSpec& buffer) {
         }
         return {type.scalar, static_cast<std::size_t>(size) * type.lanes};
     }
-    const bool from_fill = buffer.fill.kind == DataKind::file || buffer.fill.kind == DataKind::list;
-    const std::size_t count = count_in(from_fill ? buffer.fill : buffer.expect, type.scalar);
+    const std::size_t count = count_in(buffer.fill.gives_size() ? buffer.fill : buffer.expect, type.scalar);
     if (count % type.lanes != 0) {
         throw InputError("{}: '{}' is given {} numbers, which do not make whole vectors of {}", buffer.place,
                          buffer.name, count, type.lanes);
@@ -199,7 +200,7 @@ Blob DataMaker::from_file(const DataSpec& data, const std::string& name, Scalar 
                            count_of(count, "number"), name_of(type)));
     }
     return store_->blobs.get(recipe.add(store_->files.hash_of(file.path)).finish(), count * size_of(type),
-                             [&](std::span<std::byte> array) { copy_numbers(file, type, array); });
+                             [&](std::span<std::byte> array) { copy_numbers(file, array); });
 }
 
 Blob DataMaker::from_formula(const Expression& formula, Scalar type, std::size_t count, Hasher recipe) {

@@ -2,6 +2,7 @@
 
 #include "profiler/base/text.hpp"
 #include "profiler/job/job_checks.hpp"
+#include "profiler/job/job_limits.hpp"
 #include "profiler/job/t1.hpp"
 #include "profiler/job/terms.hpp"
 #include "profiler/job/yaml_job.hpp"
@@ -48,12 +49,20 @@ void apply_set(Job& job, const std::string& set) {
     }
 }
 
-Job read_job(const std::string& shown_path, const std::string& text) {
-    if (text.find("\"ConfigurationSpace\"") != std::string::npos ||
-        text.find("\"KernelSpecification\"") != std::string::npos) {
-        return read_t1_job(shown_path, text);
+Job read_job(const fs::path& path, const std::string& shown_path) {
+    const std::string text =
+        read_settings(path, shown_path, job_limits::file_bytes,
+                      "long lists of data belong in a .npy file, and a file of results after --replay");
+    const YamlNode root = parse_yaml(text, shown_path);
+    if (root.kind != YamlNode::Kind::map) {
+        root.fail(
+            "this is not a job, which has keys such as 'source:' and 'kernel:'; gputune init KERNEL.cu writes one");
     }
-    return read_yaml_job(shown_path, text);
+    if (root.find("results") != nullptr || root.find("tune_params_keys") != nullptr) {
+        root.fail("this is a file of results, and not a job; search it with gputune tune --replay");
+    }
+    const bool t1 = root.find("ConfigurationSpace") != nullptr || root.find("KernelSpecification") != nullptr;
+    return t1 ? read_t1_job(root) : read_yaml_job(root);
 }
 
 } // namespace
@@ -63,7 +72,7 @@ Job load_job(const fs::path& path, const std::vector<std::string>& sets, const L
         throw InputError("'{0}' is not a job's file; gputune init KERNEL.cu writes one", path.string());
     }
     const fs::path whole = locate.folder(fs::absolute(path).parent_path()) / path.filename();
-    Job job = read_job(path, read_settings(locate(whole), path));
+    Job job = read_job(locate(whole), path);
     job.path = whole;
     job.locate = locate;
     job.name = job.name.empty() ? path.stem().string() : job.name;

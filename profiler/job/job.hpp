@@ -30,6 +30,7 @@ struct DataSpec {
     std::string place;
 
     explicit operator bool() const { return kind != Kind::none; }
+    [[nodiscard]] bool gives_size() const { return kind == Kind::file || kind == Kind::list; }
 };
 
 struct BufferSpec {
@@ -65,6 +66,7 @@ struct ProgramSpec {
     std::string place;
     std::vector<NamedExpression> defines;
     std::vector<std::string> include;
+    std::vector<std::string> first_headers; ///< Those that -include names.
     std::vector<std::string> options;
     CompilerChoice compiler = CompilerChoice::automatic;
     std::vector<BufferSpec> symbols;
@@ -105,6 +107,7 @@ struct ParameterSpec {
 struct PrepareSpec {
     std::vector<std::string> command;
     std::vector<std::string> inputs; ///< Files that it reads, besides those that the command names.
+    double timeout_ms = 3600e3;
     std::string place;
 };
 

@@ -28,7 +28,7 @@ std::vector<std::string> keys_of(JobSection section) {
     case JobSection::data: return {"random", "normal", "file"};
     case JobSection::verify: return {"as"};
     case JobSection::tolerance: return {"relative", "absolute", "rms"};
-    case JobSection::prepare: return {"command", "inputs"};
+    case JobSection::prepare: return {"command", "inputs", "timeout"};
     case JobSection::work: break;
     }
     return {"flops", "bytes"};

@@ -1,7 +1,8 @@
 #include "profiler/job/macro_table.hpp"
 
+#include "profiler/base/text.hpp"
+
 #include <algorithm>
-#include <cctype>
 
 namespace gputune {
 namespace {
@@ -24,10 +25,9 @@ Words words_of(std::string_view text) {
 }
 
 std::string spelled(const Words& words) {
-    const auto in_word = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
     std::string text;
     for (const std::string& word : words) {
-        text += !text.empty() && in_word(text.back()) && in_word(word.front()) ? " " : "";
+        text += !text.empty() && is_word_character(text.back()) && is_word_character(word.front()) ? " " : "";
         text += word;
     }
     return text;

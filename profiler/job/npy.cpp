@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
+#include <numeric>
 
 namespace gputune {
 namespace {
@@ -59,6 +61,32 @@ const Dtype& dtype_in(std::string_view descr) {
     return *found;
 }
 
+/// In `from` the first axis varies fastest, and in `to` the last. For each index of the axes between them, that is a
+/// matrix to transpose, which goes in tiles so that both sides stay in the cache.
+template <std::size_t Size>
+void reverse_axes(const char* from, std::byte* to, const std::vector<std::size_t>& axes, std::size_t count) {
+    constexpr std::size_t tile = 32;
+    const std::size_t rows = axes.front();
+    const std::size_t columns = axes.back();
+    const std::size_t planes = count / rows / columns;
+    for (std::size_t plane = 0; plane < planes; ++plane) {
+        std::size_t stored = 0;
+        for (std::size_t axis = axes.size() - 2, rest = plane; axis > 0; rest /= axes[axis--]) {
+            stored = stored * axes[axis] + rest % axes[axis];
+        }
+        for (std::size_t top = 0; top < rows; top += tile) {
+            for (std::size_t left = 0; left < columns; left += tile) {
+                for (std::size_t row = top; row < std::min(rows, top + tile); ++row) {
+                    for (std::size_t column = left; column < std::min(columns, left + tile); ++column) {
+                        std::memcpy(to + ((row * planes + plane) * columns + column) * Size,
+                                    from + ((column * planes + stored) * rows + row) * Size, Size);
+                    }
+                }
+            }
+        }
+    }
+}
+
 } // namespace
 
 std::optional<ArrayLayout> npy_layout(std::string_view file) {
@@ -83,19 +111,22 @@ std::optional<ArrayLayout> npy_layout(std::string_view file) {
     if (!shape.starts_with('(') || shape.find(')') == std::string_view::npos) {
         refuse_header();
     }
-    int long_axes = 0;
+    std::vector<std::size_t> long_axes;
     for (shape = trim(shape.substr(1, shape.find(')') - 1)); !shape.empty();) {
         std::size_t extent = 0;
         const auto [end, error] = std::from_chars(shape.data(), shape.data() + shape.size(), extent);
         if (error != std::errc{} || __builtin_mul_overflow(layout.count, extent, &layout.count)) {
             refuse_header();
         }
-        long_axes += extent > 1 ? 1 : 0;
+        long_axes.insert(long_axes.end(), extent > 1 ? 1 : 0, extent);
         shape.remove_prefix(std::min(shape.size(), shape.find_first_not_of("L, ", end - shape.data())));
     }
-    if (long_axes > 1 && !header_value(header, "fortran_order").starts_with("False")) {
-        throw InputError("is in Fortran order, so it is unclear which order the kernel expects; save "
-                         "a.ravel(order='C') for rows, or a.ravel(order='F') for columns");
+    const std::string_view order = header_value(header, "fortran_order");
+    if (!order.starts_with("False") && !order.starts_with("True")) {
+        refuse_header();
+    }
+    if (order.starts_with("True") && long_axes.size() > 1 && layout.count > 0) {
+        layout.fortran_axes = std::move(long_axes);
     }
     const std::size_t bytes = file.size() - layout.offset;
     if (bytes / size_of(layout.type) != layout.count || bytes % size_of(layout.type) != 0) {
@@ -103,6 +134,23 @@ std::optional<ArrayLayout> npy_layout(std::string_view file) {
                          bytes, layout.count, name_of(layout.type));
     }
     return layout;
+}
+
+void copy_array(std::string_view file, const ArrayLayout& layout, std::span<std::byte> array) {
+    file.remove_prefix(layout.offset);
+    if (layout.fortran_axes.empty()) {
+        std::ranges::copy(std::as_bytes(std::span(file)), array.begin());
+    } else {
+        // A complex number moves as one.
+        const std::size_t count =
+            std::reduce(layout.fortran_axes.begin(), layout.fortran_axes.end(), std::size_t{1}, std::multiplies());
+        constexpr std::array by_size = {reverse_axes<1>, reverse_axes<2>, reverse_axes<4>, reverse_axes<8>,
+                                        reverse_axes<16>};
+        by_size.at(std::countr_zero(array.size() / count))(file.data(), array.data(), layout.fortran_axes, count);
+    }
+    for (std::size_t at = 0; layout.big_endian && at < array.size(); at += size_of(layout.type)) {
+        std::ranges::reverse(array.subspan(at, size_of(layout.type)));
+    }
 }
 
 std::string npy_header(Scalar type, std::size_t count) {

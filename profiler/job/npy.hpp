@@ -3,8 +3,10 @@
 #include "profiler/base/scalar.hpp"
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gputune {
 
@@ -14,11 +16,16 @@ struct ArrayLayout {
     std::size_t count = 0; ///< Of scalars: two for each complex number.
     std::size_t offset = 0;
     bool big_endian = false;
+    /// The axes longer than 1 of an array in Fortran order, if it has several. Otherwise empty: it lies row by row.
+    std::vector<std::size_t> fortran_axes;
 };
 
 /// Nothing for bytes that do not start as a .npy file does. Throws InputError, without the file's name, for one that
-/// is damaged, holds anything but plain numbers, or is in Fortran order.
+/// is damaged or holds anything but plain numbers.
 std::optional<ArrayLayout> npy_layout(std::string_view file);
+
+/// Copies the file's numbers, little-endian and row by row, as numpy.load(file).ravel() has them.
+void copy_array(std::string_view file, const ArrayLayout& layout, std::span<std::byte> array);
 
 /// What goes before `count` elements to make a .npy file of one axis. bfloat16, which NumPy lacks, is saved as uint16.
 std::string npy_header(Scalar type, std::size_t count);

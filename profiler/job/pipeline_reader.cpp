@@ -1,11 +1,10 @@
 #include "profiler/job/pipeline_reader.hpp"
 
-#include "profiler/base/text.hpp"
 #include "profiler/job/argument_reader.hpp"
+#include "profiler/job/compiler_options.hpp"
 #include "profiler/job/job_keys.hpp"
 
 #include <algorithm>
-#include <sstream>
 
 namespace gputune {
 namespace {
@@ -25,64 +24,6 @@ std::vector<Expression> read_axes(const YamlNode& node) {
         node.fail("'{}' takes one to three axes, and has {}", node.key, axes.size());
     }
     return axes;
-}
-
-void define(ProgramSpec& program, const std::string& name, const YamlNode& value, const JobNames& names) {
-    std::erase_if(program.defines, [&](const NamedExpression& other) { return other.name == name; });
-    program.defines.push_back({name, read_define(value, names)});
-}
-
-/// NAME or NAME=VALUE
-void define_from(ProgramSpec& program, const std::string& text, const YamlNode& where, const JobNames& names) {
-    const std::size_t equals = text.find('=');
-    const bool bare = equals == std::string::npos;
-    define(program, text.substr(0, equals),
-           {.kind = YamlNode::Kind::scalar,
-            .line = where.line,
-            .file = where.file,
-            .scalar = bare ? "1" : text.substr(equals + 1)},
-           names);
-}
-
-/// The value of the option that `word` starts, in any of its spellings. It may be the next of the `words`.
-std::string option_value(const std::string& word, std::istream& words, std::initializer_list<std::string> spellings) {
-    std::string value;
-    for (const std::string& spelling : spellings) {
-        if (word == spelling) {
-            words >> value;
-        } else if (word.starts_with(spelling)) {
-            value = word.substr(spelling.size() + (word[spelling.size()] == '=' ? 1 : 0));
-        }
-    }
-    return value;
-}
-
-/// nvcc takes several folders in one option.
-void add_folders(std::vector<std::string>& folders, const std::string& list) {
-    std::istringstream stream(list);
-    for (std::string folder; std::getline(stream, folder, ',');) {
-        folders.push_back(folder);
-    }
-}
-
-/// Refuses an option, alone or handed on to the host compiler, by which files would be read behind the job's back.
-void check_reads_no_file(const std::string& option, const YamlNode& node) {
-    const auto has = [&](std::initializer_list<std::string> starts) {
-        return std::ranges::any_of(starts, [&](const std::string& start) {
-            return option.starts_with(start) || option.find("," + start) != std::string::npos ||
-                   option.find("=" + start) != std::string::npos;
-        });
-    };
-    if (has({"-include", "--pre-include", "-imacros"})) {
-        node.fail("edits to a header that '{}' names would go unnoticed; #include it in the source", option);
-    }
-    if (has({"-I", "-isystem", "-iquote", "-idirafter"})) {
-        node.fail("edits to the headers that '{}' leads to would go unnoticed; list the folder under 'include:'",
-                  option);
-    }
-    if (has({"-optf", "--options-file", "@"})) {
-        node.fail("edits to the file that '{}' names would go unnoticed; list its options here", option);
-    }
 }
 
 class PipelineReader {
@@ -144,14 +85,8 @@ private:
             program.source = source->text();
             program.place = source->place();
         }
-        if (const YamlNode* defines = node.find("defines"); defines != nullptr) {
-            for (const YamlNode& item : defines->kind == YamlNode::Kind::map ? defines->entries() : defines->items()) {
-                if (defines->kind == YamlNode::Kind::map) {
-                    define(program, item.key, item, names_);
-                } else {
-                    define_from(program, item.text(), item, names_);
-                }
-            }
+        if (const YamlNode* defines = node.find("defines")) {
+            read_defines(*defines, names_, program);
         }
         if (const YamlNode* include = node.find("include")) {
             program.include = include->texts();
@@ -216,36 +151,6 @@ private:
 
 } // namespace
 
-void read_options(const YamlNode& node, const JobNames& names, ProgramSpec& program) {
-    program.options.clear();
-    std::istringstream words(join(node.texts(), " "));
-    std::vector<std::string> quoted;
-    std::vector<std::string> system;
-    for (std::string word; words >> word;) {
-        const auto value_of = [&](std::initializer_list<std::string> spellings) {
-            return option_value(word, words, spellings);
-        };
-        if (const std::string folders = value_of({"-I", "--include-path"}); !folders.empty()) {
-            add_folders(program.include, folders);
-        } else if (const std::string early = value_of({"-iquote"}); !early.empty()) {
-            add_folders(quoted, early);
-        } else if (const std::string late = value_of({"-isystem", "--system-include", "-idirafter"}); !late.empty()) {
-            add_folders(system, late);
-        } else if (const std::string macro = value_of({"-D", "--define-macro"}); !macro.empty()) {
-            define_from(program, macro, node, names);
-        } else {
-            check_reads_no_file(word, node);
-            program.options.push_back(word);
-            if (std::string handed_on; (word == "-Xcompiler" || word == "--compiler-options") && words >> handed_on) {
-                check_reads_no_file(handed_on, node);
-                program.options.push_back(handed_on);
-            }
-        }
-    }
-    program.include.insert(program.include.begin(), quoted.begin(), quoted.end());
-    program.include.insert(program.include.end(), system.begin(), system.end());
-}
-
 Pipeline read_pipeline(const YamlNode& node, const JobNames& names) {
     return PipelineReader(names, nullptr).read(node);
 }
@@ -258,7 +163,7 @@ Pipeline read_reference(const YamlNode& node, const JobNames& names, const Pipel
     Pipeline reference = PipelineReader(names, &job).read(node);
     for (BufferSpec& buffer : reference.buffers) {
         // Only its size can still come from what the job expects.
-        if (buffer.size || buffer.fill.kind == DataSpec::Kind::file || buffer.fill.kind == DataSpec::Kind::list) {
+        if (buffer.size || buffer.fill.gives_size()) {
             buffer.expect = {};
         }
         buffer.per_block = buffer.halo = std::nullopt;

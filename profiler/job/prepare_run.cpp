@@ -39,11 +39,30 @@ std::string last_line_of(std::string_view output) {
     return line;
 }
 
-void watch(const Process& script, const Descriptor& output, const std::string& title) {
+bool is_draft(const fs::path& folder) {
+    return folder.filename().string().starts_with("gputune-");
+}
+
+std::uintmax_t bytes_under(const fs::path& folder) {
+    std::uintmax_t bytes = 0;
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(folder, error); entry != end(entry); entry.increment(error)) {
+        const std::uintmax_t size = entry->is_symlink(error) ? 0 : entry->file_size(error);
+        bytes += error ? 0 : size;
+    }
+    return bytes;
+}
+
+/// False if the time runs out.
+bool watch(const Process& script, const Descriptor& output, const std::string& title, double timeout_ms) {
     using namespace std::chrono_literals;
     const auto start = std::chrono::steady_clock::now();
     for (auto next_report = 2s; !interrupted() && !has_ended(script); std::this_thread::sleep_for(10ms)) {
-        if (const auto passed = std::chrono::steady_clock::now() - start; passed >= next_report) {
+        const auto passed = std::chrono::steady_clock::now() - start;
+        if (passed > std::chrono::duration<double, std::milli>(timeout_ms)) {
+            return false;
+        }
+        if (passed >= next_report) {
             const auto seconds = std::chrono::floor<std::chrono::seconds>(passed);
             const std::string line = last_line_of(read_all(output));
             fmt::print(stderr, "'prepare' ({}) has run for {} s{}\n", title, seconds.count(),
@@ -51,6 +70,7 @@ void watch(const Process& script, const Descriptor& output, const std::string& t
             next_report = seconds + std::clamp(seconds, 8s, 60s);
         }
     }
+    return true;
 }
 
 } // namespace
@@ -59,7 +79,7 @@ DraftFolder::DraftFolder(const fs::path& parent) {
     // Keeps others from sweeping up the new folder before it is locked.
     const Descriptor turn = locked(parent, LOCK_EX);
     for (const fs::directory_entry& entry : fs::directory_iterator(parent)) {
-        if (entry.path().filename().string().starts_with("gputune-") && locked(entry.path(), LOCK_EX | LOCK_NB)) {
+        if (is_draft(entry) && locked(entry.path(), LOCK_EX | LOCK_NB)) {
             std::error_code for_next_time;
             fs::remove_all(entry.path(), for_next_time);
         }
@@ -67,7 +87,37 @@ DraftFolder::DraftFolder(const fs::path& parent) {
     in_use_ = locked(folder_.emplace(parent).path(), LOCK_EX);
 }
 
-Finished run_prepare_script(Command command, const std::string& title) {
+Descriptor hold_prepared(const fs::path& folder) {
+    Descriptor held = locked(folder, LOCK_SH);
+    std::error_code absent;
+    fs::last_write_time(folder, fs::file_time_type::clock::now(), absent);
+    return held;
+}
+
+void prune_prepared(const fs::path& parent, std::uintmax_t most_bytes) {
+    std::error_code removed_meanwhile;
+    std::vector<std::pair<fs::file_time_type, fs::path>> folders;
+    for (const fs::directory_entry& entry : fs::directory_iterator(parent)) {
+        if (!is_draft(entry)) {
+            folders.emplace_back(entry.last_write_time(removed_meanwhile), entry);
+        }
+    }
+    std::ranges::sort(folders, std::greater<>());
+    // A folder goes whole, by way of a draft, so that a kill leaves none that looks complete and is not.
+    const DraftFolder bin(parent);
+    std::uintmax_t total = 0;
+    for (const auto& [used, folder] : folders) {
+        total += bytes_under(folder);
+        if (total <= most_bytes || folder == folders.front().second) {
+            continue;
+        }
+        if (const Descriptor unused = locked(folder, LOCK_EX | LOCK_NB)) {
+            fs::rename(folder, bin.path() / folder.filename(), removed_meanwhile);
+        }
+    }
+}
+
+ScriptEnd run_prepare_script(Command command, const std::string& title, double timeout_ms) {
     check_interrupt();
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
@@ -88,10 +138,10 @@ Finished run_prepare_script(Command command, const std::string& title) {
         {"setsid", "sh", "-c", R"(( (read -r _ <&3; kill -KILL 0) & ); exec "$@" 3<&-)", "prepare"});
 
     Process script(command);
-    watch(script, output, title);
+    const bool in_time = watch(script, output, title, timeout_ms);
     ::kill(-script.id(), SIGKILL);
     check_interrupt();
-    return {.status = script.wait(), .out = read_all(output)};
+    return {in_time ? std::optional(script.wait()) : std::nullopt, read_all(output)};
 }
 
 } // namespace gputune

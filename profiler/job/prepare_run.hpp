@@ -17,8 +17,19 @@ private:
     std::optional<TemporaryDirectory> folder_;
 };
 
-/// Runs a user's script, and says on standard error how it is doing if it takes long. Both of its streams arrive in
-/// `out`. Throws Interrupted. However this call or this process ends, the script's children end too.
-Finished run_prepare_script(Command command, const std::string& title);
+/// Marks a folder of prepared files as used just now, and keeps it from `prune_prepared` while the result lives.
+Descriptor hold_prepared(const fs::path& folder);
+
+/// Removes the folders that were used longest ago, but never the last one used, until the rest hold `most_bytes`.
+void prune_prepared(const fs::path& parent, std::uintmax_t most_bytes);
+
+struct ScriptEnd {
+    std::optional<int> status; ///< Nothing if it ran out of time.
+    std::string output;        ///< Both of its streams.
+};
+
+/// Runs a user's script, and says on standard error how it is doing if it takes long. Throws Interrupted. However this
+/// call or this process ends, the script's children end too.
+ScriptEnd run_prepare_script(Command command, const std::string& title, double timeout_ms);
 
 } // namespace gputune

@@ -74,6 +74,7 @@ std::vector<SourceToken> source_tokens(std::string_view source) {
         std::size_t length = gap_length(source);
         if (source[0] == '\n') {
             length = 1;
+            line = in_directive && tokens.back().text == first_line_mark ? 0 : line;
             line_is_new = true;
             in_directive = false;
         } else if (length == 0) {

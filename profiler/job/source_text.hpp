@@ -17,6 +17,9 @@ struct SourceToken {
     bool directive = false; ///< Then `text` is the whole directive, from its '#'.
 };
 
+/// The directive that follows lines which are put in front of a user's own, so that those keep their numbers.
+constexpr std::string_view first_line_mark = "#line 1";
+
 /// Without comments.
 std::vector<SourceToken> source_tokens(std::string_view source);
 

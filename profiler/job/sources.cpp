@@ -80,14 +80,26 @@ public:
             throw InputError("{} takes the job's sources past the limit of {} in {} files", path.string(),
                              format_bytes(max_source_bytes), max_source_files);
         }
-        std::string text = read_file(actual);
-        constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-        text.erase(0, text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+        std::string text(without_byte_order_mark(read_file(actual)));
         seen_.insert(path);
         contents.add(text);
         paths.push_back(path);
         texts.push_back(std::move(text));
         return true;
+    }
+
+    /// As -include does: the header is looked for in `folder`, and then as one in angle brackets is.
+    void include_first(const std::vector<std::string>& headers, const fs::path& folder) {
+        std::string lines;
+        for (const fs::path name : headers) {
+            std::error_code absent;
+            const bool near =
+                name.is_absolute() || fs::is_regular_file(locate_(climbed(folder / name, locate_)), absent);
+            lines += near ? fmt::format("#include \"{}\"\n", (folder / name).string())
+                          : fmt::format("#include <{}>\n", name.string());
+            contents.add((name.is_absolute() ? name.filename() : name).string());
+        }
+        texts.front().insert(0, lines.empty() ? "" : lines + std::string(first_line_mark) + "\n");
     }
 
     void follow_includes() {
@@ -216,6 +228,11 @@ LoadedSources load_sources(const fs::path& folder, const ProgramSpec& program, c
         throw InputError("{}: there is no source file {} (paths are relative to the job's file)", program.place,
                          main_file.string());
     }
+    if (walk.texts.front().starts_with("\xff\xfe") || walk.texts.front().starts_with("\xfe\xff")) {
+        throw InputError("{}: {} is UTF-16, which the compiler cannot read; save it as UTF-8", program.place,
+                         program.source);
+    }
+    walk.include_first(program.first_headers, folder);
     walk.follow_includes();
 
     fs::path root = main_file.parent_path();

@@ -1,5 +1,8 @@
 #include "profiler/job/t1.hpp"
 
+#include "profiler/job/bound_job.hpp"
+#include "profiler/job/expression/lexer.hpp"
+#include "profiler/job/job_limits.hpp"
 #include "profiler/job/source_text.hpp"
 #include "profiler/job/t1_kernel.hpp"
 
@@ -14,6 +17,24 @@ Expression t1_value(const YamlNode& node, bool is_text) {
     return is_text ? Expression::constant(node.text(), node.place()) : Expression(node.text(), node.place());
 }
 
+/// 1e3 and 32.0 would reach the source as doubles. A list with a fraction stays as it is, since files in use have
+/// those.
+void make_whole_numbers_integers(ParameterSpec& spec) {
+    std::vector<Expression> integers;
+    const std::vector<Value> values = bind_parameter(spec, {}).values;
+    if (std::ranges::none_of(values, [](const Value& value) { return std::holds_alternative<double>(value); })) {
+        return;
+    }
+    for (const Value& value : values) {
+        const Value whole = whole_as_integer(value);
+        if (!std::holds_alternative<std::int64_t>(whole)) {
+            return;
+        }
+        integers.push_back(Expression::constant(whole, spec.place));
+    }
+    spec.values = std::move(integers);
+}
+
 void read_t1_parameter(const YamlNode& node, Job& job, T1Context& context) {
     check_t1_keys(node, {"Name", "Type", "Values", "Default"});
     const std::string& name = node.at("Name").text();
@@ -25,11 +46,13 @@ void read_t1_parameter(const YamlNode& node, Job& job, T1Context& context) {
     const bool is_text = type != nullptr && type->text() == "string";
     const YamlNode& values = node.at("Values");
     ParameterSpec& spec = job.parameters.emplace_back(ParameterSpec{name, values.place(), {}, true});
-    Parameter& parameter = context.parameters.emplace_back(Parameter{name});
     for (const YamlNode& item : values.items()) {
         spec.values.push_back(t1_value(item, is_text && values.kind == YamlNode::Kind::list));
-        std::ranges::move(spec.values.back().values({}), std::back_inserter(parameter.values));
     }
+    if (type != nullptr && (type->text() == "int" || type->text() == "uint")) {
+        make_whole_numbers_integers(spec);
+    }
+    context.parameters.push_back(bind_parameter(spec, {}));
     if (const YamlNode* usual = find_t1_key(node, "Default"); usual != nullptr && usual->items().size() == 1) {
         job.defaults.push_back({name, t1_value(usual->items()[0], is_text)});
     }
@@ -81,18 +104,16 @@ void read_t1_budget(const YamlNode& node, Job& job) {
 
 } // namespace
 
-Job read_t1_job(const std::string& shown_path, std::string_view text) {
-    // But for its tabs, JSON is YAML, and that parser knows each value's line and refuses a repeated key.
-    std::string spaced(text);
-    std::ranges::replace(spaced, '\t', ' ');
-    const YamlNode root = parse_yaml(spaced, shown_path);
+Job read_t1_job(const YamlNode& root) {
     check_t1_keys(root, {"ConfigurationSpace", "KernelSpecification", "Budget"});
     const YamlNode& space = root.at("ConfigurationSpace");
     check_t1_keys(space, {"TuningParameters", "Conditions"});
 
     Job job;
     T1Context context;
-    for (const YamlNode& parameter : space.at("TuningParameters").items()) {
+    const YamlNode& parameters = space.at("TuningParameters");
+    parameters.check_count(job_limits::names, "parameters");
+    for (const YamlNode& parameter : parameters.items()) {
         read_t1_parameter(parameter, job, context);
     }
     if (const YamlNode* conditions = find_t1_key(space, "Conditions")) {

@@ -1,4 +1,5 @@
 #include "profiler/job/data_type.hpp"
+#include "profiler/job/job_limits.hpp"
 #include "profiler/job/t1_kernel.hpp"
 
 #include <algorithm>
@@ -120,6 +121,9 @@ void read_t1_argument(const YamlNode& node, std::size_t position, const T1Contex
         pipeline.programs[0].symbols.push_back(buffer);
     }
     if (memory == "Vector") {
+        if (pipeline.buffers.size() == job_limits::names) {
+            node.fail("the job has more buffers than the limit of {}", job_limits::names);
+        }
         pipeline.buffers.push_back(buffer);
         step.arguments.push_back(
             {.kind = ArgumentSpec::Kind::buffer, .name = name, .place = node.place(), .buffer = name});

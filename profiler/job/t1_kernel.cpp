@@ -1,8 +1,8 @@
 #include "profiler/job/t1_kernel.hpp"
 
 #include "profiler/base/text.hpp"
+#include "profiler/job/compiler_options.hpp"
 #include "profiler/job/expression/lexer.hpp"
-#include "profiler/job/pipeline_reader.hpp"
 #include "profiler/job/source_text.hpp"
 
 #include <strings.h>
@@ -195,6 +195,9 @@ Expression T1Context::expression(const std::string& text, const YamlNode& where)
 
 void check_t1_keys(const YamlNode& node, const std::vector<std::string>& known) {
     for (const YamlNode& entry : node.entries()) {
+        if (entry.key.starts_with("/*") && entry.key.ends_with('"')) {
+            entry.fail("JSON has no comments, so this would hide the key that follows; remove the comment");
+        }
         for (const std::string& key : known) {
             if (key != entry.key && ::strcasecmp(key.c_str(), entry.key.c_str()) == 0) {
                 entry.fail("unknown key '{}'; did you mean '{}'?", entry.key, key);

@@ -2,6 +2,7 @@
 
 #include "profiler/job/bound_job.hpp"
 #include "profiler/job/data_type.hpp"
+#include "profiler/job/expression/lexer.hpp"
 #include "profiler/job/job_keys.hpp"
 #include "profiler/job/source_text.hpp"
 
@@ -34,9 +35,9 @@ std::optional<Value> yaml_literal(const std::string& text) {
     }
     double number = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error == std::errc{} && *end == '\0' && text.find_first_of("eE") != std::string::npos &&
-        number == std::floor(number) && std::fabs(number) < 0x1p53) {
-        return static_cast<std::int64_t>(number);
+    if (error == std::errc{} && *end == '\0' && text.find_first_of("eE") != std::string::npos) {
+        const Value value = whole_as_integer(number);
+        return std::holds_alternative<std::int64_t>(value) ? std::optional(value) : std::nullopt;
     }
     return std::nullopt;
 }
@@ -118,10 +119,10 @@ std::vector<std::string> JobNames::all() const {
 
 JobNames names_in(const Job& job) {
     JobNames names{.constants = device_scope({}).names()};
-    for (const auto* group : {&job.constants, job.cases.empty() ? &job.constants : &job.cases.front()}) {
-        for (const NamedExpression& constant : *group) {
-            names.constants.push_back(constant.name);
-        }
+    std::ranges::transform(job.constants, std::back_inserter(names.constants), &NamedExpression::name);
+    if (!job.cases.empty()) {
+        // Every case sets the names that `constants:` lacks.
+        std::ranges::transform(job.cases.front(), std::back_inserter(names.constants), &NamedExpression::name);
     }
     for (const ParameterSpec& parameter : job.parameters) {
         names.parameters.push_back(parameter.name);

@@ -13,11 +13,6 @@ namespace {
 
 constexpr std::int64_t max_repeats = 10000;
 
-std::size_t host_memory_bytes() {
-    static const auto bytes = static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
-    return bytes;
-}
-
 bool same_request(const KernelRequest& one, const KernelRequest& other) {
     return one.name == other.name && one.block == other.block &&
            std::ranges::equal(one.members, other.members, [](const MemberRequest& a, const MemberRequest& b) {
@@ -129,8 +124,9 @@ private:
                           std::string(sizeof(void*), '\0')};
         if (spec.kind == ArgumentSpec::Kind::buffer) {
             part.buffer = index_of(spec.buffer);
+            part.type = data_type_of(spec_.buffers[*part.buffer].type, scope_).scalar;
         } else if (spec.kind == ArgumentSpec::Kind::value) {
-            const Scalar type = data_type_of(spec.type, scope_).scalar;
+            const Scalar type = part.type = data_type_of(spec.type, scope_).scalar;
             part.bytes = data_.value(spec);
             // To a compiler, a vector, an array and a half are not numbers.
             const bool number = part.bytes.size() == size_of(type) && type != Scalar::half && type != Scalar::bfloat16;

@@ -1,6 +1,8 @@
 #include "profiler/job/yaml_job.hpp"
 
+#include "profiler/job/duration.hpp"
 #include "profiler/job/job_keys.hpp"
+#include "profiler/job/job_limits.hpp"
 #include "profiler/job/pipeline_reader.hpp"
 #include "profiler/job/source_text.hpp"
 
@@ -33,17 +35,13 @@ const std::string& new_name(const YamlNode& entry) {
 
 /// Names come first, since they decide whether a word is a token.
 JobNames gather_names(const YamlNode& root) {
-    constexpr std::size_t most_names = 256;
-    const auto require_few = [&](const YamlNode* group, std::string_view what) {
-        if (group != nullptr && group->children.size() > most_names) {
-            group->fail("these {} are more than the limit of {}", what, most_names);
-        }
-    };
     for (const char* key : {"constants", "parameters", "cases"}) {
-        require_few(root.find(key), key);
+        if (const YamlNode* group = root.find(key)) {
+            group->check_count(job_limits::names, key);
+        }
     }
     for (const YamlNode& one_case : items_under(root, "cases")) {
-        require_few(&one_case, "constants");
+        one_case.check_count(job_limits::names, "constants");
     }
     JobNames names = names_in({});
     for (const YamlNode& constant : entries_under(root, "constants")) {
@@ -139,6 +137,9 @@ PrepareSpec read_prepare(const YamlNode& node) {
         if (const YamlNode* inputs = node.find("inputs")) {
             prepare.inputs = inputs->texts();
         }
+        if (const YamlNode* timeout = node.find("timeout")) {
+            prepare.timeout_ms = parse_duration_ms(timeout->text(), timeout->place() + ": 'timeout'");
+        }
     }
     prepare.command = command_words(detailed ? node.at("command") : node);
     if (prepare.command.empty()) {
@@ -170,12 +171,7 @@ void read_work(const YamlNode& node, Job& job) {
 
 } // namespace
 
-Job read_yaml_job(const std::string& shown_path, const std::string& text) {
-    const YamlNode root = parse_yaml(text, shown_path);
-    if (root.kind != YamlNode::Kind::map) {
-        root.fail(
-            "this is not a job, which has keys such as 'source:' and 'kernel:'; gputune init KERNEL.cu writes one");
-    }
+Job read_yaml_job(const YamlNode& root) {
     root.check_keys(keys_of(JobSection::job));
     const JobNames names = gather_names(root);
     Job job;

@@ -6,6 +6,8 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cstring>
 #include <fstream>
 #include <map>
@@ -14,9 +16,14 @@
 namespace gputune {
 namespace {
 
-constexpr std::size_t max_settings_bytes = std::size_t{256} << 10U;
 constexpr std::size_t max_expanded_bytes = std::size_t{32} << 20U;
 constexpr std::size_t max_yaml_depth = 64;
+
+/// The start of `max(a, b)`, or the end of `pair<a, b>`. Its start would pass for a comparison.
+bool is_part_of_a_value(const std::string& text) {
+    return std::ranges::count(text, '(') > std::ranges::count(text, ')') ||
+           (text.size() > 1 && text.ends_with('>') && std::ranges::count(text, '>') > std::ranges::count(text, '<'));
+}
 
 /// yaml-cpp's own tree keeps repeated keys, ignores `<<`, and lets aliases form cycles, so ours is built from events.
 class TreeBuilder final : public YAML::EventHandler {
@@ -46,8 +53,7 @@ public:
         if (!plain && tag != "!" && !tag.starts_with("tag:yaml.org")) {
             node.fail("YAML reads '{}' as a tag; write 'not' for '!', or put the value in quotes", tag);
         }
-        if (plain && !open_.empty() && open_.back().flow &&
-            std::ranges::count(value, '(') > std::ranges::count(value, ')')) {
+        if (plain && !open_.empty() && open_.back().flow && is_part_of_a_value(value)) {
             node.fail("'{}' is cut short: inside [ ] or {{ }}, YAML ends a value at a comma or a bracket. "
                       "Put the whole expression in quotes",
                       value);
@@ -170,8 +176,7 @@ private:
 };
 
 /// These look right in an editor, and yaml-cpp either misreads them or blames something else.
-void refuse_invisible_faults(const std::string& text, const std::string& name) {
-    const bool json = trim(text).starts_with('{');
+void refuse_invisible_faults(const std::string& text, const std::string& name, bool json) {
     int number = 0;
     for (const std::string_view line : split_lines(text)) {
         ++number;
@@ -191,32 +196,57 @@ void refuse_invisible_faults(const std::string& text, const std::string& name) {
     }
 }
 
-} // namespace
-
-std::string read_settings(const fs::path& path, const std::string& shown_name) {
-    std::ifstream file(path, std::ios::binary);
-    std::string text(max_settings_bytes + 1, '\0');
-    file.read(text.data(), static_cast<std::streamsize>(text.size()));
-    if (!file.is_open() || file.bad()) {
-        throw InputError("cannot read {}: {}", shown_name, std::strerror(errno));
-    }
-    text.resize(static_cast<std::size_t>(file.gcount()));
-    if (text.size() > max_settings_bytes) {
-        throw InputError("{} is larger than the limit of {}; long lists of data belong in a .npy file", shown_name,
-                         format_bytes(max_settings_bytes));
+/// JSON escapes a character beyond U+FFFF as two halves, which is the one thing in it that YAML lacks.
+std::string with_surrogates_joined(std::string text) {
+    const auto half_at = [&](std::size_t at, unsigned first) {
+        unsigned code = 0;
+        if (at + 6 <= text.size() && text.compare(at, 2, "\\u") == 0) {
+            std::from_chars(&text[at + 2], &text[at + 6], code, 16);
+        }
+        return code - first < 0x400 ? std::optional(code - first) : std::nullopt;
+    };
+    for (std::size_t at = text.find("\\u"); at != std::string::npos; at = text.find("\\u", at + 2)) {
+        if (const auto high = half_at(at, 0xd800), low = half_at(at + 6, 0xdc00); high && low) {
+            text.replace(at, 12, fmt::format("\\U{:08x}", 0x10000 + *high * 0x400 + *low));
+        }
     }
     return text;
 }
 
+} // namespace
+
+std::string read_settings(const fs::path& path, const std::string& shown_name, std::size_t most_bytes,
+                          std::string_view cure) {
+    std::ifstream file(path, std::ios::binary);
+    std::string text;
+    for (std::array<char, 1U << 14U> chunk{}; file && text.size() <= most_bytes;) {
+        file.read(chunk.data(), chunk.size());
+        text.append(chunk.data(), static_cast<std::size_t>(file.gcount()));
+    }
+    if (!file.is_open() || file.bad()) {
+        throw InputError("cannot read {}: {}", shown_name, std::strerror(errno));
+    }
+    if (text.size() > most_bytes) {
+        throw InputError("{} is larger than the limit of {}; {}", shown_name, format_bytes(most_bytes), cure);
+    }
+    return std::string(without_byte_order_mark(text));
+}
+
 YamlNode parse_yaml(const std::string& text, const std::string& shown_name) {
-    refuse_invisible_faults(text, shown_name);
-    std::istringstream stream(text);
+    const bool json = trim(text).starts_with('{') || shown_name.ends_with(".json");
+    refuse_invisible_faults(text, shown_name, json);
+    std::istringstream stream(json ? with_surrogates_joined(text) : text);
     TreeBuilder builder(shown_name);
     try {
         YAML::Parser parser(stream);
         while (parser.HandleNextDocument(builder)) {
         }
     } catch (const YAML::Exception& error) {
+        if (json) {
+            throw InputError("{}:{}: this is not valid JSON ({}); look here and above for a missing comma, quote or "
+                             "bracket, or a comment, which JSON lacks",
+                             shown_name, error.mark.line + 1, error.msg);
+        }
         const bool in_brackets = error.msg.find("flow") != std::string::npos;
         throw InputError("{}:{}: this is not valid YAML ({}); {}", shown_name, error.mark.line + 1, error.msg,
                          in_brackets ? "close each bracket, and put quotes round an expression that has [ ] or a comma"

@@ -66,6 +66,12 @@ std::span<const YamlNode> YamlNode::entries() const {
     return children;
 }
 
+void YamlNode::check_count(std::size_t most, std::string_view what) const {
+    if (children.size() > most) {
+        fail("these {} are more than the limit of {}", what, most);
+    }
+}
+
 const YamlNode* YamlNode::find(std::string_view name) const {
     const auto all = entries();
     const auto found = std::ranges::find(all, name, &YamlNode::key);

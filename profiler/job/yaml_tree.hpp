@@ -38,6 +38,8 @@ struct YamlNode {
     [[nodiscard]] std::span<const YamlNode> items() const;
     [[nodiscard]] std::vector<std::string> texts() const;
     [[nodiscard]] std::span<const YamlNode> entries() const;
+    /// Refuses a list or map of more than `most`. `what` names its items.
+    void check_count(std::size_t most, std::string_view what) const;
     /// Null when the key is absent.
     [[nodiscard]] const YamlNode* find(std::string_view name) const;
     [[nodiscard]] const YamlNode& at(std::string_view name) const;
@@ -45,8 +47,9 @@ struct YamlNode {
     void check_keys(const std::vector<std::string>& known) const;
 };
 
-/// The text of a file of settings. Throws InputError for one too large to be such a file.
-std::string read_settings(const fs::path& path, const std::string& shown_name);
+/// The text of a file of settings, without a UTF-8 byte-order mark. Throws InputError, with `cure`, for a larger one.
+std::string read_settings(const fs::path& path, const std::string& shown_name, std::size_t most_bytes,
+                          std::string_view cure);
 
 /// Throws InputError, with the line and the cure, for bad syntax, a repeated key, a value that a comma has split, and
 /// aliases that expand too far.

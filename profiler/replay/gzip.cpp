@@ -38,7 +38,8 @@ std::string read_unpacked(const fs::path& path, std::size_t limit, std::size_t s
     const std::size_t stored = fs::file_size(path, unsized);
     const auto check_limit = [&](std::size_t size) {
         if (size > limit) {
-            throw InputError("{} holds more than {}, the limit for a recording", path.string(), format_bytes(limit));
+            throw InputError("{} holds more than {}, the limit for a recording; keep a part of its results",
+                             path.string(), format_bytes(limit));
         }
     };
     std::string text;
@@ -53,9 +54,15 @@ std::string read_unpacked(const fs::path& path, std::size_t limit, std::size_t s
         count = gzread(file.get(), text.data() + size, chunk);
         text.resize(size + std::max(count, 0));
         check_limit(text.size());
-        if (!unsized && text.size() > always_unpacked + densest * static_cast<std::size_t>(gzoffset(file.get()))) {
-            throw InputError("{} unpacks to over {} times its size; if it is a recording, gunzip it first",
-                             path.string(), densest);
+        if (!unsized && text.size() > always_unpacked && gzdirect(file.get()) == 0) {
+            // The file's own word on its size wraps at 4 GiB, and is junk if it is cut short, so its rate so far
+            // decides.
+            const double rate = static_cast<double>(text.size()) / static_cast<double>(gzoffset(file.get()));
+            if (rate > densest) {
+                throw InputError("{} unpacks to over {} times its size; if it is a recording, gunzip it first",
+                                 path.string(), densest);
+            }
+            check_limit(static_cast<std::size_t>(rate * static_cast<double>(stored)));
         }
     }
     int status = Z_OK;

@@ -1,12 +1,15 @@
 #include "profiler/base/error.hpp"
+#include "profiler/base/text.hpp"
+#include "profiler/job/expression/lexer.hpp"
 #include "profiler/replay/gzip.hpp"
+#include "profiler/replay/python_json.hpp"
 #include "profiler/replay/row_table.hpp"
 #include "profiler/replay/syntax_error.hpp"
 
 #include <simdjson.h>
 
 #include <algorithm>
-#include <charconv>
+#include <cctype>
 #include <cmath>
 #include <numeric>
 
@@ -35,6 +38,23 @@ Type require(Field field, std::string_view name, std::string_view kind) {
     return value;
 }
 
+/// A look-up would take the first of two equal keys, where Python takes the last.
+JsonObject require_object(Field field, std::string_view name) {
+    const auto object = require<JsonObject>(field, name, "an object");
+    thread_local std::vector<std::string_view> keys;
+    keys.clear();
+    for (const auto entry : object) {
+        keys.push_back(entry.key);
+    }
+    std::ranges::sort(keys, [](std::string_view one, std::string_view other) {
+        return one.size() != other.size() ? one.size() < other.size() : one < other;
+    });
+    if (const auto repeated = std::ranges::adjacent_find(keys); repeated != keys.end()) {
+        throw Damage(fmt::format("duplicate key '{:.200}'; remove one", *repeated));
+    }
+    return object;
+}
+
 std::string_view text_or(Field field, std::string_view otherwise) {
     std::string_view text;
     return std::move(field).get(text) == simdjson::SUCCESS ? text : otherwise;
@@ -46,9 +66,12 @@ std::optional<double> number_in(Field field) {
     if (Field(field).get(number) == simdjson::SUCCESS) {
         return number;
     }
-    const std::string_view text = text_or(field, "");
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
+    const std::optional<Value> spelt = number_spelt(text_or(field, ""));
+    if (!spelt) {
+        return std::nullopt;
+    }
+    const auto* integer = std::get_if<std::int64_t>(&*spelt);
+    return integer != nullptr ? static_cast<double>(*integer) : std::get<double>(*spelt);
 }
 
 double duration_in(Field field, std::string_view name) {
@@ -80,13 +103,6 @@ Value value_in(Field field, std::string_view name) {
     }
 }
 
-void check_names(std::vector<std::string> names) {
-    std::ranges::sort(names);
-    if (const auto repeated = std::ranges::adjacent_find(names); repeated != names.end()) {
-        throw Damage(fmt::format("the parameter '{}' is listed twice", *repeated));
-    }
-}
-
 RecordedRow failed_row(Status status, std::string_view cause) {
     return {.status = status, .reason = fmt::format("recorded as {:.200}", cause)};
 }
@@ -111,7 +127,10 @@ RecordedRow timed_row(Field stated, Field launches, std::string_view launches_na
 
 RecordedRow cache_row(JsonObject entry) {
     const Field time = entry["time"];
-    const std::string_view failure = text_or(entry["__error__"], number_in(time) ? "" : text_or(time, ""));
+    // "2,5" and "2 ms" are slips, and not words for a failure.
+    const std::string_view word = trim(text_or(time, ""));
+    const bool failed = !word.empty() && std::isalpha(static_cast<unsigned char>(word[0])) != 0;
+    const std::string_view failure = text_or(entry["__error__"], failed ? word : "");
     RecordedRow row;
     if (!failure.empty()) {
         const Status status = failure == "InvalidConfig"             ? Status::limits
@@ -132,12 +151,14 @@ void read_cache(Element root, Recording& recording) {
     std::vector<std::string> names;
     for (Element name : require<JsonArray>(root["tune_params_keys"], "tune_params_keys", "a list")) {
         names.emplace_back(require<std::string_view>(Element(name), "tune_params_keys", "a list of names"));
+        if (std::ranges::count(names, names.back()) > 1) {
+            throw Damage(fmt::format("the parameter '{}' is listed twice", names.back()));
+        }
     }
-    check_names(names);
     RowTable table(names);
     for (const auto [key, value] : require<JsonObject>(root["cache"], "cache", "an object")) {
         try {
-            const auto entry = require<JsonObject>(Element(value), key, "an object");
+            const auto entry = require_object(Element(value), key);
             for (std::size_t index = 0; index < names.size(); ++index) {
                 table.add_value(index, value_in(entry[names[index]], names[index]));
             }
@@ -167,10 +188,10 @@ double milliseconds_in(std::string_view unit) {
 
 /// The measurement that holds a T4 result's time.
 Field time_measurement(JsonObject result) {
-    JsonArray measurements;
-    if (result["measurements"].get(measurements) == simdjson::SUCCESS) {
-        for (Element measurement : measurements) {
-            const std::string_view name = text_or(measurement["name"], "");
+    const Field measurements = result["measurements"];
+    if (!absent(measurements)) {
+        for (Element measurement : require<JsonArray>(measurements, "measurements", "a list")) {
+            const std::string_view name = text_or(require_object(Element(measurement), "measurement")["name"], "");
             if (name == "time" || name == "TotalDuration") {
                 return Element(measurement);
             }
@@ -193,7 +214,7 @@ RecordedRow t4_row(JsonObject result, std::string_view file_unit) {
     const Field measurement = time_measurement(result);
     const std::string_view own_unit = text_or(measurement["unit"], "");
     const double to_ms = milliseconds_in(!file_unit.empty() ? file_unit : !own_unit.empty() ? own_unit : "ms");
-    const auto times = require<JsonObject>(result["times"], "times", "an object");
+    const auto times = require_object(result["times"], "times");
     RecordedRow row = status->second == Status::ok
                           ? timed_row(measurement["value"], times["runtimes"], "runtimes", to_ms)
                           : failed_row(status->second, fmt::format("invalid ({})", invalidity));
@@ -204,19 +225,19 @@ RecordedRow t4_row(JsonObject result, std::string_view file_unit) {
 }
 
 void read_t4(Element root, Recording& recording) {
-    const std::string_view unit = text_or(root["metadata"]["timeunit"], "");
+    const Field metadata = root["metadata"];
+    const std::string_view unit = absent(metadata) ? "" : text_or(require_object(metadata, "metadata")["timeunit"], "");
     std::vector<std::string> names;
     std::optional<RowTable> table;
     std::size_t number = 0;
     for (Element element : require<JsonArray>(root["results"], "results", "a list")) {
         try {
-            const auto result = require<JsonObject>(Element(element), "result", "an object");
-            const auto config = require<JsonObject>(result["configuration"], "configuration", "an object");
+            const auto result = require_object(Element(element), "result");
+            const auto config = require_object(result["configuration"], "configuration");
             if (!table) {
                 for (const auto setting : config) {
                     names.emplace_back(setting.key);
                 }
-                check_names(names);
                 table.emplace(names);
             }
             if (config.size() > names.size()) {
@@ -245,9 +266,17 @@ void read_document(std::string_view text, Recording& recording) {
     }
     simdjson::dom::parser parser;
     Element root;
-    if (const auto error = parser.parse(text.data(), text.size(), false).get(root)) {
-        const std::string fault = error == simdjson::EMPTY ? "the file is empty" : describe_syntax_error(text);
-        throw Damage(fault.empty() ? simdjson::error_message(error) : fault);
+    MendedJson mended;
+    if (parser.parse(text.data(), text.size(), false).get(root) != simdjson::SUCCESS) {
+        mended = mend_python_json(text);
+        if (const auto error = parser.parse(mended.text).get(root)) {
+            const std::string fault =
+                error == simdjson::EMPTY ? "the file is empty" : describe_syntax_error(mended.text);
+            throw Damage(fault.empty() ? simdjson::error_message(error) : fault);
+        }
+    }
+    if (root.is_object()) {
+        require_object(Element(root), "the file");
     }
     if (!absent(root["cache"])) {
         read_cache(root, recording);
@@ -261,6 +290,11 @@ void read_document(std::string_view text, Recording& recording) {
     if (recording.rows.empty()) {
         throw Damage("no configuration is recorded");
     }
+    if (mended.was_open) {
+        recording.device.notes.push_back(fmt::format(
+            "The run that wrote this cache file has not finished, so it may lack part of the space. It holds {}.",
+            count_of(recording.rows.size(), "configuration")));
+    }
     recording.kernel = text_or(root["kernel_name"], text_or(root["metadata"]["kernel_name"], ""));
     recording.device.name = text_or(root["device_name"], text_or(root["metadata"]["device_name"], ""));
 }
@@ -269,7 +303,7 @@ void read_document(std::string_view text, Recording& recording) {
 
 Recording read_recording(const fs::path& path) {
     const std::string contents = read_unpacked(path, largest_recording, simdjson::SIMDJSON_PADDING);
-    const std::string_view text = std::string_view(contents).substr(contents.starts_with("\xef\xbb\xbf") ? 3 : 0);
+    const std::string_view text = without_byte_order_mark(contents);
     Recording recording{.device = {.kind = DeviceKind::replay, .spec = "replay", .timer = "recording"},
                         .fingerprint = hash_bytes(text)};
     try {

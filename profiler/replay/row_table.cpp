@@ -1,17 +1,17 @@
 #include "profiler/replay/row_table.hpp"
 
+#include "profiler/job/expression/lexer.hpp"
+
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 namespace gputune {
 namespace {
 
-/// Writers spell one value as 4 or as 4.0.
+/// Writers spell one value as 4, as 4.0 or as "4".
 Value canonical(const Value& value) {
-    const double* number = std::get_if<double>(&value);
-    const bool whole = number != nullptr && *number == std::trunc(*number) && std::abs(*number) < 0x1p53;
-    return whole ? Value(static_cast<std::int64_t>(*number)) : value;
+    const auto* text = std::get_if<std::string>(&value);
+    return whole_as_integer(text != nullptr ? number_spelt(*text).value_or(value) : value);
 }
 
 void join_rows(RecordedRow& row, RecordedRow later) {
@@ -28,7 +28,7 @@ RowTable::RowTable(const std::vector<std::string>& names) : names_(names), numbe
 
 void RowTable::add_value(std::size_t parameter, const Value& value) {
     auto& numbers = numbers_[parameter];
-    cells_.push_back(numbers.try_emplace(canonical(value), numbers.size()).first->second);
+    cells_.push_back(numbers.try_emplace(value, numbers.size()).first->second);
 }
 
 void RowTable::move_into(Recording& recording) {
@@ -36,9 +36,15 @@ void RowTable::move_into(Recording& recording) {
     for (std::size_t column = 0; column < width; ++column) {
         Parameter& parameter = recording.parameters.emplace_back(Parameter{.name = names_[column]});
         std::vector<std::uint32_t> positions(numbers_[column].size());
+        std::multimap<Value, std::uint32_t> sorted;
         for (const auto& [value, number] : numbers_[column]) {
-            positions[number] = parameter.values.size();
-            parameter.values.push_back(value);
+            sorted.emplace(canonical(value), number);
+        }
+        for (const auto& [value, number] : sorted) {
+            if (parameter.values.empty() || parameter.values.back() != value) {
+                parameter.values.push_back(value);
+            }
+            positions[number] = parameter.values.size() - 1;
         }
         for (std::size_t cell = column; cell < cells_.size(); cell += width) {
             cells_[cell] = positions[cells_[cell]];

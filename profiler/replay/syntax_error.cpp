@@ -33,8 +33,8 @@ std::string describe_syntax_error(std::string_view text) {
     const std::string place = fmt::format("line {}, column {}", std::ranges::count(before, '\n') + 1,
                                           before.size() - (before.rfind('\n') + 1));
     if (finder.offset > text.size()) {
-        return place + ": the file ends in the middle of its JSON. It was cut short, or the run that wrote it did not "
-                       "finish; copy it again, or let that run finish";
+        return place + ": the file ends in the middle of its JSON. It was cut short; copy it again, or, in a cache "
+                       "file, remove the last line";
     }
     const std::size_t dash = finder.cause.find(" - ");
     return fmt::format("{}: not JSON: {:.200}", place, finder.cause.substr(dash == std::string::npos ? 0 : dash + 3));

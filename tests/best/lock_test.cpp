@@ -126,6 +126,7 @@ TEST_CASE_FIXTURE(TunedJob, "a lock as people save it") {
     CHECK(best({"--from-lock"}).status == 0);
 
     for (const auto& [text, cause] : {std::pair("{\n<<<<<<< HEAD\n", "merge conflict"),
+                                      {R"({"entries": [{"config": {}, "config": {}}]})", "duplicate key 'config'"},
                                       {R"({"gputune_lock": 2})", "newer gputune"},
                                       {"another tool's lock", "not a gputune lock"},
                                       {R"({"gputune_lock": 1, "entries": [{}]})", "not a gputune lock"}}) {

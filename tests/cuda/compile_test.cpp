@@ -109,7 +109,7 @@ TEST_CASE("a struct's layout comes from the compiler") {
                 "  - {name: y, type: float, size: 1}\n");
         const CompiledKernel kernel = hopper.build().kernel();
         CHECK(kernel.parameters.at(0).size == 32);
-        CHECK(kernel.parameters.at(1).pointee_float_size == 4);
+        CHECK(kernel.parameters.at(1).type == Scalar::float32);
         CHECK(kernel.members.at(0).offset == 24);
         CHECK(kernel.members.at(1).offset == 16);
         CHECK(kernel.members.at(1).kind == TypeKind::pointer);

@@ -16,6 +16,10 @@ void check_layout(std::string_view file) {
                        layout->offset + layout->count * size_of(layout->type) != file.size())) {
             std::abort();
         }
+        if (layout) {
+            std::vector<std::byte> array(file.size() - layout->offset);
+            copy_array(file, *layout, array);
+        }
     } catch (const InputError&) { // NOLINT(bugprone-empty-catch): a refusal is a right answer
     }
 }

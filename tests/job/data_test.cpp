@@ -3,6 +3,7 @@
 #include "profiler/job/npy.hpp"
 #include "tests/job/job_folder.hpp"
 
+#include <fmt/format.h>
 #include <rapidcheck.h>
 
 #include <algorithm>
@@ -111,7 +112,8 @@ TEST_CASE("a .npy or raw file is read right or refused") {
         folder.write("x.npy", file);
         return folder.error(job);
     };
-    CHECK_CONTAINS(error(npy_file("'<f4'", "(2, 2)", floats, true)), "job.yaml:6: x.npy is in Fortran order");
+    CHECK_CONTAINS(error(replaced(npy_file("'<f4'", "(2, 2)", floats), "False", "Maybe")),
+                   "job.yaml:6: x.npy has a damaged");
     CHECK_CONTAINS(error(npy_file("'<i4'", "(4,)", floats)),
                    "x.npy holds int32, and 'x' is float; save it with .astype('float32')");
     CHECK_CONTAINS(error(npy_file("'<f4'", "(5,)", floats)), "cut short");
@@ -124,6 +126,37 @@ TEST_CASE("a .npy or raw file is read right or refused") {
     CHECK(folder.variant(with_arguments({"{name: x, type: float2, fill: {file: x.bin}}"})).buffers.front().count == 4);
     CHECK_CONTAINS(folder.error(with_arguments({"{name: x, type: float, size: 3, fill: {file: x.bin}}"})),
                    "has 16 bytes");
+}
+
+TEST_CASE("an array in Fortran order arrives row by row, in any shape, type and byte order") {
+    CHECK(rc::check([] {
+        const auto shape =
+            *rc::gen::container<std::vector<std::size_t>>(*rc::gen::resize(100, rc::gen::inRange<std::size_t>(1, 5)),
+                                                          rc::gen::element<std::size_t>(1, 2, 2, 3, 3, 5, 33));
+        const std::string code = *rc::gen::element<std::string>("u1", "f2", "f4", "i8", "c8", "c16");
+        const bool big_endian = *rc::gen::arbitrary<bool>();
+        const std::size_t size = std::stoul(code.substr(1));
+        const std::size_t part = code[0] == 'c' ? size / 2 : size;
+        const std::size_t count = std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
+        RC_PRE(count < 6000U);
+        std::string by_rows;
+        std::string stored(count * size, '\0');
+        for (std::size_t element = 0; element < count; ++element) {
+            std::size_t position = 0;
+            for (std::size_t axis = shape.size(), rest = element; axis-- > 0; rest /= shape[axis]) {
+                position = position * shape[axis] + rest % shape[axis];
+            }
+            for (std::size_t byte = 0; byte < size; ++byte) {
+                by_rows += static_cast<char>((element * size + byte) % 251);
+                stored[position * size + (big_endian ? byte ^ (part - 1) : byte)] = by_rows.back();
+            }
+        }
+        const std::string file = npy_file(fmt::format("'{}{}'", big_endian ? '>' : '<', code),
+                                          fmt::format("({},)", fmt::join(shape, ", ")), stored, true);
+        std::string read(by_rows.size(), '\0');
+        copy_array(file, npy_layout(file).value(), std::as_writable_bytes(std::span(read)));
+        RC_ASSERT(read == by_rows);
+    }));
 }
 
 TEST_CASE("an expected file may be wider than its buffer, and a file may give a scalar") {

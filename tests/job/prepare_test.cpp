@@ -1,6 +1,8 @@
+#include "profiler/job/prepare_run.hpp"
 #include "tests/job/job_folder.hpp"
 
 #include <csignal>
+#include <set>
 #include <thread>
 
 namespace gputune {
@@ -90,6 +92,40 @@ TEST_CASE("a prepare that failed is not run again for the next configuration") {
         CHECK_THROWS_AS((void)resolver.resolve({}), InputError);
         CHECK(read_file(folder.path("runs")) == "[N=4][WORD=a; b]");
     }
+}
+
+TEST_CASE("a prepare that runs out of time is ended, and more time makes nothing stale") {
+    const JobFolder folder;
+    write_script(folder, "sleep 600");
+    const std::string job = replaced(prepared_job, "sh 'make data.sh'", "{command: sh 'make data.sh', timeout: 50ms}");
+    CHECK_CONTAINS(folder.error(job), "job.yaml:8: 'sh make data.sh' did not end within 50.0 ms");
+    CHECK(folder.fingerprint(job) == folder.fingerprint(prepared_job));
+    CHECK_CONTAINS(folder.error(replaced(job, "50ms", "soon")), "job.yaml:8: 'timeout' takes a time");
+}
+
+TEST_CASE("prepared files that were used longest ago are dropped, unless a command is using them") {
+    const JobFolder folder;
+    int age = 0;
+    for (const std::string name : {"new", "fits", "spare", "held", "old"}) {
+        folder.write("prepared/" + name + "/deep/x.bin", "1234");
+        fs::last_write_time(folder.path("prepared/" + name),
+                            fs::file_time_type::clock::now() - std::chrono::hours(++age));
+    }
+    const auto left_after = [&](std::uintmax_t most_bytes) {
+        prune_prepared(folder.path("prepared"), most_bytes);
+        std::set<std::string> names;
+        for (const fs::directory_entry& entry : fs::directory_iterator(folder.path("prepared"))) {
+            names.insert(entry.path().filename());
+        }
+        return names;
+    };
+    {
+        const Descriptor held = hold_prepared(folder.path("prepared/held"));
+        hold_prepared(folder.path("prepared/old"));
+        fs::last_write_time(folder.path("prepared/held"), fs::file_time_type::clock::now() - std::chrono::hours(9));
+        CHECK(left_after(12) == std::set<std::string>{"old", "new", "fits", "held"});
+    }
+    CHECK(left_after(1) == std::set<std::string>{"old"});
 }
 
 bool comes_true(const std::function<bool()>& condition) {

@@ -1,3 +1,4 @@
+#include "profiler/base/text.hpp"
 #include "tests/job/job_folder.hpp"
 
 #include <rapidcheck.h>
@@ -43,6 +44,7 @@ TEST_CASE("a job as people save it means what the clean one does") {
              replaced(clean_job, "type: float", "type: np.float32"),
              replaced(clean_job, "type: float", "type: const float *"),
              anchored,
+             "# From the \"ConfigurationSpace\" of a T1 file.\n" + clean_job,
          }) {
         CAPTURE(text);
         CHECK(folder.fingerprint(text) == clean);
@@ -65,6 +67,10 @@ TEST_CASE("a mistake is reported with its line and cure") {
     CHECK_CONTAINS(error("value: N", "value: min(N, 4)"), "Put the whole expression in quotes");
     CHECK_CONTAINS(error("fill: random}", "fill: 1, expect: x[i]}"), "put quotes round an expression");
     CHECK_CONTAINS(error("1000000", "1,000,000"), "quotes round a value that has a comma");
+    CHECK_CONTAINS(error("[64, 256]", "[256, 1,000]"), "job.yaml:5: in `000`: a comma has split a number");
+    CHECK_CONTAINS(error("[64, 256]", "[pair<int, float>]"), "Put the whole expression in quotes");
+    CHECK_CONTAINS(error("default:", "defines: [SIZES=1,2]\ndefault:"), "job.yaml:6: '2' cannot be a macro's name");
+    CHECK_CONTAINS(error("default:", "defines: {A:1}\ndefault:"), "put a space after each colon");
     CHECK_CONTAINS(error("value: N", "value:N"), "put a space after the colon");
     CHECK_CONTAINS(error("  BLOCK", "\tBLOCK"), "job.yaml:5: this line is indented with a tab");
     CHECK_CONTAINS(error("{BLOCK: 256}", "{BLOCK: 128}"), "the default BLOCK=128 is not among");
@@ -159,6 +165,8 @@ TEST_CASE("past a limit a job is refused") {
     CHECK_CONTAINS(folder.error(one_launch + "#" + std::string(300000, 'x')), "larger than the limit of 256 KiB");
     CHECK_CONTAINS(folder.error(with_arguments({"{name: x, type: double, size: 2**40, fill: 0}"})), "takes 8.00 TiB");
     CHECK_CONTAINS(folder.error(with_arguments({"{name: x, type: float, size: 2**62}"})), "from 0 to 2**40");
+    const std::string ranges = join(std::vector<std::string>(20, "range(60000)"), ", ");
+    CHECK_CONTAINS(folder.error(with_arguments({"{name: x, type: int, fill: [" + ranges + "]}"})), "limit of 1000000");
     CHECK_CONTAINS(folder.error(one_launch + "repeat: 10**9\n"), "from 0 to 10000");
     std::string doubling = with_arguments({"{name: a0, type: int, value: 1}"});
     std::string constants = one_launch + "constants:\n";

@@ -108,10 +108,40 @@ TEST_CASE("every option that names a folder of headers counts as include, or is 
     }
     CHECK(bundle_of(folder, "", "options: -isystem c -Ib -iquote a\n").include_directories ==
           std::vector<std::string>{"a", "b", "c"});
-    for (const std::string option : {"-include f.h", "--pre-include=f.h", "-Xcompiler -Ilib",
+    for (const std::string option : {"-Xcompiler -include,f.h", "-imacros f.h", "-Xcompiler -Ilib",
                                      "-Xcompiler=-O2,-isystem,lib", "--options-file more"}) {
         CHECK_CONTAINS(folder.error(one_launch + "options: " + option + "\n"), "would go unnoticed");
     }
+}
+
+TEST_CASE("a path or a macro among the options may hold spaces") {
+    const JobFolder folder;
+    folder.write("Zoë - my lib/f.h", "");
+    for (const std::string options : {"[-I, Zoë - my lib, -O3]", "-IZoë - my lib -O3", R"(-I "Zoë - my lib" -O3)"}) {
+        CHECK_MESSAGE(bundle_of(folder, "#include <f.h>\n", "options: " + options + "\n").files.size() == 2, options);
+    }
+    const CompileRequest request =
+        folder.variant(one_launch + "options: [-DT=unsigned int -Xptxas -O1, -Xcompiler -DH]\n").programs[0].request;
+    REQUIRE(request.defines.size() == 1);
+    CHECK(request.defines[0].value == "unsigned int");
+    CHECK(request.options == std::vector<std::string>{"-Xptxas", "-O1", "-Xcompiler", "-DH"});
+}
+
+TEST_CASE("a header that -include names counts by its contents, and moves no line") {
+    const JobFolder folder;
+    folder.write("first.h", "#include \"second.h\"\n");
+    folder.write("second.h", "// 1\n");
+    const std::string job = one_launch + "options: -include first.h\n";
+    const Hash before = folder.fingerprint(job);
+    CHECK(folder.fingerprint(one_launch + "options: [--pre-include=first.h]\n") == before);
+    CHECK(folder.fingerprint(one_launch + "options: -include " + folder.path("first.h").string() + "\n") == before);
+    CHECK(folder.fingerprint(one_launch + "options: -include cuda_fp16.h\n") != folder.fingerprint(one_launch));
+    folder.write("second.h", "// 2\n");
+    CHECK(folder.fingerprint(job) != before);
+    folder.write("k.cu", "\n#define P 1\n");
+    CHECK_CONTAINS(folder.error(job + "parameters: {P: [1, 2]}\n"), "k.cu:2: this #define redefines");
+    folder.write("k.cu", "\xff\xfe/");
+    CHECK_CONTAINS(folder.error(job), "k.cu is UTF-16");
 }
 
 TEST_CASE("headers that macros name, or that are only asked about, travel too") {

@@ -5,6 +5,7 @@
 #include <doctest/doctest.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <random>
 
 using namespace gputune;
@@ -92,6 +93,35 @@ TEST_CASE("gzip, a byte-order mark, CRLF and quoted numbers change nothing") {
     CHECK(untidy.rows[0].launches_ms == std::vector{5.0});
 }
 
+TEST_CASE("a quoted number is a number, in a parameter as in a time") {
+    for (const std::string spelt : {R"("64")", R"("0x40")", R"("6.4e1")", "6.4e1", R"(" 6_4 ")"}) {
+        const Recording recording =
+            read_text(replaced(replaced(cache_file, "\"B\": 64", "\"B\": " + spelt), "5.0", spelt));
+        CHECK_MESSAGE(recording.configs() == read_text(cache_file).configs(), spelt);
+        CHECK(recording.rows[0].launches_ms == std::vector{64.0});
+    }
+    CHECK(read_text(replaced(cache_file, "\"T\": \"float\"", "\"T\": \"0.5f\"")).find(config_of(64, "0.5f")));
+}
+
+TEST_CASE("a cache file is read as Kernel Tuner leaves it: open, or with Python's NaN and Infinity") {
+    const Recording plain = read_text(cache_file);
+    CHECK(plain.device.notes.empty());
+    for (const std::string end : {",", ",\r\n", ""}) {
+        const Recording open = read_text(replaced(cache_file, "\n}}", end));
+        CHECK(open.configs() == plain.configs());
+        CHECK_CONTAINS(open.device.notes.at(0), "It holds 4 configurations");
+    }
+    CHECK_CONTAINS(refusal(cache_file.substr(0, cache_file.find("\n\"64"))), "no configuration is recorded");
+    CHECK_CONTAINS(refusal(replaced(t4_file, "\n]}", ",")), "cut short");
+
+    const Recording odd = read_text(replaced(
+        replaced(replaced(cache_file, "\"time\": 2.0", R"("W": NaN, "dB": -Infinity, "time": 2.0)"), "5.0", "Infinity"),
+        "Card", R"(\" NaN)"));
+    CHECK(odd.device.name == "\" NaN (recorded)");
+    CHECK(odd.rows[0].status == Status::crash);
+    CHECK(odd.rows[1].launches_ms == plain.rows[1].launches_ms);
+}
+
 TEST_CASE("T4 results are judged by their invalidity, in their own unit") {
     const Recording recording = read_text(t4_file);
     REQUIRE(recording.rows.size() == 2);
@@ -122,7 +152,14 @@ TEST_CASE("damage is refused with its place and cause") {
     CHECK_CONTAINS(refusal(""), "empty");
     CHECK_CONTAINS(refusal(cache_file.substr(0, 150)), "line 3, column");
     CHECK_CONTAINS(refusal(cache_file.substr(0, 150)), "cut short");
-    CHECK_CONTAINS(refusal(replaced(cache_file, "5.0", "NaN")), "line 4, column 45: not JSON");
+    CHECK_CONTAINS(refusal(replaced(cache_file, "5.0", "None")), "line 4, column 45: not JSON");
+    CHECK_CONTAINS(refusal(replaced(cache_file, "5.0", "\"5,0\"")), "'time' holds \"5,0\", which is not a time");
+    CHECK_CONTAINS(refusal(replaced(cache_file, "5.0", "5.0, \"time\": 1")),
+                   "cache[\"32,float\"]: duplicate key 'time'");
+    CHECK_CONTAINS(refusal(replaced(t4_file, "\"U\": false", "\"B\": 1")), "results[1]: duplicate key 'B'");
+    CHECK_CONTAINS(refusal(replaced(t4_file, "\n]}", "], \"results\": []}")), "duplicate key 'results'");
+    CHECK_CONTAINS(refusal(replaced(t4_file, R"([{"name": "time", "value": 3.5, "unit": ""}])", "{}")),
+                   "'measurements' is not a list");
     CHECK_CONTAINS(refusal(replaced(cache_file, "\"B\": 32, ", "")),
                    "cache[\"32,float\"]: the parameter 'B' has no value");
     CHECK_CONTAINS(refusal(replaced(cache_file, "1.0, 2.0", "-1.0, 2.0")), "cache[\"64,float\"]: 'times' holds -1");
@@ -141,6 +178,21 @@ TEST_CASE("damage is refused with its place and cause") {
     CHECK_CONTAINS(refusal(gzipped(std::string(1U << 20U, ' '), 4000)), "times its size");
     CHECK_THROWS_WITH_AS(read_recording("/no/such.json"), doctest::Contains("No such file"), InputError);
     CHECK_THROWS_WITH_AS(read_recording("/"), doctest::Contains("directory"), InputError);
+}
+
+TEST_CASE("a recording over the limit is refused without being read to its end") {
+    const Sandbox sandbox;
+    fs::resize_file(sandbox.write("plain.json", "{"), (std::size_t{2} << 30U) + 1);
+    CHECK_THROWS_WITH_AS(read_recording(sandbox.path("plain.json")), doctest::Contains("more than 2.00 GiB"),
+                         InputError);
+
+    std::mt19937 random(1);
+    std::string piece(1U << 20U, ' ');
+    std::generate_n(piece.begin(), piece.size() / 20, random);
+    // All but its first 64 MiB is a hole, which zlib would take for the end.
+    fs::resize_file(sandbox.write("packed.json.gz", gzipped(piece, 64)), std::size_t{200} << 20U);
+    CHECK_THROWS_WITH_AS(read_recording(sandbox.path("packed.json.gz")), doctest::Contains("more than 2.00 GiB"),
+                         InputError);
 }
 
 TEST_CASE("a file with any one byte changed is read or refused, and nothing else") {

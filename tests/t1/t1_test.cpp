@@ -118,7 +118,15 @@ TEST_CASE("a T1 file as people save it is the same job") {
     CHECK(fingerprint({{"\n", ""}, {"\": ", "\":"}}) == clean);
     CHECK(fingerprint({{"[1000]", "[\"1_000\"]"}, {"\"[4]\"", "[4]"}, {"[\"block_size_y\"]", "\"block_size_y\""}}) ==
           clean);
+    CHECK(fingerprint({{"[1000]", "0x3e8"}, {"\"[4]\"", "[4e0]"}, {"\"Default\": 64", "\"Default\": \"64\""}}) ==
+          clean);
+    CHECK(fingerprint({{"\"JSON\"", R"("\ud83d\ude80 \u00e9")"}}) == clean);
     CHECK(fingerprint({}, "Zoë's jobs/") == clean); // The kernel is one folder up.
+}
+
+TEST_CASE("a name that JSON escapes in two halves is one character") {
+    const Job job = T1Folder().load("ktt.json", {{"reverse.cu", R"(\uD83D\uDE80\u00e9.cu)"}});
+    CHECK(job.pipeline.programs.at(0).source == "🚀é.cu");
 }
 
 TEST_CASE("Defaults that the file's own rules forbid are set aside with a note") {
@@ -164,5 +172,6 @@ TEST_CASE("a fault in the space or in the JSON names its line") {
                    "job.json:7: 'tap_count' is a parameter twice");
     CHECK_CONTAINS(refusal({{"\"Stream\"", "\"Language\""}}), "job.json:28: ");
     CHECK_CONTAINS(refusal({{"\"Conditions\"", "\"conditions\""}}), "job.json:11: unknown key 'conditions'");
-    CHECK_CONTAINS(refusal({{"    ]\n  }\n}", ""}}), "job.json:");
+    CHECK_CONTAINS(refusal({{"    ]\n  }\n}", ""}}), "this is not valid JSON");
+    CHECK_CONTAINS(refusal({{"\"Conditions\"", "/* two */ \"Conditions\""}}), "job.json:11: JSON has no comments");
 }

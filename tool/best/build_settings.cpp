@@ -7,28 +7,23 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <limits>
 
 namespace gputune {
 namespace {
-
-bool is_word_letter(char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
-}
 
 /// Keywords, and the macros that GCC defines unasked, with a space on each side.
 constexpr std::string_view reserved_words =
     " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class "
     "co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype "
-    "default "
-    "delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline int linux "
+    "default delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline int "
+    "linux "
     "long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public register "
     "reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch template this "
     "thread_local throw true try typedef typeid typename union unix unsigned using virtual void volatile wchar_t while "
     "xor xor_eq ";
 
 std::string identifier_for(std::string name) {
-    std::ranges::replace_if(name, std::not_fn(is_word_letter), '_');
+    std::ranges::replace_if(name, std::not_fn(is_word_character), '_');
     if (name.empty() || std::isdigit(static_cast<unsigned char>(name.front())) != 0) {
         name.insert(0, "_");
     }
@@ -45,13 +40,21 @@ std::string string_literal(std::string_view text) {
     return literal + "\"";
 }
 
+std::string number_literal(const Value& value) {
+    const auto* real = std::get_if<double>(&value);
+    if (real == nullptr || std::isfinite(*real)) {
+        return to_string(value);
+    }
+    return std::isnan(*real) ? "__builtin_nan(\"\")" : *real > 0 ? "__builtin_inf()" : "-__builtin_inf()";
+}
+
 std::string declaration(const Setting& setting) {
     const auto* integer = std::get_if<std::int64_t>(&setting.value);
     const auto* token = std::get_if<std::string>(&setting.value);
     const bool wide = integer != nullptr && !std::in_range<int>(*integer);
     const char* type = token != nullptr ? "const char*" : integer == nullptr ? "double" : wide ? "long long" : "int";
     return fmt::format("constexpr {} {} = {};\n", type, identifier_for(setting.name),
-                       token != nullptr ? string_literal(*token) : to_string(setting.value));
+                       token != nullptr ? string_literal(*token) : number_literal(setting.value));
 }
 
 std::string declarations(const Config& settings) {
@@ -148,8 +151,8 @@ std::string settings_flags(const BuildSettings& settings) {
         std::string quoted = "'";
         bool plain = true;
         for (const char letter : flag) {
-            plain =
-                plain && (is_word_letter(letter) || std::string_view("=+-.:/,").find(letter) != std::string_view::npos);
+            plain = plain &&
+                    (is_word_character(letter) || std::string_view("=+-.:/,").find(letter) != std::string_view::npos);
             quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
         }
         flags.push_back(plain ? flag : quoted + "'");

@@ -2,6 +2,7 @@
 
 #include "db/encoding.hpp"
 #include "profiler/base/text.hpp"
+#include "profiler/job/yaml_tree.hpp"
 #include "tool/best/choice.hpp"
 #include "tool/report/filter.hpp"
 
@@ -14,6 +15,7 @@ namespace gputune {
 namespace {
 
 constexpr int lock_version = 1;
+constexpr std::size_t max_lock_bytes = std::size_t{16} << 20U;
 
 Json four_figures(double value) {
     return Json::parse(fmt::format("{:.4g}", value));
@@ -38,6 +40,25 @@ std::string entry_text(const Answer& entry) {
         lines.push_back(fmt::format("      \"{}\": {}", name, json_text(value)));
     }
     return "    {\n" + join(lines, ",\n") + "\n    }";
+}
+
+/// Keeping both sides of a merge repeats keys, and the last of each could pair one's winner with another's fingerprint.
+Json parse_without_repeats(const std::string& text) {
+    constexpr int deepest = 16;
+    std::vector<std::set<std::string>> keys;
+    return Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& parsed) {
+        if (depth > deepest) {
+            throw InputError("it is nested more than {} deep", deepest);
+        }
+        if (event == Json::parse_event_t::object_start) {
+            keys.emplace_back();
+        } else if (event == Json::parse_event_t::object_end) {
+            keys.pop_back();
+        } else if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {
+            throw InputError("duplicate key '{}', as a merge may leave", parsed.get<std::string>());
+        }
+        return true;
+    });
 }
 
 Answer read_entry(const Json& json) {
@@ -109,22 +130,28 @@ std::string lock_text(std::vector<Answer> entries) {
                        join(texts, ",\n"));
 }
 
-std::vector<Answer> parse_lock(std::string_view text, const std::string& shown_path) {
-    if (text.find("\n<<<<<<<") != std::string_view::npos) {
+std::vector<Answer> read_lock(const fs::path& path, const Locator& locate) {
+    const std::string shown_path = path.string();
+    const std::string text =
+        read_settings(locate(path), shown_path, max_lock_bytes, "move it away, and run gputune best --lock");
+    if (text.find("\n<<<<<<<") != std::string::npos) {
         throw InputError("{} has an unresolved merge conflict; keep either side, and run gputune best --lock",
                          shown_path);
     }
     std::vector<Answer> entries;
     int version = 0;
     try {
-        const Json json = Json::parse(text);
+        const Json json = parse_without_repeats(text);
         version = json.at("gputune_lock");
         if (version == lock_version) {
             std::ranges::transform(json.at("entries"), std::back_inserter(entries), read_entry);
         }
     } catch (const std::exception& error) {
-        throw InputError("{} is not a gputune lock file ({}); move it away, and run gputune best --lock", shown_path,
-                         error.what());
+        // The JSON library starts its messages with a code in brackets.
+        const std::string_view cause = error.what();
+        throw InputError("{} is not a gputune lock file as it was written ({}); restore it, or move it away and run "
+                         "gputune best --lock",
+                         shown_path, cause.substr(cause.starts_with('[') ? cause.find(' ') + 1 : 0));
     }
     if (version != lock_version) {
         throw InputError("{} was written by a newer gputune (lock version {}); upgrade gputune", shown_path, version);

@@ -12,8 +12,8 @@ fs::path lock_path_of(const fs::path& job_file);
 
 /// Of each winner, only the configuration, time and speed-up are kept. The same entries give the same text.
 std::string lock_text(std::vector<Answer> entries);
-/// Throws InputError, naming `shown_path`.
-std::vector<Answer> parse_lock(std::string_view text, const std::string& shown_path);
+/// Throws InputError.
+std::vector<Answer> read_lock(const fs::path& path, const Locator& locate = in_place);
 
 struct LockUpdate {
     std::vector<Answer> entries;

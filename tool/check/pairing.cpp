@@ -98,7 +98,7 @@ private:
         const fs::path lock = lock_path_of(job.job->path);
         std::optional<Choice> choice;
         if (revision != nullptr ? revision->has(lock) : fs::exists(lock)) {
-            choice = choose_from_lock(parse_lock(read_file(job.job->locate(lock)), lock), side->subject);
+            choice = choose_from_lock(read_lock(lock, job.job->locate), side->subject);
             side->origin = "lock";
         }
         if (!choice && store_) {

@@ -87,9 +87,8 @@ std::string fill_for(const Declaration& pointer, Scalar type, Tokens body) {
         if (body[at].text != pointer.name) {
             continue;
         }
-        for (std::size_t back = 2; back <= 5; ++back) {
-            if (word_at(body, at - back).starts_with("atomic") && !has_words(body.subspan(at - back, back), {","}) &&
-                !pointer.read_only) {
+        for (std::size_t back = 2; back <= 5 && !pointer.read_only; ++back) {
+            if (word_at(body, at - back).starts_with("atomic") && !has_words(body.subspan(at - back, back), {","})) {
                 return "0";
             }
         }
@@ -107,10 +106,8 @@ std::string as_written(std::string_view name) {
 /// What the code last assigns to the variable that `spell` turns into `name`; empty if nothing.
 Tokens last_assigned(Tokens code, std::string_view name, std::string (*spell)(std::string_view)) {
     for (std::size_t at = code.size(); at-- > 0;) {
-        if (word_at(code, at + 1) == "=" && word_at(code, at + 2) != "=" && at + 2 < code.size() &&
-            spell(code[at].text) == name) {
-            const Tokens statement = split_at(code.subspan(at + 2), ";").front();
-            return statement.empty() ? statement : split_at(statement, ",").front();
+        if (const auto value = spell(code[at].text) == name ? assigned_at(code, at) : std::nullopt) {
+            return *value;
         }
     }
     return {};

@@ -61,6 +61,14 @@ std::vector<Tokens> split_at(Tokens tokens, std::string_view separator, bool ang
     return parts;
 }
 
+std::optional<Tokens> assigned_at(Tokens tokens, std::size_t at) {
+    if (word_at(tokens, at + 1) != "=" || word_at(tokens, at + 2) == "=" || at + 2 >= tokens.size()) {
+        return std::nullopt;
+    }
+    const Tokens statement = split_at(tokens.subspan(at + 2), ";").front();
+    return statement.empty() ? statement : split_at(statement, ",").front();
+}
+
 std::string joined(Tokens tokens) {
     std::string text;
     for (std::size_t at = 0; at < tokens.size(); ++at) {

@@ -2,6 +2,7 @@
 
 #include "profiler/job/source_text.hpp"
 
+#include <optional>
 #include <span>
 
 namespace gputune {
@@ -33,6 +34,9 @@ inline std::size_t after_brackets(Tokens tokens, std::size_t open) {
 
 /// At each `separator` that is in no bracket. < and > count as brackets in a list of declarations.
 std::vector<Tokens> split_at(Tokens tokens, std::string_view separator, bool angles = false);
+
+/// The value in `name = value`, where `name` is the token at `at`. Nothing if no assignment follows it.
+std::optional<Tokens> assigned_at(Tokens tokens, std::size_t at);
 
 /// With a space only between two words.
 std::string joined(Tokens tokens);

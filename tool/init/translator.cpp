@@ -109,11 +109,10 @@ std::optional<Tokens> Translator::value_of(std::string_view variable) const {
         if (before_[at].text != variable || word_at(before_, at - 1) == ".") {
             continue;
         }
-        const std::string_view next = word_at(before_, at + 1);
-        if (next == "=" && word_at(before_, at + 2) != "=" && at + 2 < before_.size()) {
-            const Tokens statement = split_at(before_.subspan(at + 2), ";").front();
-            return statement.empty() ? statement : split_at(statement, ",").front();
+        if (const auto value = assigned_at(before_, at)) {
+            return value;
         }
+        const std::string_view next = word_at(before_, at + 1);
         if ((next == "(" || next == "{") &&
             (is_identifier(word_at(before_, at - 1)) || word_at(before_, at - 1) == ",")) {
             return inside(before_, at + 1);

@@ -56,7 +56,7 @@ ChosenJob::ChosenJob(const BoundJob& job, Station& device, const std::optional<S
       choice(store ? choose_from_store(*store, subject) : std::nullopt) {
     const fs::path lock = lock_path_of(job.job->path);
     if ((!choice || choice->match != Match::exact) && fs::exists(lock)) {
-        std::optional<Choice> locked = choose_from_lock(parse_lock(read_file(lock), lock), subject);
+        std::optional<Choice> locked = choose_from_lock(read_lock(lock), subject);
         if (locked && (!choice || locked->match == Match::exact)) {
             choice = std::move(locked);
         }

@@ -1,7 +1,7 @@
 #include "tool/schedule/workload.hpp"
 
 #include "profiler/base/text.hpp"
-#include "profiler/job/yaml_tree.hpp"
+#include "profiler/job/terms.hpp"
 #include "tool/schedule/task_graph.hpp"
 
 #include <algorithm>
@@ -11,6 +11,7 @@ namespace gputune {
 namespace {
 
 constexpr std::int64_t most_task_copies = 100000;
+constexpr std::size_t max_workload_bytes = std::size_t{1} << 20U;
 
 std::size_t read_task_number(const YamlNode& node, std::int64_t most) {
     const std::int64_t number = Expression(node.text(), node.place()).integer({});
@@ -23,7 +24,10 @@ std::size_t read_task_number(const YamlNode& node, std::int64_t most) {
 class WorkloadReader {
 public:
     WorkloadReader(const fs::path& path, const std::vector<std::string>& sets)
-        : path_(path), root_(parse_yaml(read_settings(path, path), path)), sets_(sets) {}
+        : path_(path),
+          root_(
+              parse_yaml(read_settings(path, path, max_workload_bytes, "give tasks that are alike one 'count'"), path)),
+          sets_(sets) {}
 
     Workload read() {
         if (root_.kind == YamlNode::Kind::map && root_.find("tasks") == nullptr && root_.find("source") != nullptr) {
@@ -54,6 +58,13 @@ public:
     }
 
 private:
+    /// Thousands of tasks may share a few jobs.
+    const Job& job_at(const fs::path& file, const std::vector<std::string>& sets) {
+        const auto found = jobs_.find({file, sets});
+        return found != jobs_.end() ? found->second
+                                    : jobs_.emplace(std::pair(file, sets), load_job(file, sets)).first->second;
+    }
+
     Job read_task_job(const YamlNode& task) {
         const YamlNode& named = task.at("job");
         const fs::path file = (path_.parent_path() / named.text()).lexically_normal();
@@ -66,16 +77,13 @@ private:
             sets.push_back(entry.key + "=" + entry.text());
         }
         try {
-            const Job plain = sets_.empty() ? Job{} : load_job(file);
+            const JobNames names = sets_.empty() ? JobNames{} : names_in(job_at(file, {}));
             for (const std::string& set : sets_) {
-                const std::string name(trim(set.substr(0, set.find('='))));
-                if (std::ranges::count(plain.constants, name, &NamedExpression::name) +
-                        std::ranges::count(plain.parameters, name, &ParameterSpec::name) >
-                    0) {
+                if (names.knows(trim(set.substr(0, set.find('='))))) {
                     sets.push_back(*used_sets_.insert(set).first);
                 }
             }
-            return load_job(file, sets);
+            return job_at(file, sets);
         } catch (const InputError& error) {
             named.fail("{}", error.what());
         }
@@ -112,6 +120,7 @@ private:
     YamlNode root_;
     const std::vector<std::string>& sets_;
     std::set<std::string> used_sets_;
+    std::map<std::pair<fs::path, std::vector<std::string>>, Job> jobs_;
 };
 
 } // namespace

@@ -2,6 +2,8 @@
 
 #include <cuda_fp16.h>
 
+#define __CUDA_BF16_TYPES_EXIST__
+
 namespace __gputune {
 struct bfloat16_format {
     typedef float arithmetic;

@@ -1,5 +1,7 @@
 #pragma once
 
+#define __CUDA_FP16_TYPES_EXIST__
+
 namespace __gputune {
 struct half_format {
     typedef _Float16 arithmetic;

@@ -8,12 +8,18 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 
 namespace gputune {
 namespace {
 
 bool is_digit(char c) {
     return c >= '0' && c <= '9';
+}
+
+bool starts_number(std::string_view text) {
+    text.remove_prefix(text.starts_with('.') ? 1 : 0);
+    return !text.empty() && is_digit(text[0]);
 }
 
 int radix_of(std::string_view number) {
@@ -52,8 +58,11 @@ Value number_from(std::string_view spelling) {
     if (error == std::errc::result_out_of_range) {
         throw ExpressionFault(fmt::format("{} does not fit in {}", spelling, whole ? "int64" : "a double"));
     }
-    if (error != std::errc{} || stop != end || spelling.back() == '_') {
+    if (error != std::errc{} || stop != end || spelling.back() == '_' || digits[0] == '-') {
         throw ExpressionFault(fmt::format("'{}' is not a number; write it as Python does, with no suffix", spelling));
+    }
+    if (spelling == "000") {
+        throw ExpressionFault("a comma has split a number here; write 1_000_000 or 1e6 for 1,000,000");
     }
     if (whole && radix == 10 && digits[0] == '0' && integer != 0) {
         throw ExpressionFault(fmt::format("'{}' has a leading zero; drop it, or write 0o for octal", spelling));
@@ -84,7 +93,7 @@ std::size_t symbol_length(std::string_view text, std::size_t column) {
 }
 
 Lexeme first_lexeme(std::string_view text, std::size_t column) {
-    if (is_digit(text[0]) || (text[0] == '.' && text.size() > 1 && is_digit(text[1]))) {
+    if (starts_number(text)) {
         const std::string_view number = text.substr(0, word_length(text, true));
         return {Lexeme::Kind::literal, number, number_from(number), column};
     }
@@ -116,6 +125,28 @@ std::vector<Lexeme> split_expression(std::string_view text) {
     }
     lexemes.push_back({Lexeme::Kind::end, "", {}, text.size() + 1});
     return lexemes;
+}
+
+std::optional<Value> number_spelt(std::string_view text) {
+    text = trim(text);
+    const bool negative = text.starts_with('-');
+    text.remove_prefix(negative || text.starts_with('+') ? 1 : 0);
+    if (!starts_number(text)) {
+        return std::nullopt;
+    }
+    try {
+        const Value value = number_from(text);
+        const auto* integer = std::get_if<std::int64_t>(&value);
+        return !negative ? value : integer != nullptr ? Value(-*integer) : Value(-std::get<double>(value));
+    } catch (const ExpressionFault&) {
+        return std::nullopt;
+    }
+}
+
+Value whole_as_integer(const Value& value) {
+    const double* number = std::get_if<double>(&value);
+    const bool whole = number != nullptr && *number == std::trunc(*number) && std::abs(*number) < 0x1p53;
+    return whole ? Value(static_cast<std::int64_t>(*number)) : value;
 }
 
 } // namespace gputune
