@@ -1,10 +1,10 @@
 #include "profiler/classify/ceilings.hpp"
 
 #include "embedded/ceiling_kernels.hpp"
+#include "profiler/device/occupancy.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <numeric>
 
 namespace gputune {
@@ -12,11 +12,6 @@ namespace {
 
 constexpr std::int64_t probe_threads = 256;
 constexpr std::int64_t probe_chains = 12;
-
-/// 90 for "sm_90a".
-int compute_capability(const DeviceInfo& device) {
-    return device.architecture.starts_with("sm_") ? std::atoi(device.architecture.c_str() + 3) : 0;
-}
 
 class ProbeMaker {
 public:
@@ -132,7 +127,7 @@ std::vector<CeilingProbe> ceiling_probes(const DeviceInfo& device) {
                           make.read("l1", 16 << 10, 4 * near_total), make.arithmetic("fp32", 2),
                           make.arithmetic("fp64", 2)};
     if (on_gpu) {
-        const std::int64_t depth = compute_capability(device) >= 80 ? 16 : 8;
+        const std::int64_t depth = capability_of(device.architecture) >= 80 ? 16 : 8;
         probes.push_back(make.arithmetic("fp16", 4));
         probes.push_back(make.arithmetic("tensor", 2 * 16 * 8 * depth / device.warp_size));
     }
@@ -140,7 +135,7 @@ std::vector<CeilingProbe> ceiling_probes(const DeviceInfo& device) {
 }
 
 Ceilings rated_ceilings(const DeviceInfo& device) {
-    const int capability = compute_capability(device);
+    const int capability = capability_of(device.architecture);
     const double flops_per_lane = 2 * device.sms * device.clock_hz;
     const int float_lanes = capability <= 80 ? 64 : 128;
     const bool wide_doubles = capability == 80 || capability == 90 || capability == 100;

@@ -32,7 +32,7 @@ std::size_t cut_axis(const BoundJob& job, const Variant& variant, std::string_vi
 
 std::optional<Fault> make_sliced(Station& station, Variant& variant, double* compile_ms, const std::stop_token& stop) {
     for (Program& program : variant.programs) {
-        if (program.binary.value().cooperative) {
+        if (std::ranges::any_of(program.binary.value().kernels, &CompiledKernel::cooperative)) {
             return Fault{Status::compile,
                          "the source synchronises across the grid, so its grid cannot be cut into ranges"};
         }

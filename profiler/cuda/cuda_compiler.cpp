@@ -55,8 +55,7 @@ public:
         for (CompiledKernel& kernel : binary.kernels) {
             kernel.lowered_name = *lowered++;
             kernel.resources = cubin.resources_of(kernel.lowered_name, translation.log);
-            binary.cooperative =
-                binary.cooperative || kernel_mentions(translation.ptx, kernel.lowered_name, grid_workspace_register);
+            kernel.cooperative = kernel_mentions(translation.ptx, kernel.lowered_name, grid_workspace_register);
         }
         for (const std::string& name : request.symbols) {
             const auto size = cubin.size_of_variable(*lowered);

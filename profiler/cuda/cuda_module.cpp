@@ -18,10 +18,9 @@ void check_shape(CUresult result, std::string_view call) {
 
 class CudaModule : public Module {
 public:
-    CudaModule(const Binary& binary, LaunchQueue& queue)
-        : queue_(queue), module_(load_module(binary.code.data())), cooperative_(binary.cooperative) {
+    CudaModule(const Binary& binary, LaunchQueue& queue) : queue_(queue), module_(load_module(binary.code.data())) {
         for (const CompiledKernel& kernel : binary.kernels) {
-            kernels_.push_back({function_of(module_.get(), kernel.lowered_name)});
+            kernels_.push_back({function_of(module_.get(), kernel.lowered_name), kernel.cooperative});
         }
         for (const CompiledSymbol& symbol : binary.symbols) {
             symbols_.push_back(address_of(symbol.lowered_name.c_str()));
@@ -56,8 +55,8 @@ public:
                             call.block[1], call.block[2], call.shared, stream, arguments.data(), extra...);
         };
         const auto queue_it = [&] {
-            check_shape(cooperative_ ? launch_with(driver().cuLaunchCooperativeKernel)
-                                     : launch_with(driver().cuLaunchKernel, nullptr),
+            check_shape(kernel.cooperative ? launch_with(driver().cuLaunchCooperativeKernel)
+                                           : launch_with(driver().cuLaunchKernel, nullptr),
                         "cuLaunchKernel");
         };
         call.timed ? queue_.time(stream, queue_it) : queue_it();
@@ -76,6 +75,7 @@ public:
 private:
     struct Kernel {
         CUfunction function;
+        bool cooperative;
         std::int64_t shared_allowed = 0;
     };
 
@@ -87,7 +87,6 @@ private:
 
     LaunchQueue& queue_;
     Owned<CUmodule> module_;
-    bool cooperative_;
     std::vector<Kernel> kernels_;
     std::vector<CUdeviceptr> symbols_;
 };

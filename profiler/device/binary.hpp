@@ -86,6 +86,7 @@ struct CompiledKernel {
     std::vector<Slot> parameters;
     std::vector<Slot> members; ///< One for each MemberRequest.
     Resources resources;
+    bool cooperative = false; ///< It synchronises across the grid, so a GPU must hold all its blocks at once.
 };
 
 struct CompiledSymbol {
@@ -100,8 +101,7 @@ struct Binary {
     std::vector<CompiledKernel> kernels; ///< In the request's order.
     /// The request's, in order, and then the other variables that the kernels can write.
     std::vector<CompiledSymbol> symbols;
-    std::string note;         ///< Worth telling the user once, such as why nvcc was used.
-    bool cooperative = false; ///< Its code synchronises across the grid, so a GPU must hold all blocks at once.
+    std::string note; ///< Worth telling the user once, such as why nvcc was used.
 };
 
 struct CompileResult {

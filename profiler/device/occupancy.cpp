@@ -13,11 +13,6 @@
 namespace gputune {
 namespace {
 
-/// 90 for "sm_90" and "sm_90a".
-int capability_of(const std::string& architecture) {
-    return architecture.starts_with("sm_") ? std::atoi(architecture.c_str() + 3) : 0;
-}
-
 struct ArchitectureLimits {
     int capability;
     int threads_per_sm;
@@ -39,6 +34,10 @@ constexpr std::array<ArchitectureLimits, 11> architectures{{{75, 1024, 64, 40, 4
                                                             {121, 1536, 100, 48, 24}}};
 
 } // namespace
+
+int capability_of(const std::string& architecture) {
+    return architecture.starts_with("sm_") ? std::atoi(architecture.c_str() + 3) : 0;
+}
 
 #ifdef GPUTUNE_HAS_CUDA
 Occupancy occupancy_of(const DeviceInfo& device, const Resources& resources, std::int64_t threads_per_block,

@@ -15,6 +15,9 @@ struct Occupancy {
 Occupancy occupancy_of(const DeviceInfo& device, const Resources& resources, std::int64_t threads_per_block,
                        std::int64_t dynamic_shared);
 
+/// 90 for "sm_90" and "sm_90a"; 0 for a CPU's.
+int capability_of(const std::string& architecture);
+
 /// The limits of any GPU of one architecture, such as "sm_90", for work that needs no device. Counts that differ from
 /// card to card are those of a typical one. Throws InputError for an architecture that is not known.
 DeviceInfo describe_architecture(const std::string& architecture);

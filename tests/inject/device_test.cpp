@@ -95,12 +95,18 @@ TEST_CASE("a leak of tensor memory is the kernel's fault") {
 }
 
 TEST_CASE("only a kernel that itself synchronises across the grid is launched cooperatively") {
-    // The mock refuses every cooperative launch.
+    // The mock has room for two blocks at once.
     const MockMachine machine;
     constexpr std::string_view source = R"(__global__ void {}(int* y) {{ asm("mov.u32 %0, %%envreg1;" : "=r"(*y)); }}
                                            __global__ void {}(int* y) {{ y[0] = 1; }})";
     machine.write_kernel(fmt::format(source, "k", "other"));
     CHECK(Json::parse(machine.tune(1).out)["trials"][0]["status"] == "limits");
     machine.write_kernel(fmt::format(source, "other", "k"));
+    CHECK(Json::parse(machine.tune().out)["trials"][0]["status"] == "ok");
+
+    machine.sandbox.write("job.yaml",
+                          "{source: k.cu, buffers: [{name: y, type: int32, size: 1, verify: false}], steps: [\n"
+                          " {kernel: k, grid: 4, block: 32, arguments: [y]},\n"
+                          " {kernel: other, grid: 1, block: 32, arguments: [y]}]}");
     CHECK(Json::parse(machine.tune().out)["trials"][0]["status"] == "ok");
 }

@@ -138,6 +138,15 @@ TEST_CASE("--set chooses a configuration, --best takes the winner, and the store
     CHECK_CONTAINS(sandbox.run({"report"}).out, "compute");
 }
 
+TEST_CASE("a stored verdict is used again, in whatever order the job lists its constants") {
+    const std::vector<std::string> words = {
+        "tune",     own_job("again", std::string(chain_job) + "\ncases: [{Z: 1, A: 2}]\n"),
+        "--trials", "1",
+        "--device", test_device()};
+    const Json first = shared_sandbox().json(words)["default"].at("kernels");
+    CHECK(shared_sandbox().json(words)["default"].at("kernels") == first);
+}
+
 TEST_CASE("a kernel with wrong output gets no profile") {
     std::string wrong = chain_job;
     wrong.replace(wrong.find("expect: 2"), 9, "expect: 3");

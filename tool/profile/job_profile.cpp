@@ -233,7 +233,8 @@ std::vector<KernelRecord> JobProfiler::verdicts(const Subject& subject, Examiner
     const Context& context = subject.context;
     for (ProfileRecord& stored : current_profiles(store_)) {
         if (stored.context.job == context.job && stored.context.fingerprint == context.fingerprint &&
-            stored.context.constants == context.constants && same_setup(stored.context.device, context.device)) {
+            size_distance(stored.context.constants, context.constants) == 0 &&
+            same_setup(stored.context.device, context.device)) {
             std::erase_if(stored.kernels, [&](const KernelRecord& kernel) {
                 return kernel.role != role || !same_settings(kernel.config, config);
             });

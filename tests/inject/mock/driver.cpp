@@ -36,7 +36,6 @@ RETURNS(cuModuleLoadData, gpu_is("old") ? CUDA_ERROR_INVALID_IMAGE : CUDA_SUCCES
 RETURNS(cuCtxSynchronize, gpu_is("leaking") ? CUDA_ERROR_TENSOR_MEMORY_LEAK : CUDA_SUCCESS)
 RETURNS(cuGetErrorName, CUDA_ERROR_INVALID_VALUE)
 RETURNS(cuGetErrorString, CUDA_ERROR_INVALID_VALUE)
-RETURNS(cuLaunchCooperativeKernel, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
 RETURNS(cuDeviceGet, CUDA_SUCCESS)
 RETURNS(cuDeviceGetUuid_v2, CUDA_SUCCESS)
 RETURNS(cuDevicePrimaryCtxRelease, CUDA_SUCCESS)
@@ -138,6 +137,12 @@ CUresult cuLaunchKernel([[maybe_unused]] CUfunction function, unsigned, unsigned
     mock::launch(reinterpret_cast<const char*>(function), 0, 2'000'000);
 #endif
     return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned, unsigned,
+                                   unsigned, unsigned, CUstream, void**) {
+    return blocks > 2 ? CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE
+                      : cuLaunchKernel(function, blocks, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr);
 }
 
 /// Events say 3 ms.
