@@ -58,7 +58,8 @@ public:
         const std::unique_ptr<Revision> baseline =
             against_.empty() ? nullptr : open_revision(against_, places, store_path);
         Snapshot snapshot;
-        const std::vector<JobVersions> jobs = list_jobs(words_, common_.sets, noting_links(snapshot.links), baseline.get());
+        const std::vector<JobVersions> jobs =
+            list_jobs(words_, common_.sets, noting_links(snapshot.links), baseline.get());
         if (baseline && common_.device.empty() && default_device() == "cpu") {
             throw SystemError("no NVIDIA driver was found, and a runner that has lost its GPU must not pass; to "
                               "compare on the CPU, add --device cpu");
@@ -102,6 +103,13 @@ private:
             if (!file.empty() && (fs::is_directory(file) || !fs::is_directory(fs::absolute(file).parent_path()))) {
                 throw InputError("cannot write {}: name a file in a folder that exists", file);
             }
+            // As in `--junit configs/*.yaml`, where the report's name was forgotten.
+            if (looks_like_a_job(file)) {
+                throw InputError("{} is a job, which the report would replace: name a file for it", file);
+            }
+        }
+        if (!junit_.empty() && !markdown_.empty() && whole_path(junit_) == whole_path(markdown_)) {
+            throw InputError("--junit and --markdown both name {}: give each a file of its own", junit_);
         }
     }
 

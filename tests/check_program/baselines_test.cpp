@@ -28,6 +28,27 @@ TEST_CASE("a missing baseline, a vanished job and nothing but new jobs all fail"
     CHECK(answer["vanished"].empty());
 }
 
+TEST_CASE("a folder that has moved or lost its last job can still be named") {
+    const Repository repository;
+    repository.write("old/inner.yaml", "source: ../" + Repository::job().substr(8));
+    repository.commit();
+    fs::rename(repository.path("old"), repository.path("new"));
+    CHECK(repository.check(0, {"new", "old", "--against", "HEAD"})["jobs"][0]["outcome"] == "same");
+    CHECK(repository.check(1, {"old/", "--against", "HEAD"})["vanished"][0]["job"] == "inner");
+    fs::create_directory(repository.path("old"));
+    CHECK(repository.check(0, {".", "old", "--against", "HEAD", "--allow-removed"})["vanished"].size() == 1);
+}
+
+TEST_CASE("slips on the command line are refused before they cost a file") {
+    const Repository repository;
+    CHECK_CONTAINS(repository.complaint(2, {"--against", "HEAD", "--junit", "job.yaml", "."}), "job.yaml is a job");
+    CHECK(read_file(repository.path("job.yaml")) == Repository::job());
+    CHECK_CONTAINS(repository.complaint(2, {".", "--against", "HEAD", "--junit", "a", "--markdown", "./a"}), "both");
+    CHECK_CONTAINS(repository.complaint(2, {"", "--against", "HEAD"}), "empty");
+    fs::create_symlink("loop", repository.path("loop"));
+    CHECK_CONTAINS(repository.complaint(2, {"loop/job.yaml", "--against", "HEAD"}), "a loop of links");
+}
+
 TEST_CASE("a threshold that could be read two ways is refused") {
     const Repository repository;
     const auto refusal = [&](const std::string& threshold) {

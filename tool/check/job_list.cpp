@@ -19,32 +19,17 @@ struct Whereabouts {
     [[nodiscard]] Whereabouts operator/(const fs::path& name) const { return {now / name, before / name}; }
 };
 
-/// By its looks, since a job that has been broken must be reported and not passed over.
-bool looks_like_a_job(const fs::path& file, const Locator& locate) {
-    const fs::path type = file.extension();
-    if ((type != ".yaml" && type != ".yml" && type != ".json") || !fs::is_regular_file(locate(file))) {
-        return false;
-    }
-    // Without these a key reads the same in YAML and JSON, however it is quoted, and in UTF-16.
-    std::string text = read_file(locate(file));
-    std::erase_if(text, [](unsigned char letter) { return letter <= ' ' || letter == '"' || letter == '\''; });
-    const auto has = [&](std::string_view key) { return text.find(key) != std::string::npos; };
-    return has("KernelSpecification:") || (has("kernel:") && has("source:"));
-}
-
 class JobFinder {
 public:
     JobFinder(const Locator& working_tree, Revision* baseline) : working_tree_(working_tree), baseline_(baseline) {}
 
     void add_word(const std::string& word) {
-        if (word.empty()) {
-            throw InputError("an empty word is not a job's file");
-        }
         const fs::path path = fs::absolute(word);
-        const bool is_folder = fs::is_directory(path);
+        const bool held_jobs = !fs::is_regular_file(path) && !old_jobs_in(folder_at(path)).empty();
+        const bool is_folder = held_jobs || fs::is_directory(path);
         const Whereabouts folder = folder_at(is_folder ? path : path.parent_path());
         const std::set<fs::path> names = is_folder ? jobs_in(folder) : std::set{path.filename()};
-        if (names.empty()) {
+        if (names.empty() && !held_jobs) {
             throw InputError("the folder {} holds no job", word);
         }
         for (const fs::path& name : names) {
@@ -106,7 +91,7 @@ private:
         std::erase_if(names, [&](const fs::path& name) { return !fs::exists(folder.now / name); });
         std::error_code absent;
         for (const fs::directory_entry& entry : fs::directory_iterator(folder.now, absent)) {
-            if (looks_like_a_job(entry.path(), in_place)) {
+            if (looks_like_a_job(entry.path())) {
                 names.insert(entry.path().filename());
             }
         }
@@ -144,9 +129,25 @@ void join_moved_jobs(std::vector<JobVersions>& jobs) {
 
 } // namespace
 
+bool looks_like_a_job(const fs::path& file, const Locator& locate) {
+    const fs::path type = file.extension();
+    if ((type != ".yaml" && type != ".yml" && type != ".json") || !fs::is_regular_file(locate(file))) {
+        return false;
+    }
+    // Without these a key reads the same in YAML and JSON, however it is quoted, and in UTF-16.
+    std::string text = read_file(locate(file));
+    std::erase_if(text, [](unsigned char letter) { return letter <= ' ' || letter == '"' || letter == '\''; });
+    const auto has = [&](std::string_view key) { return text.find(key) != std::string::npos; };
+    return has("KernelSpecification:") || (has("kernel:") && has("source:"));
+}
+
 fs::path whole_path(const fs::path& word) {
+    if (word.empty()) {
+        throw InputError("an empty word is not a job's file");
+    }
     const fs::path path = fs::absolute(word);
-    return fs::is_directory(path) ? fs::canonical(path) : fs::weakly_canonical(path.parent_path()) / path.filename();
+    const fs::path real = follow_links(path, link_on_disk);
+    return fs::is_directory(real) ? real : follow_links(path.parent_path(), link_on_disk) / path.filename();
 }
 
 std::vector<JobVersions> list_jobs(const std::vector<std::string>& words, const std::vector<std::string>& sets,

@@ -83,7 +83,7 @@ Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, Sta
         SearchProblem problem = problem_of(subject, session.store, stations.size());
         std::erase_if(problem.earlier,
                       [&](const Trial& trial) { return failed_by_circumstance(trial, session.launch_timeout_ms); });
-        if (had_another_truth(problem.earlier, subject, examiner, *stations.front())) {
+        if (had_another_truth(problem.earlier, subject, examiner, lead)) {
             retire_context(session.store, subject.context);
             problem.earlier.clear();
         }
