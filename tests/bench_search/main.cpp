@@ -40,10 +40,10 @@ Variation parse_variation(const std::string& line) {
         {"to_the_end", &variation.to_the_end},
         {"history", &variation.history},
         {"exploration", &settings.exploration},
-
-        {"stall", &settings.stall},
         {"pool_exploration", &settings.pool_exploration},
-
+        {"opening", &settings.opening},
+        {"boldness", &settings.boldness},
+        {"stall", &settings.stall},
         {"thrift", &settings.thrift},
         {"flatness", &settings.flatness},
         {"value_weight", &settings.value_weight},
@@ -51,6 +51,7 @@ Variation parse_variation(const std::string& line) {
         {"differs_weight", &settings.differs_weight},
         {"weight_spread", &settings.weight_spread},
         {"trend_variance", &settings.trend_variance},
+        {"curve_variance", &settings.curve_variance},
         {"noise", &settings.noise},
         {"power_of_two_bonus", &settings.power_of_two_bonus},
         {"doubling_bonus", &settings.doubling_bonus},

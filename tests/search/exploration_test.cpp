@@ -255,3 +255,29 @@ TEST_CASE("what the evaluator throws passes through") {
     CHECK_THROWS_AS(rig.run(bowl_space()), Interrupted);
     CHECK(rig.heard.size() == 5);
 }
+
+TEST_CASE("the registers of the compiles so far steer the search away from tiles that would spill") {
+    const Space space = space_from({{"X", "range(1, 33)"}, {"Y", "range(1, 33)"}, {"Z", "range(1, 9)"}});
+    const auto wanted = [](const Config& config) { return 16 + 2 * setting_of(config, "X") * setting_of(config, "Y"); };
+    const auto spills_tried = [&](bool reported) {
+        std::ptrdiff_t spilled = 0;
+        for (std::uint64_t seed = 1; seed <= 80; ++seed) {
+            Rig rig([&](const Config& config) {
+                const auto tile = static_cast<double>(wanted(config));
+                return (1 + 40 / tile) * (tile > 255 ? tile / 200 : 1) *
+                       (1 + 0.03 * std::abs(setting_of(config, "Z") - 3));
+            });
+            rig.tamper = [&](const Visit& visit, Trial& trial) {
+                const std::int64_t over = std::max<std::int64_t>(wanted(visit.config) - 255, 0);
+                Resources& used = trial.steps.emplace_back().resources;
+                used.registers = reported ? static_cast<int>(wanted(visit.config) - over) : 0;
+                used.local_bytes = used.spill_bytes = 4 * over;
+            };
+            rig.run(space, {.trials = 30, .seed = seed});
+            spilled += std::ranges::count_if(
+                rig.visits, [&](const Visit& visit) { return !visit.fresh && wanted(visit.config) > 400; });
+        }
+        return spilled;
+    };
+    CHECK(spills_tried(true) < 0.9 * spills_tried(false));
+}

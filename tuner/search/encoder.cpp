@@ -95,6 +95,15 @@ void Encoder::add_value_features(const SearchSettings& settings) {
         }
     }
     magnitudes_ = width_;
+    // A straight trend can only point at an end of a list. With a parabola, its middle can be best wherever the other
+    // parameters are.
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+        if (const std::vector<double> numbers = numbers_of(parameters[index]); numbers.size() > 2) {
+            std::vector<float> heights = positions_of(numbers);
+            std::ranges::transform(heights, heights.begin(), [](float place) { return 4 * place * place - 0.5F; });
+            add_table(index, std::move(heights), {.slope_variance = static_cast<float>(settings.curve_variance)});
+        }
+    }
     for (std::size_t index = 0; index < parameters.size(); ++index) {
         const std::size_t count = parameters[index].values.size();
         if (count <= 2) {

@@ -12,12 +12,17 @@ struct SearchSettings {
     double thrift = 0.55;          ///< What a trial loses by costing e times as much.
     double flatness = 0.3;         ///< Of the rank score: near 0 it is the rank's logarithm, and at 1 the rank.
 
+    // A cold search opens with the greatest expected gain for the cost, in place of the bound.
+    double opening = 20;   ///< Trials.
+    double boldness = 1.5; ///< What the model's deviation is multiplied by there, as it rests on so few.
+
     // Where the model's weights start. Each is the inverse square of a length scale.
     double value_weight = 0.7;
     double derived_weight = 0.06;
     double differs_weight = 0.02;
     double weight_spread = 1; ///< Of the weights' logarithms.
     double trend_variance = 0.3;
+    double curve_variance = 0.05; ///< Of a parabola in each number.
     double noise = 0.04;
 
     // What is believed before the first trial.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace gputune::searching {
 namespace {
@@ -16,6 +17,15 @@ constexpr double refit_growth = 1.1;
 
 /// The share of the exploration that a warm search begins with.
 constexpr double warm_exploration = 0.1;
+
+/// The logarithm of the mean of max(0, X), for a normal X.
+double log_expected_gain(double mean, double deviation) {
+    const double z = mean / deviation;
+    const double log_density = -z * z / 2 - std::log(2 * std::numbers::pi) / 2;
+    // Far below zero the two terms cancel, and their limit takes over.
+    return std::log(deviation) + (z > -6 ? std::log(z * std::erfc(-z / std::numbers::sqrt2) / 2 + std::exp(log_density))
+                                         : log_density - 2 * std::log(-z));
+}
 
 std::vector<Feature> all_features(const Encoder& encoder, const WarmStart& warm_start, const SearchSettings& settings) {
     std::vector<Feature> features = encoder.features();
@@ -147,19 +157,25 @@ void Surrogate::update(const Ledger& ledger) {
     for (std::size_t place = 0; place < ids.size() && std::isfinite(values[scores.chosen[place]]); ++place) {
         ranking_.push_back(ids[place]);
     }
+    best_score_ = scores.targets.empty() ? 0 : scores.targets.front();
     ids.insert(ids.end(), pending.begin(), pending.end());
     process_.condition(points_of(ids), scores.targets);
 }
 
 std::vector<float> Surrogate::bounds(std::span<const Id> ids) {
     const std::vector<Prediction> predictions = process_.predict(points_of(ids));
-    const double opening = warm_start_.size() == 0 ? 1 : warm_exploration + entry_ids_.size() / settings_.history_span;
-    const double exploration = exploration_ * std::min(opening, 1.0);
+    const bool cold = warm_start_.size() == 0;
+    const auto tried = static_cast<double>(entry_ids_.size());
+    const bool opening = cold && tried < settings_.opening && !ranking_.empty();
+    const double exploration =
+        exploration_ * (cold ? 1 : std::min(warm_exploration + tried / settings_.history_span, 1.0));
     std::vector<float> bounds(ids.size());
     for (std::size_t index = 0; index < ids.size(); ++index) {
         const auto [mean, deviation] = predictions[index];
-        const double charge = settings_.thrift * resources_.cost(point_of(ids[index]));
-        bounds[index] = static_cast<float>(mean + exploration * deviation - charge);
+        const double cost = resources_.cost(point_of(ids[index]));
+        bounds[index] =
+            static_cast<float>(opening ? log_expected_gain(mean - best_score_, settings_.boldness * deviation) - cost
+                                       : mean + exploration * deviation - settings_.thrift * cost);
     }
     return bounds;
 }

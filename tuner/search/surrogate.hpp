@@ -20,7 +20,8 @@ public:
     bool trim();
 
     void update(const Ledger& ledger);
-    /// The upper confidence bound of each row, less a charge for its cost.
+    /// How much each row is worth trying: its upper confidence bound less a charge for its cost, or in the opening of a
+    /// cold search the logarithm of its expected gain for that cost.
     [[nodiscard]] std::vector<float> bounds(std::span<const Id> ids);
     /// The rows that worked, the fastest first, as of the last update.
     [[nodiscard]] const std::vector<Id>& ranking() const { return ranking_; }
@@ -46,6 +47,7 @@ private:
     std::vector<float> points_;
     std::vector<Id> entry_ids_; ///< For each of the ledger's entries.
     std::vector<Id> ranking_;
+    double best_score_ = 0; ///< As the process was given it.
     std::size_t learned_ = 0;
     std::size_t fitted_ = 0;
 };
