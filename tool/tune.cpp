@@ -142,6 +142,7 @@ private:
             }
         } else {
             const Recording recording = read_recording(replay_);
+            std::ranges::for_each(recording.device.notes, say);
             spaces.emplace_back(recording.kernel, Space(recording.configs()));
         }
         for (const auto& [title, space] : spaces) {

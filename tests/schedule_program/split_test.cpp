@@ -1,3 +1,4 @@
+#include "db/connection.hpp"
 #include "profiler/measure/host_check.hpp"
 #include "tests/schedule_program/rig.hpp"
 #include "tool/schedule/devices.hpp"
@@ -69,10 +70,18 @@ TEST_CASE("a split joins ranges and sums, stores its shares, and starts from the
     CHECK(wrong == 0);
     CHECK_CONTAINS(read_file(rig.path("trace.json")), "download");
 
+    const auto set_time_over_even = [&](double ratio) {
+        Store::open_to_write(rig.path("gputune.db"))
+            .connection()
+            .execute("UPDATE plans SET time_ms = ? * baseline_ms", {ratio});
+    };
+    set_time_over_even(0.9);
     const Json second = rig.on_two({"run", "smooth.yaml"});
     CHECK(second["reused"] == true);
     CHECK(second["iterations"][0]["shares"] == first["shares"]);
     CHECK(Json::parse(rig.run({"report", "--format", "json"}).out)["plans"][0]["kind"] == "split");
+    set_time_over_even(1.2);
+    CHECK(rig.on_two({"run", "smooth.yaml"})["reused"] == false);
 
     rig.edit("smooth.yaml", ", merge: sum", "");
     CHECK_CONTAINS(rig.refusal({"run", "smooth.yaml"}, two_devices(), 2), "give it `per_block` or `merge`");

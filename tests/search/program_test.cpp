@@ -49,3 +49,14 @@ TEST_CASE("a recording that was cut short is bad input") {
     CHECK(finished.status == 2);
     CHECK_CONTAINS(finished.err, "cut.json: line 1, column 5000");
 }
+
+TEST_CASE("a recording that was left open is searched, with a word about it") {
+    const Sandbox sandbox;
+    const std::string whole = bowl_recording(bowl_time);
+    sandbox.write("open.json", whole.substr(0, whole.size() - 2) + ",");
+    for (const char* flag : {"--dry-run", "--trials=2"}) {
+        const Finished finished = sandbox.run({"tune", "--replay", "open.json", flag});
+        CHECK(finished.status == 0);
+        CHECK_CONTAINS(finished.err, "has not finished");
+    }
+}

@@ -2,6 +2,7 @@
 
 #include "profiler/client/circumstances.hpp"
 #include "profiler/client/job_evaluator.hpp"
+#include "tool/output/terminal.hpp"
 #include "tool/profile/job_profile.hpp"
 #include "tool/schedule/streams.hpp"
 #include "tool/session/subject.hpp"
@@ -9,6 +10,7 @@
 #include "tool/tune/findings.hpp"
 #include "tuner/cluster/fleet.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <future>
 
@@ -137,6 +139,7 @@ JobTuning tune_job(const Job& job, const std::vector<Station*>& stations, const 
 
 Tuning tune_recording(const fs::path& path, const TuneSession& session, const Player& player) {
     const Recording recording = read_recording(path);
+    std::ranges::for_each(recording.device.notes, say);
     const Context context{.job = recording.kernel,
                           .fingerprint = recording.fingerprint,
                           .kernels = {recording.kernel},
