@@ -1,10 +1,14 @@
 #include "profiler/measure/bench.hpp"
 
 #include "profiler/base/statistics.hpp"
+#include "profiler/base/text.hpp"
 #include "profiler/device/launch_checks.hpp"
 #include "profiler/measure/host_check.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <set>
 
 namespace gputune {
 namespace {
@@ -41,6 +45,25 @@ private:
 
 double duration_of(const std::vector<Span>& spans) {
     return spans.empty() ? 0 : spans.back().end_ms - spans.front().start_ms;
+}
+
+/// The CPU device would be granted each buffer by itself, and find out only after filling most of the memory.
+void require_room(const MeasureRequest& request, const DeviceInfo& device) {
+    std::size_t bytes = 0;
+    std::set<Hash> inputs;
+    for (const Buffer& buffer : request.variant.buffers) {
+        const bool under_both_poisons =
+            request.verify && buffer.verify == Verify::elements && !buffer.expected && !buffer.initial;
+        bytes += buffer.bytes() * (under_both_poisons ? 3 : 1);
+        bytes += inputs.insert(buffer.initial.id()).second ? buffer.initial.size() : 0;
+        bytes += request.verify && inputs.insert(buffer.expected.id()).second ? buffer.expected.size() : 0;
+    }
+    if (bytes > static_cast<std::size_t>(device.memory_bytes)) {
+        throw KernelFailure(Status::limits,
+                            fmt::format("there is no room: with their fills and what they are checked against, the "
+                                        "buffers need {}, and the device has {}",
+                                        format_bytes(bytes), format_bytes(device.memory_bytes)));
+    }
 }
 
 } // namespace
@@ -90,6 +113,7 @@ Measurement Bench::answer(const MeasureRequest& request) {
     if (request.streaming) {
         return streamer_.answer(request);
     }
+    require_room(request, device_.info());
     const std::size_t steps = request.variant.launches.size();
     Staged staged(workspace_, request.variant);
     std::vector<Span> spare = prepare(staged, request);

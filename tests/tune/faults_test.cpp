@@ -137,3 +137,10 @@ TEST_CASE("a source that never compiles ends the search early, with the compiler
     CHECK_CONTAINS(said, "fail to compile in the same way");
     CHECK_CONTAINS(said, "oops");
 }
+
+TEST_CASE("a buffer that fits the device, but not beside its truth, is refused before any of it is touched") {
+    const Project project("__global__ void k(char* y) { y[threadIdx.x] = 4; }",
+                          "kernel: k\nparameters: {PARTS: {values: [2], macro: false}}\nblock: [32]\ngrid: [1]\n"
+                          "arguments: [{name: y, type: int8, size: device.memory_bytes // PARTS}]\n");
+    CHECK_CONTAINS(outcomes(project.tune({}, 1), "PARTS").at(2), "with their fills and what they are checked against");
+}
