@@ -1,5 +1,5 @@
 add_subdirectory(expression)
-gputune_library(gputune_job gputune_expression gputune_base yaml-cpp)
+gputune_library(gputune_job gputune_expression gputune_device yaml-cpp)
 
 configure_file(job.schema.json ${PROJECT_BINARY_DIR}/share/gputune/job.schema.json COPYONLY)
 install(FILES job.schema.json DESTINATION share/gputune)

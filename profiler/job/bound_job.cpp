@@ -1,6 +1,7 @@
 #include "profiler/job/bound_job.hpp"
 
 #include "profiler/base/error.hpp"
+#include "profiler/device/occupancy.hpp"
 #include "profiler/job/expression/lexer.hpp"
 #include "profiler/job/job_limits.hpp"
 
@@ -122,7 +123,7 @@ Scope device_scope(const DeviceInfo& device) {
         {"shared_per_sm", device.shared_per_sm},
         {"cache_bytes", device.cache_bytes},
         {"memory_bytes", device.memory_bytes},
-        {"cc", device.architecture.starts_with("sm_") ? std::strtol(&device.architecture[3], nullptr, 10) : 0},
+        {"cc", capability_of(device.architecture)},
     };
     Scope scope;
     for (const auto& [name, value] : facts) {

@@ -196,6 +196,19 @@ void refuse_invisible_faults(const std::string& text, const std::string& name, b
     }
 }
 
+/// yaml-cpp scans to the end of the outermost bracket before it reports any, at 250 bytes for each. This count takes in
+/// quoted brackets too, so it leaves the exact limit to the tree.
+void refuse_endless_brackets(const std::string& text, const std::string& name) {
+    constexpr std::ptrdiff_t beyond_doubt = 100'000;
+    std::ptrdiff_t depth = 0;
+    for (const char letter : text) {
+        depth += letter == '[' || letter == '{' ? 1 : letter == ']' || letter == '}' ? -1 : 0;
+        if (depth > beyond_doubt) {
+            throw InputError("{}: this is nested past the limit of {} levels", name, max_yaml_depth);
+        }
+    }
+}
+
 /// JSON escapes a character beyond U+FFFF as two halves, which is the one thing in it that YAML lacks.
 std::string with_surrogates_joined(std::string text) {
     const auto half_at = [&](std::size_t at, unsigned first) {
@@ -235,6 +248,7 @@ std::string read_settings(const fs::path& path, const std::string& shown_name, s
 YamlNode parse_yaml(const std::string& text, const std::string& shown_name) {
     const bool json = trim(text).starts_with('{') || shown_name.ends_with(".json");
     refuse_invisible_faults(text, shown_name, json);
+    refuse_endless_brackets(text, shown_name);
     std::istringstream stream(json ? with_surrogates_joined(text) : text);
     TreeBuilder builder(shown_name);
     try {

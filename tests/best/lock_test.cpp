@@ -124,6 +124,8 @@ TEST_CASE_FIXTURE(TunedJob, "a lock as people save it") {
     }
     write_file(lock, windows);
     CHECK(best({"--from-lock"}).status == 0);
+    write_file(lock, std::string{'\xff', '\xfe', '{', 0});
+    CHECK_CONTAINS(best({"--from-lock"}).err, "UTF-16");
 
     for (const auto& [text, cause] : {std::pair("{\n<<<<<<< HEAD\n", "merge conflict"),
                                       {R"({"entries": [{"config": {}, "config": {}}]})", "duplicate key 'config'"},

@@ -1,1 +1,1 @@
-gputune_tests(input)
+gputune_tests(input LINK gputune_client)

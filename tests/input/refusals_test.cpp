@@ -74,6 +74,7 @@ TEST_CASE_FIXTURE(Refuser, "aliases and nesting are limited in jobs, workloads, 
         CHECK_CONTAINS(refusal({"tune", write("a.json", text), "--dry-run"}), cause);
         CHECK_CONTAINS(refusal({"schedule", "a.yaml"}), cause);
     }
+    CHECK_CONTAINS(refusal({"schedule", write("a.yaml", std::string(1'000'000, '['))}), "a.yaml: this is nested past");
     write("job.lock", nested);
     CHECK_CONTAINS(refusal({"best", "job.yaml", "--from-lock"}), "nested more than 16 deep");
 }

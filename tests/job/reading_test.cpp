@@ -165,8 +165,8 @@ TEST_CASE("past a limit a job is refused") {
     CHECK_CONTAINS(folder.error(one_launch + "#" + std::string(300000, 'x')), "larger than the limit of 256 KiB");
     CHECK_CONTAINS(folder.error(with_arguments({"{name: x, type: double, size: 2**40, fill: 0}"})), "takes 8.00 TiB");
     CHECK_CONTAINS(folder.error(with_arguments({"{name: x, type: float, size: 2**62}"})), "from 0 to 2**40");
-    const std::string ranges = join(std::vector<std::string>(20, "range(60000)"), ", ");
-    CHECK_CONTAINS(folder.error(with_arguments({"{name: x, type: int, fill: [" + ranges + "]}"})), "limit of 1000000");
+    const std::string ranges = join(std::vector<std::string>(3, "range(60000)"), ", ");
+    CHECK_CONTAINS(folder.error(with_arguments({"{name: x, type: int, fill: [" + ranges + "]}"})), "limit of 131072");
     CHECK_CONTAINS(folder.error(one_launch + "repeat: 10**9\n"), "from 0 to 10000");
     std::string doubling = with_arguments({"{name: a0, type: int, value: 1}"});
     std::string constants = one_launch + "constants:\n";

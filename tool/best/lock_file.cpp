@@ -138,6 +138,10 @@ std::vector<Answer> read_lock(const fs::path& path, const Locator& locate) {
         throw InputError("{} has an unresolved merge conflict; keep either side, and run gputune best --lock",
                          shown_path);
     }
+    if (text.find('\0') != std::string::npos) {
+        throw InputError("{} is UTF-16, or not text at all; save it as UTF-8, or run gputune best --lock without it",
+                         shown_path);
+    }
     std::vector<Answer> entries;
     int version = 0;
     try {
