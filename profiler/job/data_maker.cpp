@@ -2,10 +2,10 @@
 
 #include "profiler/base/error.hpp"
 #include "profiler/base/text.hpp"
-#include "profiler/job/job_limits.hpp"
 #include "profiler/job/mapped_file.hpp"
 #include "profiler/job/pipeline_walk.hpp"
 #include "profiler/job/random_fill.hpp"
+#include "profiler/job/terms.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -52,22 +52,9 @@ const DataFile& DataMaker::file_of(const DataSpec& data) {
     return store_->files.open(to_string(data.terms.front().value(scope_)), data.place);
 }
 
-std::vector<Value> DataMaker::list_of(const DataSpec& data) const {
-    std::vector<Value> all;
-    for (const Expression& term : data.terms) {
-        const std::vector<Value> values = term.values(scope_);
-        all.insert(all.end(), values.begin(), values.end());
-        if (all.size() > job_limits::listed_numbers) {
-            throw InputError("{}: this lists more numbers than the limit of {}; use an expression in i, or a file",
-                             data.place, job_limits::listed_numbers);
-        }
-    }
-    return all;
-}
-
 std::size_t DataMaker::count_in(const DataSpec& data, Scalar type) {
     if (data.kind == DataKind::list) {
-        return list_of(data).size();
+        return list_values(data, scope_).size();
     }
     if (store_ == nullptr) {
         return 0;
@@ -141,7 +128,7 @@ std::string DataMaker::value(const ArgumentSpec& argument) {
         std::ranges::copy(blob.bytes(), reinterpret_cast<std::byte*>(bytes.data()));
         return bytes;
     }
-    std::vector<Value> values = list_of(data);
+    std::vector<Value> values = list_values(data, scope_);
     if (values.size() == 1) {
         values.resize(type.lanes, Value(values.front()));
     }
@@ -171,7 +158,7 @@ Blob DataMaker::make(const DataSpec& data, const std::string& name, Scalar type,
     if (data.kind != DataKind::list) {
         return from_random(data, name, type, count, recipe);
     }
-    const std::vector<Value> values = list_of(data);
+    const std::vector<Value> values = list_values(data, scope_);
     if (values.size() != count) {
         throw InputError("{}: this lists {}, and '{}' holds {}", data.place, count_of(values.size(), "number"), name,
                          count);

@@ -34,7 +34,6 @@ public:
 
 private:
     const DataFile& file_of(const DataSpec& data);
-    [[nodiscard]] std::vector<Value> list_of(const DataSpec& data) const;
     /// For a file or a list.
     std::size_t count_in(const DataSpec& data, Scalar type);
     Scalar expected_type_in(const DataSpec& data, Scalar type);

@@ -4,6 +4,7 @@
 #include "profiler/job/data_type.hpp"
 #include "profiler/job/expression/lexer.hpp"
 #include "profiler/job/job_keys.hpp"
+#include "profiler/job/job_limits.hpp"
 #include "profiler/job/source_text.hpp"
 
 #include <algorithm>
@@ -191,7 +192,12 @@ Expression read_type(const YamlNode& node, const JobNames& names) {
 DataSpec read_data(const YamlNode& node, const JobNames& names) {
     using Kind = DataSpec::Kind;
     if (node.kind == YamlNode::Kind::list) {
-        return {Kind::list, read_expressions(node), node.place()};
+        DataSpec data{Kind::list, read_expressions(node), node.place()};
+        // The fingerprint takes in each value that needs no name, and so too many are refused before that.
+        DataSpec fixed = data;
+        std::erase_if(fixed.terms, [](const Expression& term) { return !term.names().empty(); });
+        list_values(fixed, {});
+        return data;
     }
     if (node.kind == YamlNode::Kind::map) {
         node.check_keys(keys_of(JobSection::data));
@@ -217,6 +223,18 @@ DataSpec read_data(const YamlNode& node, const JobNames& names) {
     const Expression term = read_expression(node);
     const bool list = text.starts_with('[') && text.ends_with(']') && !term.uses("i");
     return {list ? Kind::list : Kind::formula, {term}, node.place()};
+}
+
+std::vector<Value> list_values(const DataSpec& data, const Scope& scope) {
+    std::vector<Value> all;
+    for (const Expression& term : data.terms) {
+        std::ranges::move(term.values(scope), std::back_inserter(all));
+        if (all.size() > job_limits::listed_numbers) {
+            throw InputError("{}: this lists more numbers than the limit of {}; use an expression in i, or a file",
+                             data.place, job_limits::listed_numbers);
+        }
+    }
+    return all;
 }
 
 Tolerance read_tolerance(const YamlNode& node) {

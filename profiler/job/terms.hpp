@@ -32,4 +32,7 @@ Expression read_type(const YamlNode& node, const JobNames& names);
 DataSpec read_data(const YamlNode& node, const JobNames& names);
 Tolerance read_tolerance(const YamlNode& node);
 
+/// The values of all terms, end to end. Throws InputError for too many.
+std::vector<Value> list_values(const DataSpec& data, const Scope& scope);
+
 } // namespace gputune

@@ -97,6 +97,16 @@ TEST_CASE_FIXTURE(Refuser, "expressions and lists are limited in jobs, workloads
                    "these parameters are more than the limit of 256");
 }
 
+TEST_CASE_FIXTURE(Refuser, "a workload's numbers may be spelt in any way, and --set reaches the constants of cases") {
+    for (const std::string count : {"1e6", "1_000_000", "0xf4240", "'1000000'", "*many"}) {
+        write("w.yaml", "\xef\xbb\xbfx-n: &many 1000000\r\ntasks:\t{job: job.yaml, count: " + count + "}\r\n");
+        CHECK_CONTAINS(refusal({"schedule", "w.yaml"}), "w.yaml:2: 'count' is 1000000, and must be from 1 to 100000");
+    }
+    write("job.yaml", small_job + "cases: [{M: 1}]\n");
+    CHECK_CONTAINS(refusal({"schedule", write("w.yaml", "tasks: {job: job.yaml}"), "--set", "M=2 +"}),
+                   "--set M: in `2 +`");
+}
+
 TEST_CASE_FIXTURE(Refuser, "a file of results is not taken for a job") {
     CHECK_CONTAINS(refusal({"tune", write("t4.json", R"({"results": []})")}), "gputune tune --replay");
 }
