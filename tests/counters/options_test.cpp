@@ -1,6 +1,6 @@
 // Options as a build's nvcc line has them, and the builds that are made from rewritten PTX.
 
-#include "profiler/cuda/cuda_compiler.hpp"
+#include "profiler/client/station.hpp"
 #include "profiler/cuda/options.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -16,7 +16,7 @@ using Words = std::vector<std::string>;
 CompileResult compile_k(const std::string& source, CompileRequest request, const char* architecture = "sm_90") {
     request.sources = {.files = {{"k.cu", source}}, .hash = hash_bytes(source)};
     request.kernels = {{"k"}};
-    return make_cuda_compiler(architecture)->compile(request);
+    return open_compile_only_station(architecture)->compile(request, {});
 }
 
 Resources resources_of_k(const std::string& source, const CompileRequest& request, const char* architecture = "sm_90") {

@@ -14,6 +14,8 @@ foreach(name mock_driver mock_lone_driver)
   add_library(${name} SHARED mock/driver.cpp)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  # Its functions leave out the parameters that they ignore, which UBSan would report.
+  target_compile_options(${name} PRIVATE -fno-sanitize=all)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME cuda SOVERSION 1 CXX_VISIBILITY_PRESET default
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
 endforeach()
