@@ -24,7 +24,7 @@ double value_distance(const Value& a, const Value& b) {
     const auto x = as_number(a);
     const auto y = as_number(b);
     // 1e6 is the same size as 1000000, while two large integers may differ and still round to one double.
-    if (a == b || (x && x == y && a.index() != b.index())) {
+    if (a == b || (x && x == y && a.index() != b.index()) || (x && y && std::isnan(*x) && std::isnan(*y))) {
         return 0;
     }
     return x && y && *x * *y > 0 ? std::max(std::abs(std::log(*x / *y)), 1e-18) : incomparable;

@@ -69,6 +69,17 @@ auto decoded(std::string_view text, Convert convert) {
     }
 }
 
+/// Version 0.1.0 stored a number that is not finite as null. Which it was is lost, so it reads as a token that matches
+/// no job's, and the rest of the store opens.
+Json with_nulls_named(Json json) {
+    if (json.is_structured()) {
+        for (Json& item : json) {
+            item = with_nulls_named(std::move(item));
+        }
+    }
+    return json.is_null() ? Json("not finite") : std::move(json);
+}
+
 template <class Enumeration, std::size_t Count>
 Enumeration named(const std::array<std::string_view, Count>& names, std::string_view name, std::string_view what) {
     const auto* found = std::ranges::find(names, name);
@@ -153,13 +164,13 @@ std::string encode_properties(const DeviceInfo& device) {
 }
 
 Config decode_config(std::string_view text) {
-    return decoded(text, config_from_json);
+    return decoded(text, [](Json json) { return config_from_json(with_nulls_named(std::move(json))); });
 }
 
 std::vector<Config> decode_configs(std::string_view text) {
     return decoded(text, [](const Json& json) {
         std::vector<Config> configs;
-        std::ranges::transform(json, std::back_inserter(configs), config_from_json);
+        std::ranges::transform(with_nulls_named(json), std::back_inserter(configs), config_from_json);
         return configs;
     });
 }
@@ -169,7 +180,8 @@ std::vector<Parameter> decode_parameters(std::string_view text) {
         std::vector<Parameter> parameters;
         for (const auto& [name, values] : json.items()) {
             parameters.push_back({name, {}});
-            std::ranges::transform(values, std::back_inserter(parameters.back().values), value_from_json);
+            std::ranges::transform(with_nulls_named(values), std::back_inserter(parameters.back().values),
+                                   value_from_json);
         }
         return parameters;
     });

@@ -4,9 +4,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+
 namespace gputune {
 
 Json value_to_json(const Value& value) {
+    // JSON has no such numbers, and the library would write null. The signs keep them apart from tokens.
+    if (const auto* real = std::get_if<double>(&value); real != nullptr && !std::isfinite(*real)) {
+        return std::isnan(*real) ? "+nan" : *real > 0 ? "+inf" : "-inf";
+    }
     return std::visit([](const auto& held) { return Json(held); }, value);
 }
 
@@ -29,7 +35,8 @@ Value value_from_json(const Json& json) {
         return json.get<double>();
     }
     if (json.is_string()) {
-        return json.get<std::string>();
+        const std::string text = json;
+        return text == "+inf" || text == "-inf" || text == "+nan" ? Value(std::stod(text)) : Value(text);
     }
     throw InputError("a parameter's value is a number or a string, but this is {}", json_text(json));
 }

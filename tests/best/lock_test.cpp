@@ -115,12 +115,11 @@ TEST_CASE_FIXTURE(TunedJob, "a lock holds every device and case, and keeps a col
     CHECK_CONTAINS(best({"--lock"}).err, "on Their GPU is stale");
 }
 
-TEST_CASE_FIXTURE(TunedJob, "a header spells an infinite value as C++ does") {
-    box.write(job, std::string(samples::fill_job) + "cases: [{FLOOR: 0.5}]\n");
+TEST_CASE_FIXTURE(TunedJob, "an infinite constant is stored and locked, and a header spells it as C++ does") {
+    box.write(job, std::string(samples::fill_job) + "cases: [{FLOOR: -.inf, GAP: .nan}]\n");
     win(128);
     REQUIRE(best({"--lock"}).status == 0);
-    CHECK_CONTAINS(best({"--from-lock", "--nearest", "--set", "FLOOR=-inf", "--format", "header"}).out,
-                   "constexpr double FLOOR = -__builtin_inf();");
+    CHECK_CONTAINS(best({"--from-lock", "--format", "header"}).out, "constexpr double FLOOR = -__builtin_inf();");
 }
 
 TEST_CASE_FIXTURE(TunedJob, "a lock as people save it") {

@@ -1,4 +1,5 @@
 #include "db/baselines.hpp"
+#include "db/encoding.hpp"
 #include "db/online.hpp"
 #include "db/plans.hpp"
 #include "db/profiles.hpp"
@@ -8,6 +9,8 @@
 #include "tests/support/sandbox.hpp"
 
 #include <doctest/doctest.h>
+
+#include <cmath>
 
 namespace gputune {
 namespace {
@@ -117,6 +120,17 @@ TEST_CASE("later records replace earlier ones") {
     CHECK(stored_plan(store, "split", "print")->time_ms == 1);
     CHECK(latest_plans(store).size() == 1);
     CHECK_FALSE(stored_plan(store, "schedule", "print"));
+}
+
+TEST_CASE("numbers that are not finite come back as they went, and the nulls that 0.1.0 wrote for them are read") {
+    const Config odd = {{"FLOOR", -HUGE_VAL}, {"TOP", HUGE_VAL}, {"NORM", "inf"}};
+    CHECK(decode_config(encode(odd)) == odd);
+    CHECK(std::isnan(std::get<double>(decode_config(encode(Config{{"GAP", std::nan("")}})).at(0).value)));
+
+    const Config lost = {{"N", std::int64_t{4}}, {"FLOOR", "not finite"}};
+    CHECK(decode_config(R"({"N":4,"FLOOR":null})") == lost);
+    CHECK(decode_configs(R"([{"N":4,"FLOOR":null}])") == std::vector<Config>{lost});
+    CHECK(decode_parameters(R"({"FLOOR":[0.5,null]})").at(0).values == std::vector<Value>{0.5, "not finite"});
 }
 
 } // namespace
