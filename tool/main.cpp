@@ -15,8 +15,7 @@ int main(int argc, char** argv) {
     } catch (const std::exception& error) {
         std::fflush(stdout);
         std::fprintf(stderr, "gputune: %s\n", error.what());
-        const auto* ours = dynamic_cast<const Error*>(&error);
-        code = static_cast<int>(ours != nullptr ? ours->code() : ExitCode::system);
+        code = static_cast<int>(exit_code_of(error));
     }
     leave_cluster(code);
     return code;

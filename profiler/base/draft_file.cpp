@@ -11,13 +11,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool may_be_replaced(const fs::path& file) {
-    // /dev/stdout may lead to a file too, but whoever holds that open would never see one that was renamed over it.
-    const std::string& name = file.native();
+/// Whether a file renamed over it would be, to everybody, the same file with new contents.
+bool may_be_replaced(const fs::path& path) {
+    // /dev/stdout may lead to a file too, but whoever holds that open would never see the new one.
+    const std::string& name = path.native();
     const bool held_open = name.starts_with("/dev/std") || name.starts_with("/dev/fd/") || name.starts_with("/proc/");
-    std::error_code reported_by_open;
-    return !held_open && fs::is_regular_file(file, reported_by_open) && ::access(file.c_str(), W_OK) == 0 &&
-           ::access(fs::canonical(file).parent_path().c_str(), W_OK) == 0;
+    struct statx file{};
+    if (held_open || ::statx(AT_FDCWD, path.c_str(), 0, STATX_BASIC_STATS, &file) != 0) {
+        return false;
+    }
+    const bool mounted_by_itself = (file.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+    return S_ISREG(file.stx_mode) && file.stx_nlink == 1 && file.stx_uid == ::geteuid() && !mounted_by_itself &&
+           ::access(path.c_str(), W_OK) == 0 && ::access(fs::canonical(path).parent_path().c_str(), W_OK) == 0;
 }
 
 } // namespace

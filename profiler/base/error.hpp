@@ -36,6 +36,9 @@ using InputError = ErrorWithCode<ExitCode::bad_input>;
 using SystemError = ErrorWithCode<ExitCode::system>;
 using Interrupted = ErrorWithCode<ExitCode::interrupted>;
 
+/// An exception that is no Error is the system's fault.
+ExitCode exit_code_of(const std::exception& error);
+
 /// Throws a SystemError that says what `errno` says.
 [[noreturn]] void throw_errno(const std::string& action);
 

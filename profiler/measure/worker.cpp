@@ -60,8 +60,7 @@ private:
             return Fault{failure.status(), failure.what(), watch_.state().of_reference, watch_.state().launches};
         } catch (const std::exception& error) {
             usable_ = false;
-            const auto* ours = dynamic_cast<const Error*>(&error);
-            return Refusal{ours != nullptr ? ours->code() : ExitCode::system, error.what()};
+            return Refusal{exit_code_of(error), error.what()};
         }
     }
 

@@ -54,6 +54,9 @@ TEST_CASE("a file that is not finished leaves the old one, and one that is keeps
     CHECK(read_file(file) == "new");
     CHECK(fs::status(file).permissions() == unusual);
     CHECK(std::distance(fs::directory_iterator(file.parent_path()), {}) == 1);
+    fs::create_hard_link(file, sandbox.path("twin"));
+    write_file(file, "newer");
+    CHECK(read_file(sandbox.path("twin")) == "newer");
     CHECK_THROWS_WITH_AS(write_file("/dev/full", "x"), "cannot write /dev/full: No space left on device", SystemError);
 }
 

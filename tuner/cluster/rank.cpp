@@ -54,13 +54,8 @@ private:
                                              : DeviceOffer{station->info(), station->compilers(), equipment_.unit,
                                                            equipment_.toolchain});
         } catch (const std::exception& error) {
-            post_.send(0, Response{0, refusal_for(error)});
+            post_.send(0, Response{0, Refusal{exit_code_of(error), error.what()}});
         }
-    }
-
-    static Refusal refusal_for(const std::exception& error) {
-        const auto* ours = dynamic_cast<const Error*>(&error);
-        return {ours != nullptr ? ours->code() : ExitCode::system, error.what()};
     }
 
     void answer(const Question& question, const std::stop_token& stop) {
@@ -75,7 +70,7 @@ private:
             const Reply reply = compile != nullptr ? station.compile(*compile, stop) : station.run(request, stop);
             post_.send(0, Response{question.id, encode(reply)});
         } catch (const std::exception& error) {
-            post_.send(0, Response{question.id, refusal_for(error)});
+            post_.send(0, Response{question.id, Refusal{exit_code_of(error), error.what()}});
         }
     }
 
