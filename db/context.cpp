@@ -133,8 +133,10 @@ RowId save_device(const Store& store, const DeviceInfo& device) {
 }
 
 std::optional<RowId> find_context(const Store& store, const Context& context) {
+    // Version 0.1.0 stored a constant that is not finite as null.
     return store.connection().integer(
-        "SELECT id FROM contexts WHERE (job, fingerprint, device_id, constants) = (?, ?, ?, ?)",
+        "SELECT id FROM contexts WHERE (job, fingerprint, device_id) = (?1, ?2, ?3) AND constants IN "
+        R"((?4, replace(replace(replace(?4, '"+inf"', 'null'), '"-inf"', 'null'), '"+nan"', 'null')))",
         {context.job, context.fingerprint, find_device(store, context.device).value_or(0),
          canonical(context.constants)});
 }

@@ -38,8 +38,8 @@ public:
             {"--lock", "", "Write the winners of every device and case to the job's .lock file", &lock_},
             {"--from-lock", "", "Answer from the job's .lock file, with no store or device", &from_lock_},
             {"--namespace", "NAME", "For the header (default: tuned::JOB)", &namespace_},
-            {"-o,--output", "FILE", "Write there instead of to standard output", &output_},
-            {"--depfile", "FILE", "List the files that the output depends on, for Make or Ninja", &depfile_},
+            output_option("-o,--output", "Write there instead of to standard output", &output_),
+            output_option("--depfile", "List the files that the output depends on, for Make or Ninja", &depfile_),
             common_.device_option(),
             common_.db_option(),
             common_.set_option(),
@@ -90,10 +90,8 @@ private:
         if (!depfile_.empty() && output_.empty()) {
             throw InputError("--depfile needs -o, the file whose dependencies it lists");
         }
-        for (const fs::path& precious : {fs::path(common_.store_path()), fs::path(job_), lock_path_of(job_)}) {
-            if (std::error_code absent; fs::equivalent(output_, precious, absent)) {
-                throw InputError("-o {} would write over a file that best reads", output_);
-            }
+        if (std::error_code absent; fs::equivalent(output_, lock_path_of(job_), absent)) {
+            throw InputError("-o {} would write over the job's lock file", output_);
         }
     }
 

@@ -40,8 +40,8 @@ public:
                 {"--allow-removed", "", "Pass although a job or a case has vanished", &policy_.allow_removed},
                 {"--allow-changed", "", "Pass although a job computes something else than in the baseline",
                  &policy_.allow_changed},
-                {"--junit", "FILE", "Also write JUnit XML", &junit_},
-                {"--markdown", "FILE", "Also write Markdown, for a pull request", &markdown_},
+                output_option("--junit", "Also write JUnit XML", &junit_),
+                output_option("--markdown", "Also write Markdown, for a pull request", &markdown_),
                 common_.timeout_option(),
                 common_.device_option(),
                 common_.db_option(),
@@ -103,12 +103,9 @@ private:
             if (!file.empty() && (fs::is_directory(file) || !fs::is_directory(fs::absolute(file).parent_path()))) {
                 throw InputError("cannot write {}: name a file in a folder that exists", file);
             }
-            // As in `--junit configs/*.yaml`, where the report's name was forgotten.
-            if (looks_like_a_job(file)) {
-                throw InputError("{} is a job, which the report would replace: name a file for it", file);
-            }
         }
-        if (!junit_.empty() && !markdown_.empty() && whole_path(junit_) == whole_path(markdown_)) {
+        if (!junit_.empty() && !markdown_.empty() && !fs::is_other(junit_) &&
+            whole_path(junit_) == whole_path(markdown_)) {
             throw InputError("--junit and --markdown both name {}: give each a file of its own", junit_);
         }
     }

@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
     using namespace gputune;
     int code = 0;
     try {
-        reserve_standard_descriptors();
+        reset_inherited_state();
         code = run_command_line({argv + 1, argv + argc});
         flush_results();
     } catch (const std::exception& error) {

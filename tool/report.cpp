@@ -77,7 +77,7 @@ public:
                  "Default: what the output's extension says, else text",
                  &format_,
                  {"text", "markdown", "json", "csv", "html", "t4"}},
-                {"-o,--output", "FILE", "Write there instead of to standard output", &output_},
+                output_option("-o,--output", "Write there instead of to standard output", &output_),
                 common_.db_option(),
                 common_.json_option()};
     }
@@ -89,9 +89,6 @@ public:
         const std::optional<Store> store = Store::open_to_read(path);
         if (!store) {
             throw InputError("there is no store at {}; run gputune tune or profile first, or name one with --db", path);
-        }
-        if (std::error_code absent; fs::equivalent(output_, path, absent)) {
-            throw InputError("-o {} would write over the store", output_);
         }
         std::optional<DraftFile> file;
         if (!output_.empty()) {

@@ -21,7 +21,7 @@ public:
                  &split_, splits_},
                 {"--verify-every", "N", "Of a split run, verify only every Nth iteration and the last (default: 1)",
                  &verify_every_},
-                {"--trace", "FILE", "Write the timeline for ui.perfetto.dev", &trace_},
+                output_option("--trace", "Write the timeline for ui.perfetto.dev", &trace_),
                 common_.timeout_option(),
                 device,
                 common_.db_option(),

@@ -29,7 +29,7 @@ public:
                 {"--fresh", "", "Measure everything again, whatever plans and times are stored", &fresh_},
                 {"--baselines", "",
                  "On several devices, also run the plain placements that are otherwise only predicted", &baselines_},
-                {"--trace", "FILE", "Write the timeline for ui.perfetto.dev", &trace_},
+                output_option("--trace", "Write the timeline for ui.perfetto.dev", &trace_),
                 common_.timeout_option(),
                 device,
                 common_.db_option(),

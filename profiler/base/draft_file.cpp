@@ -11,18 +11,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Whether a file renamed over it would be, to everybody, the same file with new contents.
+/// Whether a file renamed over it would be, to everybody, the same file with new contents. A link never is: it may
+/// lead, as /dev/stdout does, to a file that somebody holds open.
 bool may_be_replaced(const fs::path& path) {
-    // /dev/stdout may lead to a file too, but whoever holds that open would never see the new one.
-    const std::string& name = path.native();
-    const bool held_open = name.starts_with("/dev/std") || name.starts_with("/dev/fd/") || name.starts_with("/proc/");
     struct statx file{};
-    if (held_open || ::statx(AT_FDCWD, path.c_str(), 0, STATX_BASIC_STATS, &file) != 0) {
+    if (::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &file) != 0) {
         return false;
     }
     const bool mounted_by_itself = (file.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
     return S_ISREG(file.stx_mode) && file.stx_nlink == 1 && file.stx_uid == ::geteuid() && !mounted_by_itself &&
-           ::access(path.c_str(), W_OK) == 0 && ::access(fs::canonical(path).parent_path().c_str(), W_OK) == 0;
+           ::access(path.c_str(), W_OK) == 0 && ::access(fs::absolute(path).parent_path().c_str(), W_OK) == 0;
 }
 
 } // namespace
@@ -32,9 +30,8 @@ DraftFile::DraftFile(std::filesystem::path path) : path_(std::move(path)) {
     std::error_code reported_by_open;
     const bool is_new = !fs::exists(fs::symlink_status(path_, reported_by_open));
     if (is_new || may_be_replaced(path_)) {
-        target_ = is_new ? path_ : fs::canonical(path_);
-        draft_ = target_.parent_path() / fmt::format(".gputune-{}-{}.tmp", ::gettid(), static_cast<void*>(this));
-        const mode_t mode = is_new ? DEFFILEMODE : static_cast<mode_t>(fs::status(target_).permissions());
+        draft_ = path_.parent_path() / fmt::format(".gputune-{}-{}.tmp", ::gettid(), static_cast<void*>(this));
+        const mode_t mode = is_new ? DEFFILEMODE : static_cast<mode_t>(fs::status(path_).permissions());
         file_ = Descriptor(::open(draft_.c_str(), flags | O_NOFOLLOW, mode));
         if (file_ && !is_new) {
             ::fchmod(file_.get(), mode); // The umask may have taken some away.
@@ -64,7 +61,8 @@ void DraftFile::append(std::string_view bytes) {
 }
 
 void DraftFile::finish() {
-    if (!draft_.empty() && ::rename(draft_.c_str(), target_.c_str()) != 0) {
+    // A network file system may report a full disk only when a descriptor is closed.
+    if (::close(::dup(file_.get())) != 0 || (!draft_.empty() && ::rename(draft_.c_str(), path_.c_str()) != 0)) {
         fail();
     }
     draft_.clear();

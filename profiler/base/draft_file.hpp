@@ -23,8 +23,7 @@ private:
     [[noreturn]] void fail() const;
 
     std::filesystem::path path_;
-    std::filesystem::path target_; ///< Where `path_` leads.
-    std::filesystem::path draft_;  ///< Empty once finished, and for what is written directly, such as a pipe.
+    std::filesystem::path draft_; ///< Empty once finished, and for what is written directly, such as a pipe.
     Descriptor file_;
 };
 

@@ -53,8 +53,6 @@ Process::Process(const Command& command) {
         }
     }
     const pid_t parent = ::getpid();
-    // Whoever started us may have ignored it, and then every child would seem to succeed.
-    std::signal(SIGCHLD, SIG_DFL);
 
     // posix_spawn cannot ask for the signal at the parent's death, and fork would copy the page tables of gigabytes.
     volatile int failure = 0;
@@ -111,7 +109,8 @@ Finished run_command(Command command) {
     return {status, read_all(out), read_all(err)};
 }
 
-void reserve_standard_descriptors() {
+void reset_inherited_state() {
+    std::signal(SIGCHLD, SIG_DFL);
     for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         if (::fcntl(number, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) != number) {
             throw_errno("cannot open /dev/null");

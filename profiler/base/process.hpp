@@ -43,8 +43,9 @@ struct Finished {
 /// Runs a command to its end, with nothing on standard input.
 Finished run_command(Command command);
 
-/// Opens /dev/null in place of any of 0 to 2 that is closed, or messages would go into the next file to be opened.
-void reserve_standard_descriptors();
+/// For a `main`. With SIGCHLD ignored every child would seem to succeed, and with one of descriptors 0 to 2 closed,
+/// messages would go into the next file to be opened.
+void reset_inherited_state();
 
 /// An unnamed file in memory.
 Descriptor memory_file();

@@ -154,7 +154,7 @@ MeasureRequest Examiner::prepare_or_throw(Station& station, const Config& config
 std::string Examiner::anchor_name() const {
     const std::scoped_lock lock(facts_mutex_);
     if (anchor_config_.empty() || anchor_config_ == defaults_.front()) {
-        return "the default configuration";
+        return std::string(default_as_truth);
     }
     return fmt::format("the first configuration that works ({})", to_string(anchor_config_));
 }

@@ -8,6 +8,9 @@
 
 namespace gputune {
 
+/// What a reason calls that truth.
+constexpr std::string_view default_as_truth = "the default configuration";
+
 /// Gets configurations of one job ready to be measured: compiled, with their data, and with the truth that they are
 /// held to. Any thread may call it. The resolver must outlive it.
 class Examiner {

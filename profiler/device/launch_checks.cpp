@@ -61,17 +61,17 @@ std::string describe_type(TypeKind kind, std::size_t size) {
 }
 
 /// Whether a kernel that takes a pointer to `wanted` may mean to get numbers of another type. Integers often carry the
-/// bits of something else: bytes, halves as uint16 or in pairs, floats as the keys of a radix sort.
+/// bits of something else: halves as uint16 or in pairs, floats for atomicMax, several of anything for a wide load.
 bool may_carry(Scalar wanted, std::size_t element_size, Scalar given) {
     if (wanted == Scalar::float32 || wanted == Scalar::float64) {
         return false;
     }
-    if (!is_floating(given)) {
-        return element_size == 1 || size_of(given) == 1 || size_of(given) == size_of(wanted) ||
-               size_of(given) == element_size;
+    if (is_floating(wanted)) {
+        return !is_floating(given) && (size_of(given) <= size_of(wanted) || size_of(given) == element_size);
     }
-    const bool plain_bits = wanted >= Scalar::uint8 || size_of(given) == 2;
-    return !is_floating(wanted) && (element_size == 1 || (plain_bits && size_of(given) <= element_size));
+    // NumPy's int64 read as `int` is every other index a zero, and nothing faults.
+    const bool reads_numbers = wanted == Scalar::int16 || wanted == Scalar::int32;
+    return !reads_numbers || is_floating(given) || size_of(given) <= size_of(wanted);
 }
 
 void check_part(const CompiledKernel& kernel, const ArgumentPart& part, const Slot& slot) {

@@ -35,6 +35,7 @@ GPUTUNE_KIND(::__half, 0, 8) GPUTUNE_KIND(::__half2, 0, 8)
 GPUTUNE_KIND(::__nv_bfloat16, 0, 9) GPUTUNE_KIND(::__nv_bfloat162, 0, 9)
 #endif
 template <class gp_T> __host__ __device__ gp_element<gp_T> gp_pointee(const volatile gp_T*);
+template <class gp_R, class... gp_A> __host__ __device__ gp_element<void> gp_pointee(gp_R (*)(gp_A...));
 template <class gp_T> __host__ __device__ gp_T& gp_instance();
 template <class gp_T, int gp_k = gp_kind<gp_T>::gp_value> struct gp_slot {
     enum : gp_word { gp_value = sizeof(gp_T) * 65536 + gp_k };

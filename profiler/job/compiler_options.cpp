@@ -37,9 +37,12 @@ std::deque<std::string> option_phrases(const YamlNode& node) {
     const auto is_blank = [](char letter) { return trim({&letter, 1}).empty(); };
     std::deque<std::string> phrases;
     for (const std::string& item : node.texts()) {
+        int open_brackets = 0;
         for (std::size_t start = 0, at = 1; at <= item.size(); ++at) {
-            const bool option = at + 1 < item.size() && is_blank(item[at - 1]) &&
-                                (item[at] == '-' || item[at] == '@') && !is_blank(item[at + 1]);
+            open_brackets += item[at - 1] == '(' ? 1 : item[at - 1] == ')' ? -1 : 0;
+            const bool option = open_brackets <= 0 && at + 1 < item.size() && is_blank(item[at - 1]) &&
+                                (item[at] == '-' || item[at] == '@') && !is_blank(item[at + 1]) &&
+                                std::isdigit(static_cast<unsigned char>(item[at + 1])) == 0;
             if (option || at == item.size()) {
                 phrases.emplace_back(trim(item.substr(start, at - start)));
                 start = at;

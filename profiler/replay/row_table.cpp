@@ -8,10 +8,12 @@
 namespace gputune {
 namespace {
 
-/// Writers spell one value as 4, as 4.0 or as "4".
-Value canonical(const Value& value) {
+/// The number that a text is the plain spelling of. "1_16" and "1.10" stay names, since others would be the same
+/// number.
+std::optional<Value> quoted_number(const Value& value) {
     const auto* text = std::get_if<std::string>(&value);
-    return whole_as_integer(text != nullptr ? number_spelt(*text).value_or(value) : value);
+    const std::optional<Value> number = text != nullptr ? number_spelt(*text) : std::nullopt;
+    return number && to_string(*number) == *text ? number : std::nullopt;
 }
 
 void join_rows(RecordedRow& row, RecordedRow later) {
@@ -33,12 +35,16 @@ void RowTable::add_value(std::size_t parameter, const Value& value) {
 
 void RowTable::move_into(Recording& recording) {
     const std::size_t width = names_.size();
+    bool any_quoted = false;
     for (std::size_t column = 0; column < width; ++column) {
         Parameter& parameter = recording.parameters.emplace_back(Parameter{.name = names_[column]});
         std::vector<std::uint32_t> positions(numbers_[column].size());
         std::multimap<Value, std::uint32_t> sorted;
         for (const auto& [value, number] : numbers_[column]) {
-            sorted.emplace(canonical(value), number);
+            // Writers spell one value as 4, as 4.0 or as "4".
+            const std::optional<Value> unquoted = quoted_number(value);
+            sorted.emplace(whole_as_integer(unquoted.value_or(value)), number);
+            any_quoted = any_quoted || unquoted;
         }
         for (const auto& [value, number] : sorted) {
             if (parameter.values.empty() || parameter.values.back() != value) {
@@ -49,6 +55,10 @@ void RowTable::move_into(Recording& recording) {
         for (std::size_t cell = column; cell < cells_.size(); cell += width) {
             cells_[cell] = positions[cells_[cell]];
         }
+    }
+    if (any_quoted) {
+        // A store may have trials of this very file with those values as text, which must not be counted beside these.
+        recording.fingerprint = Hasher().add(recording.fingerprint).add("unquoted").finish();
     }
     const auto cells_of = [&](std::size_t row) { return std::span(cells_).subspan(row * width, width); };
     std::vector<std::size_t> order(rows_.size());

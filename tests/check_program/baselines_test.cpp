@@ -39,6 +39,14 @@ TEST_CASE("a folder that has moved or lost its last job can still be named") {
     CHECK(repository.check(0, {".", "old", "--against", "HEAD", "--allow-removed"})["vanished"].size() == 1);
 }
 
+TEST_CASE("files that only mention a source and a kernel are no jobs") {
+    const Repository repository;
+    repository.write("meta.json", R"({"notes": "kernel : a; resource: b"})");
+    repository.write("workload.yaml", "# source: a paper\n# slowest kernel: the first\ntasks: [{job: job.yaml}]\n");
+    CHECK(repository.check(0, {".", "--against", "HEAD", "--junit", "/dev/null", "--markdown", "/dev/null"})["jobs"]
+              .size() == 1);
+}
+
 TEST_CASE("slips on the command line are refused before they cost a file") {
     const Repository repository;
     CHECK_CONTAINS(repository.complaint(2, {"--against", "HEAD", "--junit", "job.yaml", "."}), "job.yaml is a job");

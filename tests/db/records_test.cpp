@@ -131,6 +131,14 @@ TEST_CASE("numbers that are not finite come back as they went, and the nulls tha
     CHECK(decode_config(R"({"N":4,"FLOOR":null})") == lost);
     CHECK(decode_configs(R"([{"N":4,"FLOOR":null}])") == std::vector<Config>{lost});
     CHECK(decode_parameters(R"({"FLOOR":[0.5,null]})").at(0).values == std::vector<Value>{0.5, "not finite"});
+
+    const Sandbox sandbox;
+    const Store store = Store::open_to_write(sandbox.path("old.db"));
+    Context context = samples::context();
+    context.constants = odd;
+    Run(store, context, samples::spec()).finish("converged", samples::winner(samples::block(64), 1.5));
+    store.connection().script(R"(UPDATE contexts SET constants = '{"FLOOR":null,"NORM":"inf","TOP":null}')");
+    CHECK(stored_winner(store, context).value().config == samples::block(64));
 }
 
 } // namespace

@@ -18,13 +18,13 @@ TEST_CASE("a compile that never ends is stopped at its deadline" * doctest::skip
     constexpr double deadline_ms = 1000;
     Worker compiler(
         {"cpu", OpenCompiler{open_station("cpu", deadline_ms)->info().architecture}, box.path(), 0, deadline_ms});
-    std::string reason;
-    try {
-        reason = std::get<Fault>(compiler.call(request, {})).reason;
-    } catch (const SystemError& slow_start) {
-        reason = slow_start.what(); // On a busy machine, the same deadline may pass as the compiler starts.
+    for (int attempt = 0; attempt < 20; ++attempt) {
+        try {
+            compiler.start({});
+        } catch (const SystemError&) { // NOLINT(bugprone-empty-catch): on a busy machine, starting may take as long.
+        }
     }
-    CHECK_CONTAINS(reason, "did not answer within 1.00 s");
+    CHECK_CONTAINS(std::get<Fault>(compiler.call(request, {})).reason, "did not answer within 1.00 s");
 }
 
 } // namespace

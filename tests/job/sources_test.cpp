@@ -125,6 +125,10 @@ TEST_CASE("a path or a macro among the options may hold spaces") {
     REQUIRE(request.defines.size() == 1);
     CHECK(request.defines[0].value == "unsigned int");
     CHECK(request.options == std::vector<std::string>{"-Xptxas", "-O1", "-Xcompiler", "-DH"});
+    for (const std::string options : {"-DV=3 -2", "-DV=(3 -(2))"}) {
+        const CompileRequest less = folder.variant(one_launch + "options: " + options + " -O3\n").programs[0].request;
+        CHECK(less.options == std::vector<std::string>{"-O3"});
+    }
 }
 
 TEST_CASE("a header that -include names counts by its contents, and moves no line") {

@@ -42,23 +42,29 @@ __global__ void k(int* done, const half* __restrict__ h, Pair pair, const half2*
     const Finished carried = tuned({{"h", "uint16"},
                                     {"brain", "uint8"},
                                     {"h2", "uint32"},
-                                    {"wide", "uint64"},
-                                    {"whole", "char"},
-                                    {"word", "float"},
+                                    {"wide", "int2"},
+                                    {"whole", "float"},
+                                    {"word", "uint64"},
                                     {"bytes", "double"},
                                     {"alpha", "uint16"}});
     CHECK_MESSAGE(carried.status == 0, carried.err);
     for (const auto& [name, type, wanted] : {std::tuple("brain", "half", "a pointer to bfloat16"),
                                              {"h", "float", "a pointer to half"},
                                              {"h2", "bfloat16", "a pointer to half"},
-                                             {"wide", "int32", "a pointer to int64"},
                                              {"whole", "int64", "a pointer to int32"},
-                                             {"whole", "float", "a pointer to int32"},
                                              {"alpha", "bfloat16", "takes half"}}) {
         const Finished refused = tuned({{name, type}});
         CHECK(refused.status == 2);
         CHECK_CONTAINS(refused.err, wanted);
     }
+}
+
+TEST_CASE("a kernel may take a pointer to a function") {
+    const Sandbox box;
+    box.write("k.cu", "__global__ void k(int* y, int (*hook)(int)) { *y = hook == nullptr ? 1 : 2; }");
+    const Finished tuned =
+        tune_once(box, "kernel: k\narguments: [{name: y, type: int, size: 1, expect: 1}, {name: hook, value: null}]\n");
+    CHECK_MESSAGE(tuned.status == 0, tuned.err, tuned.out);
 }
 
 TEST_CASE("-include reaches the kernel, and so does a big-endian array in Fortran order") {

@@ -94,11 +94,16 @@ TEST_CASE("gzip, a byte-order mark, CRLF and quoted numbers change nothing") {
 }
 
 TEST_CASE("a quoted number is a number, in a parameter as in a time") {
-    for (const std::string spelt : {R"("64")", R"("0x40")", R"("6.4e1")", "6.4e1", R"(" 6_4 ")"}) {
-        const Recording recording =
-            read_text(replaced(replaced(cache_file, "\"B\": 64", "\"B\": " + spelt), "5.0", spelt));
-        CHECK_MESSAGE(recording.configs() == read_text(cache_file).configs(), spelt);
-        CHECK(recording.rows[0].launches_ms == std::vector{64.0});
+    for (const std::string spelt : {R"("64")", R"("64.0")", "6.4e1"}) {
+        CHECK_MESSAGE(read_text(replaced(cache_file, "\"B\": 64", "\"B\": " + spelt)).configs() ==
+                          read_text(cache_file).configs(),
+                      spelt);
+    }
+    for (const std::string spelt : {R"("64")", R"("0x40")", R"("6.4e1")", R"(" 6_4 ")"}) {
+        CHECK(read_text(replaced(cache_file, "5.0", spelt)).rows[0].launches_ms == std::vector{64.0});
+    }
+    for (const std::string name : {"1_16", "1.10", "007", "0x40"}) {
+        CHECK(read_text(replaced(cache_file, "\"T\": \"float\"", "\"T\": \"" + name + "\"")).find(config_of(64, name)));
     }
     CHECK(read_text(replaced(cache_file, "\"T\": \"float\"", "\"T\": \"0.5f\"")).find(config_of(64, "0.5f")));
 }

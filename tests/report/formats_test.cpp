@@ -154,6 +154,34 @@ TEST_CASE_FIXTURE(FilledStore, "a report changes no store") {
     CHECK(box.run({"report", "--db", box.write("junk.db", "junk")}).status == 3);
 }
 
+TEST_CASE_FIXTURE(FilledStore,
+                  "no command writes over a store, a job or a workload, though it does over its own output") {
+    box.write("job.yaml", read_file(example_job("saxpy.yaml")));
+    box.write("work.yaml", "tasks: [{job: job.yaml}]");
+    for (const std::string victim : {"gputune.db", "job.yaml", "work.yaml"}) {
+        const std::string before = read_file(box.path(victim));
+        for (std::vector<std::string> words :
+             std::vector<std::vector<std::string>>{{"report", "-o"},
+                                                   {"profile", "job.yaml", "-o"},
+                                                   {"profile", "--trace"},
+                                                   {"run", "job.yaml", "--trace"},
+                                                   {"schedule", "work.yaml", "--trace"},
+                                                   {"best", "job.yaml", "-o"},
+                                                   {"best", "job.yaml", "--depfile"},
+                                                   {"check", "job.yaml", "--junit"},
+                                                   {"check", "job.yaml", "--markdown"}}) {
+            words.push_back(victim);
+            const Finished refused = box.run(words);
+            CHECK(refused.status == 2);
+            CHECK_CONTAINS(refused.err, "would write over");
+        }
+        CHECK((read_file(box.path(victim)) == before));
+    }
+    for (int round = 0; round < 2; ++round) {
+        CHECK(box.run({"report", "-o", "report.json"}).status == 0);
+    }
+}
+
 TEST_CASE("a large search keeps its best, its records and its counts") {
     const Sandbox box;
     const Store store = Store::open_to_write(box.path("gputune.db"));

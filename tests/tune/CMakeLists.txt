@@ -1,1 +1,1 @@
-gputune_tests(tune CPU GPU)
+gputune_tests(tune CPU GPU LINK gputune_db)

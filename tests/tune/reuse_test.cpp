@@ -1,3 +1,4 @@
+#include "db/connection.hpp"
 #include "tests/tune/tuning_support.hpp"
 
 #include <algorithm>
@@ -136,6 +137,23 @@ TEST_CASE("another default keeps the stored trials, unless it leaves something e
         CHECK_CONTAINS(outcomes(tuned, "ADD")[3 - add], "wrong");
         CHECK(explored(project.tune()) == 0);
     }
+}
+
+TEST_CASE("a default that once failed its expect stays wrong, though it would pass today") {
+    const Project project(
+        "__global__ void k(const int* x, int* z) { z[blockIdx.x * B + threadIdx.x] = x[0]; }",
+        "kernel: k\nparameters: {B: [32, 64]}\nblock: [B]\ngrid: [64 // B]\ndefault: {B: 32}\n"
+        "arguments: [{name: x, type: int32, size: 1, fill: 5}, {name: z, type: int32, size: 64, expect: 5}]");
+    REQUIRE(explored(project.tune()) >= 2);
+    // As a race would have left it, in a search that was interrupted.
+    Store::open_to_write(project.path("gputune.db"))
+        .connection()
+        .script("DELETE FROM winners; UPDATE trials SET status = 'wrong', time_ms = NULL, score = NULL, "
+                "reason = 'z[0] is 6, but `expect` gives 5' WHERE config ->> 'B' = 32");
+    const Json again = project.tune();
+    CHECK(explored(again) == 0);
+    CHECK(again["best"]["config"]["B"] == 64);
+    CHECK_CONTAINS(outcomes(again, "B").at(32), "wrong");
 }
 
 TEST_CASE("each case starts warm from the one before") {

@@ -3,6 +3,7 @@
 #include "profiler/base/error.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/job/terms.hpp"
+#include "tool/session/file_looks.hpp"
 
 #include <algorithm>
 #include <set>
@@ -128,18 +129,6 @@ void join_moved_jobs(std::vector<JobVersions>& jobs) {
 }
 
 } // namespace
-
-bool looks_like_a_job(const fs::path& file, const Locator& locate) {
-    const fs::path type = file.extension();
-    if ((type != ".yaml" && type != ".yml" && type != ".json") || !fs::is_regular_file(locate(file))) {
-        return false;
-    }
-    // Without these a key reads the same in YAML and JSON, however it is quoted, and in UTF-16.
-    std::string text = read_file(locate(file));
-    std::erase_if(text, [](unsigned char letter) { return letter <= ' ' || letter == '"' || letter == '\''; });
-    const auto has = [&](std::string_view key) { return text.find(key) != std::string::npos; };
-    return has("KernelSpecification:") || (has("kernel:") && has("source:"));
-}
 
 fs::path whole_path(const fs::path& word) {
     if (word.empty()) {

@@ -15,9 +15,6 @@ struct JobVersions {
     std::string baseline_error; ///< Why the baseline's file could not be read.
 };
 
-/// By its looks, since a job that has been broken must be reported and not passed over.
-bool looks_like_a_job(const fs::path& file, const Locator& locate = in_place);
-
 /// As a Job's own path is spelt: absolute, with the links of its folder followed. Throws InputError for an empty word.
 fs::path whole_path(const fs::path& word);
 

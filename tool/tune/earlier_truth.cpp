@@ -1,10 +1,17 @@
 #include "tool/tune/earlier_truth.hpp"
 
+#include "db/winners.hpp"
+
 #include <algorithm>
 #include <map>
 
 namespace gputune {
 namespace {
+
+/// One that failed an `expect` says nothing of the default, and if it has a race it may well pass today.
+bool disagreed_with_default(const Trial& trial) {
+    return trial.status == Status::wrong && trial.reason.find(default_as_truth) != std::string::npos;
+}
 
 /// A configuration whose verdict would show that the truth has changed. Null if there can be no doubt, or no proof.
 const Trial* find_witness(const std::vector<Trial>& earlier, const Subject& subject) {
@@ -14,11 +21,12 @@ const Trial* find_witness(const std::vector<Trial>& earlier, const Subject& subj
     }
     const auto usual = latest.find(to_string(subject.default_config));
     if (usual != latest.end() && (usual->second->status == Status::ok || usual->second->status == Status::wrong)) {
-        return usual->second->status == Status::wrong ? usual->second : nullptr;
+        return disagreed_with_default(*usual->second) ? usual->second : nullptr;
     }
     for (const Status status : {Status::ok, Status::wrong}) {
         for (const auto& [text, trial] : latest) {
-            if (trial->status == status && subject.space.holds(trial->config)) {
+            if (trial->status == status && (status == Status::ok || disagreed_with_default(*trial)) &&
+                subject.space.holds(trial->config)) {
                 return trial;
             }
         }
@@ -28,9 +36,12 @@ const Trial* find_witness(const std::vector<Trial>& earlier, const Subject& subj
 
 } // namespace
 
-bool had_another_truth(const std::vector<Trial>& earlier, const Subject& subject, Examiner& examiner,
-                       Station& station) {
-    const Trial* witness = subject.resolver.job().job->reference ? nullptr : find_witness(earlier, subject);
+bool had_another_truth(const std::vector<Trial>& earlier, const Subject& subject, const Store& store,
+                       Examiner& examiner, Station& station) {
+    const std::optional<Winner> winner = stored_winner(store, subject.context);
+    const bool same_default = winner && winner->default_config == subject.default_config;
+    const Trial* witness =
+        same_default || subject.resolver.job().job->reference ? nullptr : find_witness(earlier, subject);
     if (witness == nullptr) {
         return false;
     }

@@ -85,7 +85,8 @@ Tuning tune_case(const BoundJob& job, const std::vector<Station*>& stations, Sta
         SearchProblem problem = problem_of(subject, session.store, stations.size());
         std::erase_if(problem.earlier,
                       [&](const Trial& trial) { return failed_by_circumstance(trial, session.launch_timeout_ms); });
-        if (had_another_truth(problem.earlier, subject, examiner, lead)) {
+        if (had_another_truth(problem.earlier, subject, session.store, examiner, lead)) {
+            say("The stored trials were verified against a default that computes something else, and are set aside.");
             retire_context(session.store, subject.context);
             problem.earlier.clear();
         }
