@@ -66,13 +66,15 @@ def tune_steps(count):
 
 def tune_replay(count):
     draw = random.Random(1)
-    configs = ({"a": index % 10, "b": index // 10 % 10, "c": index // 100} for index in range(count))
-    cache = {
-        ",".join(map(str, config.values())): config | {"times": [1 + draw.random() for _ in range(7)], "time": 1.5}
-        for config in configs
-    }
-    recording = {"device_name": "made up", "kernel_name": "k", "tune_params_keys": list("abc"), "cache": cache}
-    return [["tune", "--replay", write("cache.json", json.dumps(recording)), "--trials", "200"]]
+    # Row by row, since a child's peak memory starts from this process's.
+    with open("cache.json", "w") as file:
+        file.write('{"device_name": "made up", "kernel_name": "k", "tune_params_keys": ["a", "b", "c"], "cache": {')
+        for index in range(count):
+            times = [1 + draw.random() for _ in range(7)]
+            row = {"a": index % 10, "b": index // 10 % 10, "c": index // 100, "times": times, "time": 1.5}
+            file.write(f'{"," if index else ""}"{index}": {json.dumps(row)}\n')
+        file.write("}}")
+    return [["tune", "--replay", "cache.json", "--trials", "200"]]
 
 
 def check_jobs(count):
@@ -150,7 +152,8 @@ def main():
         for title, size, unit, prepare in (row for row in ROWS if args.only in f"{row[0]} {row[2]}"):
             cells = []
             for scale in (1, 10):
-                seconds, megabytes = zip(*(measure_afresh(args, prepare, scale * size) for _ in range(args.runs)), strict=True)
+                runs = [measure_afresh(args, prepare, scale * size) for _ in range(args.runs)]
+                seconds, megabytes = zip(*runs, strict=True)
                 cells.append(f"{statistics.median(seconds):.2f} s, {max(megabytes):,.0f} MB |")
             print(f"| `{title}` | {size:,} {unit} |", *cells, flush=True)
 
