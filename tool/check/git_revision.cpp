@@ -95,7 +95,8 @@ GitRevision& GitRevision::submodule(const fs::path& folder, const Entry& entry) 
 
 GitRevision& GitRevision::owner_of(const fs::path& path) {
     for (fs::path folder = path.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
-        if (const auto found = entries_.find(folder); found != entries_.end() && found->second.kind == Kind::submodule) {
+        if (const auto found = entries_.find(folder);
+            found != entries_.end() && found->second.kind == Kind::submodule) {
             return submodule(folder, found->second).owner_of(path);
         }
     }
