@@ -128,7 +128,8 @@ TEST_CASE("with nothing counted only busy memory is evidence, unless the job dec
           Verdict::compute);
 }
 
-TEST_CASE("each piece of advice gives its figure and names the parameter") {
+// Occupancy comes from a header of the toolkit's.
+TEST_CASE("each piece of advice gives its figure and names the parameter" * doctest::skip(HAS_CUDA_TOOLKIT == 0)) {
     StepFacts spills = wide_launch;
     spills.resources.spill_bytes = 416;
     CHECK_CONTAINS(advice_for(spills), "spills 416 B to local memory at 32 registers: try a smaller COARSEN");
