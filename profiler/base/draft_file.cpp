@@ -26,13 +26,13 @@ bool may_be_replaced(const fs::path& path) {
 } // namespace
 
 DraftFile::DraftFile(std::filesystem::path path) : path_(std::move(path)) {
-    constexpr int flags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC;
+    constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
     std::error_code reported_by_open;
     const bool is_new = !fs::exists(fs::symlink_status(path_, reported_by_open));
     if (is_new || may_be_replaced(path_)) {
         draft_ = path_.parent_path() / fmt::format(".gputune-{}-{}.tmp", ::gettid(), static_cast<void*>(this));
         const mode_t mode = is_new ? DEFFILEMODE : static_cast<mode_t>(fs::status(path_).permissions());
-        file_ = Descriptor(::open(draft_.c_str(), flags | O_NOFOLLOW, mode));
+        file_ = Descriptor(::open(draft_.c_str(), flags | O_TRUNC | O_NOFOLLOW, mode));
         if (file_ && !is_new) {
             ::fchmod(file_.get(), mode); // The umask may have taken some away.
         }
@@ -51,6 +51,11 @@ DraftFile::~DraftFile() {
 }
 
 void DraftFile::append(std::string_view bytes) {
+    // A file that is written directly keeps its contents until there are new ones. A device has none to drop.
+    if (draft_.empty() && ::lseek(file_.get(), 0, SEEK_CUR) == 0 && ::ftruncate(file_.get(), 0) != 0 &&
+        errno != EINVAL) {
+        fail();
+    }
     while (!bytes.empty()) {
         const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
         if (written < 0) {

@@ -35,6 +35,9 @@ TEST_CASE("a child's failure is seen even if our own parent ignored its children
 TEST_CASE("writing through a link keeps the link") {
     const Sandbox sandbox;
     fs::create_symlink(sandbox.write("real", "old"), sandbox.path("link"));
+    static_cast<void>(DraftFile(sandbox.path("link")));
+    CHECK(read_file(sandbox.path("real")) == "old");
+    write_file(sandbox.path("link"), "longer than the next");
     write_file(sandbox.path("link"), "new");
     CHECK(fs::is_symlink(sandbox.path("link")));
     CHECK(read_file(sandbox.path("real")) == "new");
