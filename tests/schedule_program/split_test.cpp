@@ -53,6 +53,23 @@ private:
     std::vector<Blob> hosts_;
 };
 
+/// In this process, with the rig's cache.
+struct TwoOpenDevices {
+    static Devices open_for(const Rig& rig) {
+        ::setenv("GPUTUNE_CACHE", rig.path(".cache").c_str(), 1);
+        CommonOptions options;
+        options.device = two_devices();
+        return Devices(options);
+    }
+    TwoOpenDevices() = default;
+    TwoOpenDevices(const TwoOpenDevices&) = delete;
+    TwoOpenDevices& operator=(const TwoOpenDevices&) = delete;
+    ~TwoOpenDevices() { ::unsetenv("GPUTUNE_CACHE"); }
+
+    const Rig rig;
+    const Devices devices = open_for(rig);
+};
+
 } // namespace
 
 TEST_CASE("a split joins ranges and sums, stores its shares, and starts from them the next time") {
@@ -116,12 +133,8 @@ TEST_CASE("each row of the allocation example feeds the next, on one device and 
     CHECK(rig.saved("two/next_row.npy") == std::vector{5});
 }
 
-TEST_CASE("devices in different configurations share the grid, and the share of one that dies is redone") {
-    const Rig rig;
-    ::setenv("GPUTUNE_CACHE", rig.path(".cache").c_str(), 1);
-    CommonOptions options;
-    options.device = two_devices();
-    const Devices devices(options);
+TEST_CASE_FIXTURE(TwoOpenDevices,
+                  "devices in different configurations share the grid, and the share of one that dies is redone") {
     const auto part = [&](std::size_t device, Station& station, const std::string& block) {
         const ChosenJob job(bind_job(load_job(rig.path("smooth.yaml"), {block}), station.info()).front(), station,
                             std::nullopt);
@@ -139,15 +152,11 @@ TEST_CASE("devices in different configurations share the grid, and the share of 
     Mortal other(*devices.stations[1], 1);
     CHECK_THROWS_WITH_AS(run_split({part(0, mortal, "BLOCK=64"), part(1, other, "BLOCK=64")}, {}),
                          doctest::Contains("no device is left"), NegativeAnswer);
-    ::unsetenv("GPUTUNE_CACHE");
 }
 
-TEST_CASE("verifying while the next iteration runs gives the same outputs, and names the iteration that is wrong") {
-    const Rig rig;
-    ::setenv("GPUTUNE_CACHE", rig.path(".cache").c_str(), 1);
-    CommonOptions options;
-    options.device = two_devices();
-    const Devices devices(options);
+TEST_CASE_FIXTURE(
+    TwoOpenDevices,
+    "verifying while the next iteration runs gives the same outputs, and names the iteration that is wrong") {
     for (const Job& job :
          {load_job(rig.path("smooth.yaml")), load_job(example_job("allocation.yaml"), {"COLUMNS=1000"})}) {
         Station& first = *devices.stations[0];
@@ -164,5 +173,4 @@ TEST_CASE("verifying while the next iteration runs gives the same outputs, and n
             CHECK_THROWS_WITH_AS(run(right_turns, true), doctest::Contains(message.c_str()), NegativeAnswer);
         }
     }
-    ::unsetenv("GPUTUNE_CACHE");
 }

@@ -58,13 +58,12 @@ bool looks_like_a_job(const fs::path& file, const Locator& locate) {
 void refuse_to_replace_input(const fs::path& output, std::string_view flag) {
     const YamlNode root = is_settings_file(output, output) ? parsed(output).value_or(YamlNode{}) : YamlNode{};
     // What gputune writes has a "schema", and may have "tasks".
-    const bool is_a_workload = has_key(root, "tasks") && !has_key(root, "schema");
-    if (is_a_workload || has_keys_of_a_job(root) || is_a_database(output)) {
-        throw InputError("{} is a {}, which {} would write over: name another file", output.string(),
-                         is_a_workload             ? "workload"
-                         : has_keys_of_a_job(root) ? "job"
-                                                   : "store",
-                         flag);
+    const std::string_view kind = has_key(root, "tasks") && !has_key(root, "schema") ? "workload"
+                                  : has_keys_of_a_job(root)                          ? "job"
+                                  : is_a_database(output)                            ? "store"
+                                                                                     : "";
+    if (!kind.empty()) {
+        throw InputError("{} is a {}, which {} would write over: name another file", output.string(), kind, flag);
     }
 }
 
