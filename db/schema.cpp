@@ -1,6 +1,7 @@
 #include "db/schema.hpp"
 
 #include "embedded/schema_1.hpp"
+#include "embedded/schema_2.hpp"
 #include "profiler/base/error.hpp"
 #include "profiler/base/files.hpp"
 
@@ -114,7 +115,7 @@ void upgrade(Connection& connection, Migrations migrations) {
 } // namespace
 
 Migrations released_migrations() {
-    static const std::array scripts = {embedded::schema_1};
+    static const std::array scripts = {embedded::schema_1, embedded::schema_2};
     return scripts;
 }
 

@@ -114,7 +114,8 @@ std::vector<Trial> reusable_trials(const Store& store, const Context& context) {
     std::vector<std::pair<Trial, const Mishaps*>> visits;
     store.connection().query(
         "SELECT config, status, reason, samples_ms, time_ms, score, launches, compile_ms, steps, identity "
-        "FROM runs r JOIN trials t ON run_id = r.id WHERE context_id = ? ORDER BY r.id, t.id",
+        "FROM runs r JOIN trials t ON run_id = r.id WHERE context_id = ? "
+        "AND NOT (weakly_verified AND status IN ('ok', 'wrong')) ORDER BY r.id, t.id",
         {find_context(store, context).value_or(0)}, [&](const ResultRow& row) {
             Trial trial{decode_config(row.view(0)),
                         status_named(row.view(1)),
@@ -156,6 +157,13 @@ std::vector<std::vector<Trial>> related_histories(const Store& store, const Cont
     }
     std::ranges::stable_sort(related, {},
                              [&](const StoredContext& stored) { return remoteness(stored.context, context); });
+
+    bool has_weak_runs = false;
+    store.connection().query("SELECT 1 FROM runs WHERE context_id = ? AND weakly_verified LIMIT 1", {own.value_or(0)},
+                             [&](const ResultRow&) { has_weak_runs = true; });
+    if (has_weak_runs) {
+        related.insert(related.begin(), {*own, context});
+    }
 
     std::vector<std::vector<Trial>> histories;
     for (auto next = related.begin(); next != related.end() && histories.size() < most; ++next) {

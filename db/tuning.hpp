@@ -55,14 +55,16 @@ private:
 };
 
 /// Every visit of this very context, oldest first, with `reused` set. A configuration whose one crash or timeout has
-/// not been tried again is left out, and so is such a failure once a later visit has worked.
+/// not been tried again is left out, and so is such a failure once a later visit has worked. So are the results of runs
+/// that were weakly verified.
 std::vector<Trial> reusable_trials(const Store& store, const Context& context);
 
 /// The winner that stands in this very context.
 std::optional<Winner> stored_winner(const Store& store, const Context& context);
 
 /// The trials of other contexts with the same job name or a kernel in common, the most closely related first. They have
-/// only `config`, `status`, `time_ms`, `score` and `compile_ms`.
+/// only `config`, `status`, `time_ms`, `score` and `compile_ms`. A context with weakly verified runs is its own
+/// closest relation.
 std::vector<std::vector<Trial>> related_histories(const Store& store, const Context& context, std::size_t most = 4);
 
 } // namespace gputune

@@ -20,7 +20,7 @@ Answer load_answer(const Store& store, const Context& context, RowId run) {
     Answer answer{context};
     store.connection().query(
         "SELECT config, time_ms, time_low_ms, time_high_ms, score, steps, default_config, default_ms, speedup, "
-        "speedup_low, speedup_high, ties, constraints, git_commit, ended "
+        "speedup_low, speedup_high, ties, constraints, git_commit, ended, weakly_verified "
         "FROM winners JOIN runs ON id = run_id WHERE run_id = ?",
         {run}, [&](const ResultRow& row) {
             Winner& winner = answer.winner;
@@ -38,6 +38,7 @@ Answer load_answer(const Store& store, const Context& context, RowId run) {
             answer.constraints = decode_words(row.view(12));
             answer.commit = row.text(13);
             answer.ended = row.text(14);
+            answer.weakly_verified = row.integer(15) != 0;
         });
     return answer;
 }
@@ -64,17 +65,21 @@ std::optional<Answer> standing_answer(const Store& store, const StoredContext& s
     std::optional<RowId> standing;
     Config standing_config;
     double standing_score = 0;
+    bool standing_is_weak = false;
     store.connection().query(
-        "SELECT id, config, score, parameters FROM runs JOIN winners ON run_id = id WHERE context_id = ? ORDER BY id",
+        "SELECT id, config, score, parameters, weakly_verified FROM runs JOIN winners ON run_id = id "
+        "WHERE context_id = ? ORDER BY id",
         {stored.id}, [&](const ResultRow& row) {
             Config config = decode_config(row.view(1));
-            const bool replaces = !standing || row.number(2) < standing_score ||
+            const bool replaces = !standing || (standing_is_weak && row.integer(4) == 0) ||
+                                  row.number(2) < standing_score ||
                                   is_among(standing_config, decode_parameters(row.view(3)));
             if (replaces && (!allowed || allowed(config)) &&
                 !is_discredited(store, stored.id, row.integer(0), row.view(1))) {
                 standing = row.integer(0);
                 standing_config = std::move(config);
                 standing_score = row.number(2);
+                standing_is_weak = row.integer(4) != 0;
             }
         });
     return standing ? std::optional(load_answer(store, stored.context, *standing)) : std::nullopt;

@@ -14,7 +14,8 @@ struct Answer {
     Winner winner;
     std::vector<std::string> constraints;
     std::string commit;
-    std::string ended; ///< When, in UTC.
+    std::string ended;            ///< When, in UTC.
+    bool weakly_verified = false; ///< By a version before 0.2.0, and by no later one.
 };
 
 using ConfigTest = std::function<bool(const Config&)>;

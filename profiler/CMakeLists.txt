@@ -1,4 +1,4 @@
-foreach(folder base job device protocol measure replay client classify cuda cpu trace)
+foreach(folder base job device protocol verify measure replay client classify cuda cpu trace)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

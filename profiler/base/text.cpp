@@ -88,6 +88,14 @@ std::string format_bytes(std::uint64_t bytes) {
     return three_figures(value, units[unit]);
 }
 
+std::string with_commas(double whole_number) {
+    std::string digits = fmt::format("{:.0f}", whole_number);
+    for (std::size_t end = digits.size(); end > 3; end -= 3) {
+        digits.insert(end - 3, 1, ',');
+    }
+    return digits;
+}
+
 std::string count_of(std::uint64_t count, std::string_view noun) {
     const bool hisses = noun.ends_with("ch") || noun.ends_with('s');
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : hisses ? "es" : "s");

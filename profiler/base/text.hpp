@@ -22,6 +22,8 @@ bool is_word_character(char character);
 /// Three or four figures and a fitting unit: "12.4 us".
 std::string format_time(double ms);
 std::string format_bytes(std::uint64_t bytes);
+/// "262,144"
+std::string with_commas(double whole_number);
 /// "1 trial", "2 trials"
 std::string count_of(std::uint64_t count, std::string_view noun);
 

@@ -2,8 +2,7 @@
 
 #include "profiler/base/text.hpp"
 #include "profiler/client/slicing.hpp"
-
-#include <boost/core/demangle.hpp>
+#include "profiler/device/launch_checks.hpp"
 
 #include <algorithm>
 
@@ -15,14 +14,28 @@ bool has_expectations(const Job& job) {
                                [](const BufferSpec& buffer) { return static_cast<bool>(buffer.expect); });
 }
 
-std::string readable(const std::string& name) {
-    // A plain name such as `i` would be read as a type.
-    return name.starts_with("_Z") ? boost::core::demangle(name.c_str()) : name;
-}
-
 bool needs_more_than_expectations(const Variant& variant) {
     return std::ranges::any_of(variant.buffers,
                                [](const Buffer& buffer) { return buffer.verify != Verify::never && !buffer.expected; });
+}
+
+bool has_verified_variables(const Variant& variant) {
+    return std::ranges::any_of(variant.programs, [](const Program& program) {
+        return std::ranges::count(program.variables, Verify::never, &Buffer::verify) < std::ssize(program.variables);
+    });
+}
+
+/// Configurations that share it must give the same results, so one measurement of rounding serves them all.
+Hash expectations_of(const MeasureRequest& request, bool has_reference_kernel) {
+    Hasher hasher;
+    hasher.add(std::to_string(request.draw));
+    hasher.add(has_reference_kernel && !request.references.empty() ? identity_of(request.references[0].variant) : "");
+    for_each_output(request.variant, [&](const Buffer& output) {
+        if (output.verify != Verify::never && is_floating(output.type) && (output.expected || !output.is_variable)) {
+            hasher.add(output.name).add(name_of(output.type)).add(output.expected.id());
+        }
+    });
+    return hasher.finish();
 }
 
 /// compile_variant, with the place in the job's file for an error that is the job's.
@@ -43,39 +56,114 @@ std::optional<Fault> compile_for(const Pipeline& pipeline, Station& station, Var
 } // namespace
 
 Examiner::Examiner(const Resolver& resolver, std::vector<Config> defaults)
-    : resolver_(resolver), defaults_(std::move(defaults)) {
+    : resolver_(resolver), defaults_(std::move(defaults)), variables_(resolver.job().job->tolerance) {
     // A value that --set has pinned must not become its own truth.
     if (Config trusted = resolver.trusted(defaults_.front()); trusted != defaults_.front()) {
         defaults_.insert(defaults_.begin(), std::move(trusted));
     }
 }
 
-std::variant<Variant, Fault> Examiner::build(Station& station, const Config& config, double* compile_ms,
-                                             const std::stop_token& stop) {
-    const Pipeline& pipeline = resolver_.job().job->pipeline;
+std::variant<Examiner::Compiled, Fault> Examiner::compile(Station& station, const Config& config, double* compile_ms,
+                                                          const std::stop_token& stop) {
     // Making the data can take a while, and a configuration that does not compile needs none.
     Variant code = resolver_.resolve_without_data(config);
-    if (auto fault = compile_for(pipeline, station, code, compile_ms, stop)) {
+    if (auto fault = compile_for(resolver_.job().job->pipeline, station, code, compile_ms, stop)) {
         return std::move(*fault);
     }
-    Variant variant = resolver_.resolve(config);
-    for (std::size_t index = 0; index < variant.programs.size(); ++index) {
-        const Binary& binary = variant.programs[index].binary.emplace(std::move(*code.programs.at(index).binary));
-        const std::scoped_lock lock(facts_mutex_);
-        if (!binary.note.empty()) {
+    Compiled compiled{config};
+    const std::scoped_lock lock(facts_mutex_);
+    for (Program& program : code.programs) {
+        if (const Binary& binary = compiled.binaries.emplace_back(std::move(*program.binary)); !binary.note.empty()) {
             notes_.insert(binary.note);
         }
-        for (std::size_t symbol = variant.programs[index].symbol_data.size(); symbol < binary.symbols.size();
-             ++symbol) {
-            notes_.insert(fmt::format(
-                "The __device__ variable {} is reset before each launch. What is left in it is not verified.",
-                readable(binary.symbols[symbol].name)));
+    }
+    return compiled;
+}
+
+MeasureRequest Examiner::assemble(Station& station, const Compiled& compiled, int draw, const std::stop_token& stop) {
+    const Job& job = *resolver_.job().job;
+    MeasureRequest request{.variant = resolver_.resolve(compiled.config, draw), .draw = draw};
+    for (std::size_t index = 0; index < compiled.binaries.size(); ++index) {
+        request.variant.programs.at(index).binary = compiled.binaries[index];
+    }
+    // Only now are the sizes and values known that come from files.
+    compile_for(job.pipeline, station, request.variant, nullptr, stop);
+    variables_.add_to(request.variant, station, stop);
+    if (!job.reference || !needs_more_than_expectations(request.variant) || only_expect_can_verify(request, station)) {
+        return request;
+    }
+    Variant reference = *resolver_.reference(compiled.config, draw);
+    if (const auto fault = compile_for(*job.reference, station, reference, nullptr, stop)) {
+        throw NegativeAnswer("the reference kernel cannot be the truth ({}): {}", name_of(fault->status),
+                             fault->reason);
+    }
+    if (has_verified_variables(request.variant)) {
+        variables_.add_to(reference, station, stop);
+    }
+    // The reference's own scratch variables are nobody's result.
+    std::set<std::string> verified;
+    for_each_output(request.variant,
+                    [&](const Buffer& output) { verified.insert(output.verify != Verify::never ? output.name : ""); });
+    for_each_output(reference, [&](Buffer& output) {
+        output.verify = output.is_variable && !verified.contains(output.name) ? Verify::never : output.verify;
+    });
+    request.references.push_back({std::move(reference), "the reference kernel"});
+    return request;
+}
+
+bool Examiner::only_expect_can_verify(const MeasureRequest& request, const Station& station) const {
+    const BoundJob& job = resolver_.job();
+    return job.tunes_streams && has_expectations(*job.job) && outgrows_device(request.variant, station.info());
+}
+
+void Examiner::add_anchor(MeasureRequest& request, Variant anchor) const {
+    // Behind a reference kernel, the anchor speaks only for the variables that the kernel leaves alone.
+    if (!request.references.empty()) {
+        if (!has_verified_variables(anchor) && !has_verified_variables(request.variant)) {
+            return;
         }
+        std::ranges::for_each(anchor.buffers, [](Buffer& buffer) { buffer.verify = Verify::never; });
     }
-    if (auto fault = compile_for(pipeline, station, variant, compile_ms, stop)) {
-        return std::move(*fault);
+    request.references.push_back({std::move(anchor), anchor_name()});
+}
+
+bool Examiner::default_has_variables(Station& station, const std::stop_token& stop) {
+    const std::scoped_lock lock(anchor_mutex_);
+    if (!default_has_variables_) {
+        const auto built = compile(station, defaults_.front(), nullptr, stop);
+        const auto* compiled = std::get_if<Compiled>(&built);
+        default_has_variables_ =
+            compiled != nullptr && std::ranges::any_of(compiled->binaries, [](const Binary& binary) {
+                return std::ranges::any_of(binary.symbols, &CompiledSymbol::writable);
+            });
     }
-    return variant;
+    return *default_has_variables_;
+}
+
+std::optional<Fault> Examiner::try_anchor(Station& station, const Compiled& compiled, const std::stop_token& stop) {
+    MeasureRequest request = assemble(station, compiled, 0, stop);
+    if (!request.references.empty()) {
+        add_anchor(request, request.variant);
+    }
+    request.sampling = {.max_samples = 0};
+    std::optional<std::optional<Roundings>> measured;
+    const Reply reply = run_allowing_for_rounding(
+        station, request,
+        [&] { return measured.emplace(measure_rounding(station, {request.variant, request.references}, stop)); }, stop);
+    if (const auto* fault = std::get_if<Fault>(&reply)) {
+        if (fault->reference == 0U && resolver_.job().job->reference && !request.references.empty()) {
+            throw NegativeAnswer("the reference kernel cannot be the truth ({}): {}", name_of(fault->status),
+                                 fault->reason);
+        }
+        return *fault;
+    }
+    const std::scoped_lock lock(facts_mutex_);
+    anchor_config_ = compiled.config;
+    anchor_ = compiled;
+    if (measured) {
+        rounding_ = {expectations_of(request, resolver_.job().job->reference.has_value()), *measured};
+    }
+    return std::nullopt;
 }
 
 std::optional<Fault> Examiner::find_anchor(Station& station, const Config& last_resort, const std::stop_token& stop) {
@@ -83,26 +171,20 @@ std::optional<Fault> Examiner::find_anchor(Station& station, const Config& last_
     while (!anchor_) {
         const bool is_a_default = defaults_tried_ < defaults_.size();
         const Config& config = is_a_default ? defaults_[defaults_tried_] : last_resort;
-        auto built = build(station, config, nullptr, stop);
-        if (const auto* variant = std::get_if<Variant>(&built)) {
-            const Reply reply = station.run(MeasureRequest{.variant = *variant, .sampling = {.max_samples = 0}}, stop);
-            if (std::holds_alternative<Measurement>(reply)) {
-                const std::scoped_lock facts(facts_mutex_);
-                anchor_config_ = config;
-                anchor_ = *variant;
-                break;
-            }
-            built = std::get<Fault>(reply);
+        const auto built = compile(station, config, nullptr, stop);
+        std::optional<Fault> fault = std::holds_alternative<Fault>(built)
+                                         ? std::get<Fault>(built)
+                                         : try_anchor(station, std::get<Compiled>(built), stop);
+        if (!fault) {
+            break;
         }
-        Fault fault = std::get<Fault>(std::move(built));
-        fault.of_reference = false;
+        fault->reference.reset();
         // The user vouched for the default alone, so no other configuration may take its place as the only truth.
-        if (defaults_tried_ == 0 && !resolver_.job().default_config.empty() &&
-            !has_expectations(*resolver_.job().job)) {
+        if (defaults_tried_ == 0 && !resolver_.job().default_config.empty() && truth_is_a_configuration()) {
             throw NegativeAnswer(
                 "the default configuration ({}) is what the others are checked against, but it fails ({}): {}\n"
                 "Mend it, name another `default`, or add an `expect` or a `reference`",
-                to_string(config), name_of(fault.status), fault.reason);
+                to_string(config), name_of(fault->status), fault->reason);
         }
         defaults_tried_ += is_a_default ? 1 : 0;
         if (!is_a_default || config == last_resort) {
@@ -113,33 +195,57 @@ std::optional<Fault> Examiner::find_anchor(Station& station, const Config& last_
 }
 
 std::variant<MeasureRequest, Fault> Examiner::prepare(Station& station, const Config& config, double* compile_ms,
-                                                      const std::stop_token& stop) {
-    auto built = build(station, config, compile_ms, stop);
+                                                      const std::stop_token& stop, int draw) {
+    auto built = compile(station, config, compile_ms, stop);
     if (auto* fault = std::get_if<Fault>(&built)) {
         return std::move(*fault);
     }
-    MeasureRequest request{.variant = std::get<Variant>(std::move(built))};
-    const BoundJob& job = resolver_.job();
-    if (!needs_more_than_expectations(request.variant) ||
-        (job.tunes_streams && has_expectations(*job.job) && outgrows_device(request.variant, station.info()))) {
-        return request;
-    }
-    request.reference = resolver_.reference(config);
-    if (request.reference) {
-        if (const auto fault =
-                compile_for(*resolver_.job().job->reference, station, *request.reference, nullptr, stop)) {
-            throw NegativeAnswer("the reference kernel cannot be the truth ({}): {}", name_of(fault->status),
-                                 fault->reason);
+    MeasureRequest request = assemble(station, std::get<Compiled>(built), draw, stop);
+    const bool needs_anchor = (request.references.empty() && needs_more_than_expectations(request.variant)) ||
+                              has_verified_variables(request.variant) || default_has_variables(station, stop);
+    if (needs_anchor && !only_expect_can_verify(request, station)) {
+        if (auto fault = find_anchor(station, config, stop)) {
+            return std::move(*fault);
         }
-        request.reference_name = "the reference kernel";
-        return request;
+        add_anchor(request, assemble(station, *anchor_, draw, stop).variant);
     }
-    if (auto fault = find_anchor(station, config, stop)) {
-        return std::move(*fault);
-    }
-    request.reference = anchor_;
-    request.reference_name = anchor_name();
     return request;
+}
+
+std::optional<Roundings> Examiner::rounding_for(Station& station, const Config& config, const MeasureRequest& request,
+                                                const std::stop_token& stop) {
+    const bool has_reference_kernel = resolver_.job().job->reference.has_value();
+    const Hash expectations = expectations_of(request, has_reference_kernel);
+    if (only_expect_can_verify(request, station) || find_anchor(station, config, stop)) {
+        return measure_rounding(station, {request.variant, request.references}, stop);
+    }
+    MeasureRequest anchor = assemble(station, *anchor_, request.draw, stop);
+    // Where parameters change what is expected, the default's rounding says nothing of this configuration's.
+    if (expectations_of(anchor, has_reference_kernel) != expectations) {
+        return measure_rounding(station, {request.variant, request.references}, stop);
+    }
+    if (std::unique_lock lock(facts_mutex_); rounding_ && rounding_->first == expectations) {
+        return rounding_->second;
+    }
+    std::optional<Roundings> roundings = measure_rounding(station, {anchor.variant, request.references}, stop);
+    if (const std::scoped_lock lock(facts_mutex_); request.draw == 0) {
+        rounding_ = {expectations, roundings};
+    }
+    return roundings;
+}
+
+Reply Examiner::run(Station& station, const Config& config, MeasureRequest& request, const std::stop_token& stop) {
+    if (const std::scoped_lock lock(facts_mutex_);
+        request.verify && rounding_ && rounding_->second &&
+        rounding_->first == expectations_of(request, resolver_.job().job->reference.has_value())) {
+        apply_rounding(request, *rounding_->second);
+    }
+    return run_allowing_for_rounding(
+        station, request, [&] { return rounding_for(station, config, request, stop); }, stop);
+}
+
+Measurement Examiner::run_or_throw(Station& station, const Config& config, MeasureRequest& request) {
+    return std::get<Measurement>(answer_or_throw(run(station, config, request)));
 }
 
 MeasureRequest Examiner::prepare_or_throw(Station& station, const Config& config) {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "profiler/client/station.hpp"
+#include "profiler/client/rounding.hpp"
+#include "profiler/client/variables.hpp"
 #include "profiler/job/resolver.hpp"
 
-#include <mutex>
 #include <set>
 
 namespace gputune {
@@ -20,9 +20,12 @@ public:
 
     /// A request with default sampling, or why the configuration cannot run. Throws NegativeAnswer if the truth cannot.
     std::variant<MeasureRequest, Fault> prepare(Station& station, const Config& config, double* compile_ms = nullptr,
-                                                const std::stop_token& stop = {});
+                                                const std::stop_token& stop = {}, int draw = 0);
     /// For a command that runs one configuration: a Fault is thrown as a NegativeAnswer.
     MeasureRequest prepare_or_throw(Station& station, const Config& config);
+    /// Runs a request that `prepare` made for the configuration, and measures the default's rounding if that is needed.
+    Reply run(Station& station, const Config& config, MeasureRequest& request, const std::stop_token& stop = {});
+    Measurement run_or_throw(Station& station, const Config& config, MeasureRequest& request);
 
     [[nodiscard]] const Resolver& resolver() const { return resolver_; }
     /// What results are checked against, for the output: "`expect`", "the reference kernel", "the default
@@ -34,22 +37,40 @@ public:
     [[nodiscard]] std::set<std::string> notes() const;
 
 private:
-    std::variant<Variant, Fault> build(Station& station, const Config& config, double* compile_ms,
-                                       const std::stop_token& stop);
+    struct Compiled {
+        Config config;
+        std::vector<Binary> binaries; ///< One for each program.
+    };
+
+    std::variant<Compiled, Fault> compile(Station& station, const Config& config, double* compile_ms,
+                                          const std::stop_token& stop);
+    /// With its data, and with the job's reference kernel if it needs one.
+    MeasureRequest assemble(Station& station, const Compiled& compiled, int draw, const std::stop_token& stop);
+    void add_anchor(MeasureRequest& request, Variant anchor) const;
+    bool default_has_variables(Station& station, const std::stop_token& stop);
     std::optional<Fault> find_anchor(Station& station, const Config& last_resort, const std::stop_token& stop);
+    std::optional<Fault> try_anchor(Station& station, const Compiled& compiled, const std::stop_token& stop);
+    std::optional<Roundings> rounding_for(Station& station, const Config& config, const MeasureRequest& request,
+                                          const std::stop_token& stop);
+    /// Whether the data is streamed, and too large for a reference to run on the device.
+    [[nodiscard]] bool only_expect_can_verify(const MeasureRequest& request, const Station& station) const;
     [[nodiscard]] std::string anchor_name() const;
 
     const Resolver& resolver_;
     std::vector<Config> defaults_;
+    VariableFinder variables_;
 
-    /// The configuration that is the truth.
+    /// The default, or the configuration that stands in for it.
     std::mutex anchor_mutex_;
     std::size_t defaults_tried_ = 0;
-    std::optional<Variant> anchor_;
+    std::optional<Compiled> anchor_;
+    std::optional<bool> default_has_variables_;
 
     mutable std::mutex facts_mutex_;
     Config anchor_config_;
     std::set<std::string> notes_;
+    /// The anchor's, on the first draw, with a hash of the expectations that it holds for.
+    std::optional<std::pair<Hash, std::optional<Roundings>>> rounding_;
 };
 
 } // namespace gputune

@@ -10,6 +10,17 @@
 namespace gputune {
 namespace {
 
+/// On top of the one that every trial has. A fault that only some data brings out gets that many more chances to show.
+constexpr int further_draws = 2;
+
+/// Whether two draws of its data are too much to keep at once.
+bool is_large(const Variant& variant) {
+    constexpr std::size_t large = std::size_t{64} << 20U;
+    std::size_t bytes = 0;
+    std::ranges::for_each(variant.buffers, [&](const Buffer& buffer) { bytes += buffer.bytes(); });
+    return bytes > large;
+}
+
 /// A GPU can measure one visit while every compiler works on another. The CPU device cannot.
 std::size_t slots_of(const Station& station) {
     return station.compilers() + (station.info().kind == DeviceKind::cpu ? 0 : 1);
@@ -23,6 +34,8 @@ void record_fault(Trial& trial, const Fault& fault) {
 
 void record_times(Trial& trial, Measurement measurement) {
     trial.launches = measurement.launches;
+    trial.checks = std::move(measurement.checks);
+    trial.draws = trial.checks.empty() ? 0 : 1;
     trial.time_ms = median(measurement.samples_ms);
     trial.samples_ms = std::move(measurement.samples_ms);
     for (std::size_t step = 0; step < measurement.step_ms.size(); ++step) {
@@ -30,7 +43,7 @@ void record_times(Trial& trial, Measurement measurement) {
     }
     if (!std::isfinite(trial.time_ms) || trial.time_ms <= 0) {
         record_fault(trial, {Status::crash, fmt::format("the timer gave {} ms, which is no measurement", trial.time_ms),
-                             false, trial.launches});
+                             std::nullopt, trial.launches});
         trial.time_ms = 0;
         trial.samples_ms.clear();
     }
@@ -161,8 +174,37 @@ std::optional<Trial> JobEvaluator::twin_of(const Trial& trial) const {
     twin.config = trial.config;
     twin.compile_ms = trial.compile_ms;
     twin.launches = 0;
+    twin.draws = 0;
     twin.reused = true;
     return twin;
+}
+
+bool JobEvaluator::gains_from_draws(const MeasureRequest& request) const {
+    const bool is_own_truth = examiner_.truth_is_a_configuration() && request.references.size() == 1 &&
+                              identity_of(request.references[0].variant) == identity_of(request.variant);
+    return examiner_.resolver().has_random_fills() && !is_own_truth;
+}
+
+void JobEvaluator::verify_on_draw(Trial& trial, Station& station, int draw, const std::stop_token& stop) {
+    Reply reply;
+    try {
+        auto request = std::get<MeasureRequest>(examiner_.prepare(station, trial.config, nullptr, stop, draw));
+        add_streams(station, request, examiner_.resolver().job(), trial.config, nullptr, stop);
+        request.sampling = {.max_samples = 0};
+        request.last_use_of_data = is_large(request.variant);
+        reply = examiner_.run(station, trial.config, request, stop);
+    } catch (const InputError&) {
+        // On this draw `expect` cannot be worked out, or is all zeros. That says nothing of the configuration.
+        return;
+    }
+    if (auto* fault = std::get_if<Fault>(&reply); fault == nullptr) {
+        trial.draws += 1;
+        trial.launches += std::get<Measurement>(reply).launches;
+    } else if (!fault->reference && fault->status != Status::limits) {
+        trial = {.config = trial.config, .steps = trial.steps, .identity = trial.identity, .device = trial.device};
+        fault->reason = "on another draw of the random fills, " + fault->reason;
+        record_fault(trial, *fault);
+    }
 }
 
 Trial JobEvaluator::run(const Visit& visit, std::size_t lane, const std::stop_token& cancelled,
@@ -182,10 +224,10 @@ Trial JobEvaluator::run(const Visit& visit, std::size_t lane, const std::stop_to
     }
     const std::string streams = request.streaming ? fmt::format(" in {} streams", request.streaming->streams) : "";
     trial.steps = describe_steps(request.variant, station.info());
-    trial.identity = Hasher()
-                         .add(identity_of(request.variant) + streams)
-                         .add(request.reference ? identity_of(*request.reference) : "")
-                         .finish();
+    Hasher identity;
+    identity.add(identity_of(request.variant) + streams);
+    std::ranges::for_each(request.references, [&](const Reference& one) { identity.add(identity_of(one.variant)); });
+    trial.identity = identity.finish();
 
     // Stopping a launch would cost the device's worker, so a cancelled visit that has got its turn runs to its end.
     const std::scoped_lock turn(lanes_[lane].turn);
@@ -200,12 +242,13 @@ Trial JobEvaluator::run(const Visit& visit, std::size_t lane, const std::stop_to
             const std::scoped_lock lock(mutex_);
             request.verify = visit.verify_again || !verified_.contains(trial.identity);
         }
-        const std::string reference_name = request.reference_name;
-        Reply reply = station.run(std::move(request), closing);
+        const bool draws_follow = visit.verify_again && gains_from_draws(request);
+        request.last_use_of_data = draws_follow && is_large(request.variant);
+        Reply reply = examiner_.run(station, visit.config, request, closing);
         if (const auto* fault = std::get_if<Fault>(&reply)) {
-            if (fault->of_reference && !reference_name.empty()) {
-                throw NegativeAnswer("{} cannot be the truth ({}): {}", reference_name, name_of(fault->status),
-                                     fault->reason);
+            if (fault->reference && !request.references.empty()) {
+                throw NegativeAnswer("{} cannot be the truth ({}): {}", request.references.at(*fault->reference).name,
+                                     name_of(fault->status), fault->reason);
             }
             record_fault(trial, *fault);
             const bool may_be_the_cut = fault->status == Status::wrong || fault->status == Status::crash;
@@ -214,6 +257,10 @@ Trial JobEvaluator::run(const Visit& visit, std::size_t lane, const std::stop_to
                                 : "";
         } else {
             record_times(trial, std::get<Measurement>(std::move(reply)));
+        }
+        request = {};
+        for (int draw = 1; draws_follow && draw <= further_draws && trial.status == Status::ok; ++draw) {
+            verify_on_draw(trial, station, draw, closing);
         }
         remember(trial);
     }

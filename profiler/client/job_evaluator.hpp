@@ -35,6 +35,8 @@ private:
 
     void work(std::size_t lane, const std::stop_token& closing);
     Trial run(const Visit& visit, std::size_t lane, const std::stop_token& cancelled, const std::stop_token& closing);
+    [[nodiscard]] bool gains_from_draws(const MeasureRequest& request) const;
+    void verify_on_draw(Trial& trial, Station& station, int draw, const std::stop_token& stop);
     [[nodiscard]] std::optional<Trial> twin_of(const Trial& trial) const;
     void remember(const Trial& trial);
     [[nodiscard]] std::deque<Visit>::iterator first_visit_for(std::size_t lane);

@@ -112,10 +112,9 @@ std::optional<Fault> compile_variant(Station& station, Variant& variant, double*
     return std::nullopt;
 }
 
-Reply run_or_throw(Station& station, const Request& request) {
-    Reply reply = station.run(request, {});
+Reply answer_or_throw(Reply reply) {
     if (const auto* fault = std::get_if<Fault>(&reply)) {
-        throw NegativeAnswer("{} failed ({}): {}", fault->of_reference ? "the reference" : "the kernel",
+        throw NegativeAnswer("{} failed ({}): {}", fault->reference ? "the reference" : "the kernel",
                              name_of(fault->status), fault->reason);
     }
     return reply;

@@ -52,10 +52,10 @@ std::optional<Fault> compile_variant(Station& station, Variant& variant, double*
                                      const std::stop_token& stop = {});
 
 /// For a command that needs one answer: a Fault is thrown as a NegativeAnswer.
-Reply run_or_throw(Station& station, const Request& request);
+Reply answer_or_throw(Reply reply);
 template <class Question>
 typename Question::Answer ask(Station& station, Question question) {
-    return std::get<typename Question::Answer>(run_or_throw(station, std::move(question)));
+    return std::get<typename Question::Answer>(answer_or_throw(station.run(std::move(question), {})));
 }
 
 } // namespace gputune

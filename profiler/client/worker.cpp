@@ -95,7 +95,7 @@ Reply Worker::await(const std::stop_token& stop) {
     const auto lose = [&](Status status, std::string reason) {
         running_.reset();
         check_interrupt();
-        return Fault{status, std::move(reason), last.of_reference, last.launches};
+        return Fault{status, std::move(reason), last.reference, last.launches};
     };
     while (true) {
         if (interrupted() || stop.stop_requested()) {

@@ -11,7 +11,7 @@ set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/support_kernels.fatbin)
 add_custom_command(OUTPUT ${fatbin}
   COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -arch=all-major -std=c++17 -Wno-deprecated-gpu-targets
           -I${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/support_kernels.cu -o ${fatbin}
-  DEPENDS support_kernels.cu ../device/comparison.hpp ../base/scalar.hpp
+  DEPENDS support_kernels.cu ../device/comparison.hpp ../device/element_error.hpp ../base/scalar.hpp
   VERBATIM)
 
 gputune_library(gputune_cuda gputune_device gputune_cuda_runtime gputune_counters)

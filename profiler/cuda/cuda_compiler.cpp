@@ -47,30 +47,34 @@ public:
         }
 
         const Cubin cubin(translation.cubin);
-        Binary binary{.code = translation.cubin,
-                      .hash = hash_bytes(translation.cubin),
-                      .kernels = read_signatures(request, cubin.words_of_variable(signature_symbol)),
-                      .note = tree.with_user_names(note)};
+        Binary binary = read_signatures(request, cubin.words_of_variable(signature_symbol));
+        binary.code = translation.cubin;
+        binary.hash = hash_bytes(translation.cubin);
+        binary.note = tree.with_user_names(note);
         auto lowered = translation.lowered_names.begin();
         for (CompiledKernel& kernel : binary.kernels) {
             kernel.lowered_name = *lowered++;
             kernel.resources = cubin.resources_of(kernel.lowered_name, translation.log);
             kernel.cooperative = kernel_mentions(translation.ptx, kernel.lowered_name, grid_workspace_register);
         }
-        for (const std::string& name : request.symbols) {
-            const auto size = cubin.size_of_variable(*lowered);
+        const std::vector<CompiledSymbol> writable = cubin.writable_variables();
+        for (CompiledSymbol& symbol : binary.symbols) {
+            symbol.lowered_name = *lowered++;
+            const auto size = cubin.size_of_variable(symbol.lowered_name);
             if (!size) {
-                return {.log = fmt::format("'{}' under `symbols` is not a __constant__ or __device__ variable", name)};
+                return {.log = fmt::format("'{}' under `symbols` is not a __constant__ or __device__ variable",
+                                           symbol.name)};
             }
-            binary.symbols.push_back({name, *lowered++, *size});
+            symbol.size = *size;
+            symbol.writable = std::ranges::count(writable, symbol.lowered_name, &CompiledSymbol::lowered_name) > 0;
         }
-        for (const CompiledSymbol& variable : cubin.writable_variables()) {
+        for (const CompiledSymbol& variable : writable) {
             // NVRTC declares hundreds of libcu++'s constants that no instruction names.
             const bool used =
                 translation.ptx.find(variable.name, translation.ptx.find(variable.name) + 1) != std::string::npos;
             if (used && std::ranges::find(binary.symbols, variable.lowered_name, &CompiledSymbol::lowered_name) ==
                             binary.symbols.end()) {
-                binary.symbols.push_back(variable);
+                binary.symbols.push_back({variable_name(variable.lowered_name), variable.lowered_name, variable.size});
             }
         }
         return {.binary = std::move(binary)};

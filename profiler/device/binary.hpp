@@ -90,9 +90,11 @@ struct CompiledKernel {
 };
 
 struct CompiledSymbol {
-    std::string name;
+    std::string name; ///< As C++ spells it.
     std::string lowered_name;
     std::size_t size = 0;
+    std::optional<Scalar> type; ///< Of the numbers in it. Known only for the request's symbols, and not for structs.
+    bool writable = true;       ///< False for __constant__.
 };
 
 struct Binary {

@@ -4,89 +4,149 @@
 #include <array>
 #include <numeric>
 
+/// Compiles a function, with all that it calls, for each width of vector, and lets the loader pick one. Clang cannot
+/// do both at once.
+#ifdef __clang__
+#define GPUTUNE_VECTORISED
+#else
+#define GPUTUNE_VECTORISED __attribute__((flatten, target_clones("avx512f", "avx2", "default")))
+#endif
+
 namespace gputune {
 namespace {
 
-// Nearly every chunk matches, so each first gets a test that vectorises, and only a failure is looked at closely.
+// Chunks go through loops that vectorise. One with a NaN, an infinity or an unwritten element is looked at closely.
 constexpr std::size_t chunk_elements = 512;
-using Chunk = std::array<double, chunk_elements>;
-/// Partial sums. A compiler may not reorder one sum, and so cannot vectorise it.
-using Totals = std::array<double, 8>;
+template <class Real>
+using Chunk = std::array<Real, chunk_elements>;
 
-template <Scalar Type>
-void widen_as(const std::byte* data, std::size_t begin, Chunk& chunk) {
-    for (std::size_t index = 0; index < chunk_elements; ++index) {
-        chunk[index] = load_scalar<double>(data, Type, begin + index);
+/// Leaves the chunk as it is where there is no data.
+template <class Real>
+void widen(const std::byte* data, Scalar type, std::size_t begin, Chunk<Real>& chunk) {
+    const auto widen_if = [&]<std::size_t Type>() {
+        for (std::size_t index = 0; static_cast<std::size_t>(type) == Type && index < chunk_elements; ++index) {
+            chunk[index] = load_scalar<Real>(data, static_cast<Scalar>(Type), begin + index);
+        }
+    };
+    if (data != nullptr) {
+        [&]<std::size_t... Types>(std::index_sequence<Types...>) {
+            (widen_if.template operator()<Types>(), ...);
+        }(std::make_index_sequence<static_cast<std::size_t>(Scalar::float64) + 1>());
     }
-}
-
-Chunk widen(const std::byte* data, Scalar type, std::size_t begin) {
-    static constexpr auto by_type = []<std::size_t... Types>(std::index_sequence<Types...>) {
-        return std::array{&widen_as<static_cast<Scalar>(Types)>...};
-    }(std::make_index_sequence<static_cast<std::size_t>(Scalar::float64) + 1>());
-    Chunk chunk; // NOLINT(cppcoreguidelines-pro-type-member-init): all of it is written next
-    by_type.at(static_cast<std::size_t>(type))(data, begin, chunk);
-    return chunk;
 }
 
 template <class Term>
-double add_up(const Term& term) {
-    Totals totals{};
-    for (std::size_t first = 0; first < chunk_elements; first += totals.size()) {
-        for (std::size_t lane = 0; lane < totals.size(); ++lane) {
-            totals[lane] += term(first + lane);
-        }
+auto add_up(const Term& term) {
+    decltype(term(0)) total = 0;
+    for (std::size_t index = 0; index < chunk_elements; ++index) {
+        total += term(index);
     }
-    return std::accumulate(totals.begin(), totals.end(), 0.0);
+    return total;
 }
 
 bool same_chunk(const std::byte* one, const std::byte* other, Scalar type, std::size_t begin) {
     return std::memcmp(one + begin * size_of(type), other + begin * size_of(type), chunk_elements * size_of(type)) == 0;
 }
 
-bool fits_double(Scalar type) {
-    return is_floating(type) || size_of(type) < sizeof(double);
+bool has_unwritten(const Comparison& comparison, std::size_t begin) {
+    if (comparison.expected_again == nullptr ||
+        same_chunk(comparison.expected, comparison.expected_again, comparison.expected_type, begin)) {
+        return false;
+    }
+    return add_up([&](std::size_t index) { return left_unwritten(comparison, begin + index) ? 1 : 0; }) > 0;
 }
 
-/// A float that was not written is a NaN, which no quick test passes.
-bool may_hide_unwritten(const Comparison& comparison, std::size_t begin) {
-    return comparison.expected_again != nullptr && !is_floating(comparison.expected_type) &&
-           !same_chunk(comparison.expected, comparison.expected_again, comparison.expected_type, begin);
-}
+/// Takes whole chunks of one comparison. Each function returns false, with nothing added, for a chunk that must be
+/// looked at element by element.
+template <class Real>
+class ChunkComparer {
+public:
+    explicit ChunkComparer(const Comparison& comparison) : comparison_(comparison) {
+        fill_.fill(comparison.kind == Comparison::Kind::summary ? 0 : INFINITY);
+    }
 
-bool surely_matches(const Comparison& comparison, std::size_t begin) {
-    if (!is_floating(comparison.type) && comparison.type == comparison.expected_type &&
-        same_chunk(comparison.actual, comparison.expected, comparison.type, begin)) {
+    bool compare(std::size_t begin, Difference& difference) {
+        if (comparison_.actual != nullptr && comparison_.type == comparison_.expected_type &&
+            same_chunk(comparison_.actual, comparison_.expected, comparison_.type, begin)) {
+            return true;
+        }
+        if (is_exact(comparison_)) {
+            return false;
+        }
+        widen(comparison_.actual, comparison_.type, begin, actual_);
+        load(begin);
+        if (!std::isfinite(add_up([&](std::size_t index) { return actual_[index] - expected_[index]; }))) {
+            return false;
+        }
+        for (std::size_t index = 0; comparison_.measured != nullptr && index < chunk_elements; ++index) {
+            measured_[index] = unpack_magnitude<Real>(comparison_.measured[begin + index]);
+        }
+        ErrorTally<Real> errors;
+        for (std::size_t index = 0; index < chunk_elements; ++index) {
+            errors.add(
+                judge_error(comparison_.allowance, actual_[index], expected_[index], fill_[index], measured_[index]));
+        }
+        // Only the first mismatch of all needs its index.
+        if (errors.sums[tally::outside] > 0 && difference.mismatches == 0) {
+            return false;
+        }
+        difference.mismatches += static_cast<std::uint64_t>(errors.sums[tally::outside]);
+        difference.errors.add(errors);
         return true;
     }
-    if (!fits_double(comparison.type) && !fits_double(comparison.expected_type)) {
-        return false;
+
+    bool summarise(std::size_t begin, Difference& summary) {
+        load(begin);
+        Totals totals{.summed = chunk_elements,
+                      .changed = add_up([&](std::size_t index) { return expected_[index] != fill_[index] ? 1U : 0U; }),
+                      .sum = add_up([&](std::size_t index) { return double{expected_[index]}; }),
+                      .sum_of_squares =
+                          add_up([&](std::size_t index) { return double{expected_[index]} * expected_[index]; })};
+        if (!std::isfinite(totals.sum_of_squares)) {
+            return false;
+        }
+        if (const Scalar type = comparison_.expected_type; !is_floating(type) && size_of(type) == sizeof(double)) {
+            const auto* integers = reinterpret_cast<const std::uint64_t*>(comparison_.expected) + begin;
+            totals.integer_sum = std::accumulate(integers, integers + chunk_elements, std::uint64_t{0});
+        } else if (!is_floating(type)) {
+            totals.integer_sum = static_cast<std::uint64_t>(static_cast<std::int64_t>(totals.sum));
+        }
+        merge_into(summary, {.totals = totals});
+        return true;
     }
-    const Chunk actual = widen(comparison.actual, comparison.type, begin);
-    const Chunk expected = widen(comparison.expected, comparison.expected_type, begin);
-    return add_up([&, absolute = comparison.absolute, relative = comparison.relative](std::size_t index) {
-               // Subtracting the slack makes a NaN of an infinity.
-               const double slack = absolute + relative * std::fabs(expected[index]);
-               return std::fabs(actual[index] - expected[index]) - slack <= 0 ? 0.0 : 1.0;
-           }) == 0;
+
+private:
+    void load(std::size_t begin) {
+        widen(comparison_.expected, comparison_.expected_type, begin, expected_);
+        widen(comparison_.fill, comparison_.type, begin, fill_);
+    }
+
+    const Comparison comparison_;
+    alignas(64) Chunk<Real> actual_{};
+    Chunk<Real> expected_{};
+    Chunk<Real> fill_{};
+    Chunk<Real> measured_{};
+};
+
+template <class Real>
+Difference compare_chunks(const Comparison& comparison, std::size_t begin, std::size_t end) {
+    ChunkComparer<Real> chunks(comparison);
+    Difference difference;
+    for (; begin < end; begin += chunk_elements) {
+        const std::size_t stop = std::min(end, begin + chunk_elements);
+        const bool done = stop - begin == chunk_elements && !has_unwritten(comparison, begin) &&
+                          (comparison.kind == Comparison::Kind::values ? chunks.compare(begin, difference)
+                                                                       : chunks.summarise(begin, difference));
+        for (std::size_t index = begin; !done && index < stop; ++index) {
+            compare_element(comparison, index, difference);
+        }
+    }
+    return difference;
 }
 
-/// False, with nothing added, unless every element is finite.
-bool add_to_summary(const Comparison& comparison, std::size_t begin, Difference& summary) {
-    const Chunk values = widen(comparison.actual, comparison.type, begin);
-    const double squares = add_up([&](std::size_t index) { return values[index] * values[index]; });
-    if (!std::isfinite(squares)) {
-        return false;
-    }
-    const double sum = add_up([&](std::size_t index) { return values[index]; });
-    merge_into(summary, {.summed = chunk_elements, .sum = sum, .sum_of_squares = squares});
-    if (!fits_double(comparison.type)) {
-        const auto* integers = reinterpret_cast<const std::uint64_t*>(comparison.actual) + begin;
-        summary.integer_sum = std::accumulate(integers, integers + chunk_elements, summary.integer_sum);
-    } else if (!is_floating(comparison.type)) {
-        summary.integer_sum += static_cast<std::uint64_t>(static_cast<std::int64_t>(sum));
-    }
-    return true;
+GPUTUNE_VECTORISED Difference compare_numbers(const Comparison& comparison, std::size_t begin, std::size_t end) {
+    return fits_float(comparison.type, comparison.expected_type) ? compare_chunks<float>(comparison, begin, end)
+                                                                 : compare_chunks<double>(comparison, begin, end);
 }
 
 Difference first_different_byte(const Comparison& comparison, std::size_t begin, std::size_t end) {
@@ -103,20 +163,8 @@ Difference first_different_byte(const Comparison& comparison, std::size_t begin,
 } // namespace
 
 Difference compare_on_host(const Comparison& comparison, std::size_t begin, std::size_t end) {
-    if (comparison.kind == Comparison::Kind::bytes) {
-        return first_different_byte(comparison, begin, end);
-    }
-    Difference difference;
-    for (; begin < end; begin += chunk_elements) {
-        const std::size_t stop = std::min(end, begin + chunk_elements);
-        const bool done = stop - begin == chunk_elements && !may_hide_unwritten(comparison, begin) &&
-                          (comparison.kind == Comparison::Kind::values ? surely_matches(comparison, begin)
-                                                                       : add_to_summary(comparison, begin, difference));
-        for (std::size_t index = begin; !done && index < stop; ++index) {
-            compare_element(comparison, index, difference);
-        }
-    }
-    return difference;
+    return comparison.kind == Comparison::Kind::bytes ? first_different_byte(comparison, begin, end)
+                                                      : compare_numbers(comparison, begin, end);
 }
 
 } // namespace gputune

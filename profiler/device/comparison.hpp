@@ -2,9 +2,7 @@
 
 // The rule for one element is written here once, for the host and the GPU. Each device only loops and adds up.
 
-#include "profiler/base/scalar.hpp"
-
-#include <cmath>
+#include "profiler/device/element_error.hpp"
 
 namespace gputune {
 
@@ -12,39 +10,45 @@ namespace gputune {
 struct Comparison {
     enum class Kind : std::uint8_t {
         bytes,   ///< `count` bytes of `actual` equal those of `expected`, or `poison` where that is null.
-        values,  ///< `count` elements match within the tolerances.
-        summary, ///< Compares nothing: adds up the finite elements of `actual`, and counts the others as mismatches.
+        values,  ///< `count` elements match within the allowance. A NaN matches a NaN.
+        summary, ///< Compares nothing: adds up the finite elements of `expected`, and counts the others as mismatches.
     };
 
     Kind kind = Kind::bytes;
-    Scalar type = Scalar::uint8;
+    Scalar type = Scalar::uint8; ///< Of `actual` and `fill`.
     Scalar expected_type = Scalar::uint8;
     /// The byte that `actual` was filled with before the launch.
     std::uint8_t poison = 0;
-    /// Whether a NaN passes where one is expected.
-    bool allow_nan = false;
     std::size_t count = 0;
+    /// For Kind::values, null stands for a zero in each element that should be written.
     const std::byte* actual = nullptr;
     const std::byte* expected = nullptr;
     /// Null, or the reference's output under the other poison. An element that holds `reference_poison` in `expected`
     /// and `other_poison` here was not written: it must still hold `poison`, and is left out of a summary.
     const std::byte* expected_again = nullptr;
-    double relative = 0;
-    double absolute = 0;
+    const std::byte* fill = nullptr;         ///< What `actual` held before the launch, or null.
+    const std::uint16_t* measured = nullptr; ///< Each element's measured allowance, packed; or null.
+    Allowance allowance;
 };
 
 /// Both are NaN, or nearly the largest negative number, in every floating type; neither is a likely integer.
 constexpr std::uint8_t reference_poison = 0xff;
 constexpr std::uint8_t other_poison = 0xfb;
 
-struct Difference {
-    std::uint64_t mismatches = 0;            ///< For Kind::bytes, only zero or not has meaning.
-    std::uint64_t first = ~std::uint64_t{0}; ///< The index of the first mismatch.
-    /// The rest are for Kind::summary.
+struct Totals {
     std::uint64_t summed = 0;
+    std::uint64_t changed = 0; ///< Of those: how many differ from their fill, or from zero where there is none.
+    std::uint64_t nans = 0;
     std::uint64_t integer_sum = 0;
     double sum = 0;
     double sum_of_squares = 0;
+};
+
+struct Difference {
+    std::uint64_t mismatches = 0;            ///< For Kind::bytes, only zero or not has meaning.
+    std::uint64_t first = ~std::uint64_t{0}; ///< The index of the first mismatch.
+    Totals totals;                           ///< For Kind::summary.
+    ErrorTally<double> errors;               ///< For Kind::values, of the elements that are expected to be finite.
 };
 
 GPUTUNE_ANYWHERE inline bool holds_byte(const std::byte* data, Scalar type, std::size_t index, std::uint8_t value) {
@@ -63,21 +67,64 @@ GPUTUNE_ANYWHERE inline bool left_unwritten(const Comparison& comparison, std::s
            holds_byte(comparison.expected_again, comparison.expected_type, index, other_poison);
 }
 
-GPUTUNE_ANYWHERE inline bool values_match(const Comparison& comparison, std::size_t index) {
-    if (left_unwritten(comparison, index)) {
-        return holds_byte(comparison.actual, comparison.type, index, comparison.poison);
+/// Integers are compared as such, since a double cannot hold every one.
+GPUTUNE_ANYWHERE inline bool is_exact(const Comparison& comparison) {
+    return !is_floating(comparison.type) && !is_floating(comparison.expected_type) &&
+           comparison.allowance.absolute == 0 && comparison.allowance.relative == 0;
+}
+
+template <class Result>
+GPUTUNE_ANYWHERE Result load_or(const std::byte* data, Scalar type, std::size_t index, Result absent) {
+    return data != nullptr ? load_scalar<Result>(data, type, index) : absent;
+}
+
+/// Whether a float holds every value of both types.
+GPUTUNE_ANYWHERE inline bool fits_float(Scalar one, Scalar other) {
+    return is_floating(one) && is_floating(other) && one != Scalar::float64 && other != Scalar::float64;
+}
+
+template <class Real>
+GPUTUNE_ANYWHERE bool numbers_match(const Comparison& comparison, std::size_t index, ErrorTally<double>& errors) {
+    const Real actual = load_or(comparison.actual, comparison.type, index, Real{0});
+    const Real expected = load_scalar<Real>(comparison.expected, comparison.expected_type, index);
+    if (actual == expected || !std::isfinite(expected)) {
+        return actual == expected || (std::isnan(actual) && std::isnan(expected));
     }
-    if (!is_floating(comparison.type) && !is_floating(comparison.expected_type) && comparison.absolute == 0 &&
-        comparison.relative == 0) {
-        return load_scalar<std::int64_t>(comparison.actual, comparison.type, index) ==
+    const ErrorTally<Real> error = judge_error(
+        comparison.allowance, actual, expected, load_or(comparison.fill, comparison.type, index, Real(INFINITY)),
+        comparison.measured != nullptr ? unpack_magnitude<Real>(comparison.measured[index]) : 0);
+    errors.add(error);
+    return error.sums[tally::outside] == 0;
+}
+
+GPUTUNE_ANYWHERE inline bool values_match(const Comparison& comparison, std::size_t index, ErrorTally<double>& errors) {
+    if (left_unwritten(comparison, index)) {
+        return comparison.actual == nullptr || holds_byte(comparison.actual, comparison.type, index, comparison.poison);
+    }
+    if (is_exact(comparison)) {
+        return load_or(comparison.actual, comparison.type, index, std::int64_t{0}) ==
                load_scalar<std::int64_t>(comparison.expected, comparison.expected_type, index);
     }
-    const auto actual = load_scalar<double>(comparison.actual, comparison.type, index);
-    const auto expected = load_scalar<double>(comparison.expected, comparison.expected_type, index);
-    if (std::isfinite(expected)) {
-        return std::fabs(actual - expected) <= comparison.absolute + comparison.relative * std::fabs(expected);
+    return fits_float(comparison.type, comparison.expected_type) ? numbers_match<float>(comparison, index, errors)
+                                                                 : numbers_match<double>(comparison, index, errors);
+}
+
+/// False if the element is not finite.
+GPUTUNE_ANYWHERE inline bool add_to_totals(const Comparison& comparison, std::size_t index, Totals& totals) {
+    const auto value = load_scalar<double>(comparison.expected, comparison.expected_type, index);
+    if (!std::isfinite(value)) {
+        totals.nans += std::isnan(value) ? 1 : 0;
+        return false;
     }
-    return actual == expected || (comparison.allow_nan && std::isnan(actual) && std::isnan(expected));
+    totals.summed += 1;
+    totals.changed += value != load_or(comparison.fill, comparison.type, index, 0.0) ? 1 : 0;
+    totals.sum += value;
+    totals.sum_of_squares += value * value;
+    if (!is_floating(comparison.expected_type)) {
+        totals.integer_sum +=
+            static_cast<std::uint64_t>(load_scalar<std::int64_t>(comparison.expected, comparison.expected_type, index));
+    }
+    return true;
 }
 
 /// Adds one element's share to `difference`.
@@ -88,19 +135,9 @@ GPUTUNE_ANYWHERE inline void compare_element(const Comparison& comparison, std::
             comparison.expected != nullptr ? comparison.expected[index] : std::byte{comparison.poison};
         matches = comparison.actual[index] == wanted;
     } else if (comparison.kind == Comparison::Kind::values) {
-        matches = values_match(comparison, index);
+        matches = values_match(comparison, index, difference.errors);
     } else if (!left_unwritten(comparison, index)) {
-        const auto value = load_scalar<double>(comparison.actual, comparison.type, index);
-        matches = std::isfinite(value);
-        if (matches) {
-            difference.summed += 1;
-            difference.sum += value;
-            difference.sum_of_squares += value * value;
-        }
-        if (!is_floating(comparison.type)) {
-            difference.integer_sum +=
-                static_cast<std::uint64_t>(load_scalar<std::int64_t>(comparison.actual, comparison.type, index));
-        }
+        matches = add_to_totals(comparison, index, difference.totals);
     }
     if (!matches) {
         difference.mismatches += 1;
@@ -111,10 +148,13 @@ GPUTUNE_ANYWHERE inline void compare_element(const Comparison& comparison, std::
 GPUTUNE_ANYWHERE inline void merge_into(Difference& total, const Difference& part) {
     total.mismatches += part.mismatches;
     total.first = part.first < total.first ? part.first : total.first;
-    total.summed += part.summed;
-    total.integer_sum += part.integer_sum;
-    total.sum += part.sum;
-    total.sum_of_squares += part.sum_of_squares;
+    total.totals.summed += part.totals.summed;
+    total.totals.changed += part.totals.changed;
+    total.totals.nans += part.totals.nans;
+    total.totals.integer_sum += part.totals.integer_sum;
+    total.totals.sum += part.totals.sum;
+    total.totals.sum_of_squares += part.totals.sum_of_squares;
+    total.errors.add(part.errors);
 }
 
 /// Elements [begin, end) of a comparison whose pointers are the host's.

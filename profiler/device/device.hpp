@@ -18,11 +18,15 @@ namespace gputune {
 /// The user's kernel is at fault, and not the machine. After any status but `limits` and `wrong` the worker exits.
 class KernelFailure : public std::runtime_error {
 public:
-    KernelFailure(Status status, const std::string& reason) : std::runtime_error(reason), status_(status) {}
+    KernelFailure(Status status, const std::string& reason, bool may_be_rounding = false)
+        : std::runtime_error(reason), status_(status), may_be_rounding_(may_be_rounding) {}
     [[nodiscard]] Status status() const { return status_; }
+    /// Whether measuring the computation's rounding could show that the result is right after all.
+    [[nodiscard]] bool may_be_rounding() const { return may_be_rounding_; }
 
 private:
     Status status_;
+    bool may_be_rounding_;
 };
 
 /// Memory on the device. Only the device may read through `data`.
@@ -71,10 +75,21 @@ struct Span {
     double end_ms = 0;
 };
 
-/// Work on one stream runs in the order queued, and streams may overlap. Calls with no stream use stream 0.
-class Device {
+/// As much of a device as verification needs.
+class Comparer {
 public:
-    virtual ~Device() = default;
+    virtual ~Comparer() = default;
+    /// Waits for stream 0, and answers each comparison.
+    virtual std::vector<Difference> compare(std::span<const Comparison> comparisons) = 0;
+    /// Either end may be on the host, where it must stay valid until `finish`.
+    virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes, int stream) = 0;
+    /// Waits for all streams. Returns a span for each launch since the last call, in the order queued.
+    virtual std::vector<Span> finish() = 0;
+};
+
+/// Work on one stream runs in the order queued, and streams may overlap. Calls with no stream use stream 0.
+class Device : public Comparer {
+public:
     [[nodiscard]] virtual const DeviceInfo& info() const = 0;
     virtual std::unique_ptr<Module> load(const Binary& binary) = 0;
 
@@ -83,11 +98,7 @@ public:
     [[nodiscard]] virtual std::size_t free_bytes() const = 0;
     /// Lets copies to and from this host memory overlap other work, for as long as the result is kept.
     virtual std::shared_ptr<void> pin(std::span<std::byte> host) = 0;
-    /// Either end may be on the host, where it must stay valid until `finish`.
-    virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes, int stream) = 0;
     virtual void fill(std::byte* to, std::uint8_t value, std::size_t bytes) = 0;
-    /// Waits for stream 0, and answers each comparison.
-    virtual std::vector<Difference> compare(std::span<const Comparison> comparisons) = 0;
     /// Leaves the last-level cache cold, where the device can.
     virtual void flush_cache() = 0;
 
@@ -103,9 +114,6 @@ public:
                                          const std::function<void()>& /*launch*/) {
         return {.missing = "this device has no hardware counters"};
     }
-
-    /// Waits for all streams. Returns a span for each launch since the last call, in the order queued.
-    virtual std::vector<Span> finish() = 0;
 };
 
 class Compiler {

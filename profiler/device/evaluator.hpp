@@ -9,7 +9,8 @@ namespace gputune {
 struct Visit {
     Config config;
     Sampling sampling;
-    /// A configuration is always verified at its first visit. This asks for it again, to catch data races.
+    /// A configuration is always verified at its first visit. This asks for it again, to catch data races, and
+    /// on other draws of the random fills.
     bool verify_again = false;
     /// Launch it even if a configuration of the same identity has been timed already, as a race must.
     bool fresh = false;

@@ -6,6 +6,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <numeric>
+
 namespace gputune {
 namespace {
 
@@ -74,6 +77,22 @@ bool may_carry(Scalar wanted, std::size_t element_size, Scalar given) {
     return !reads_numbers || is_floating(given) || size_of(given) <= size_of(wanted);
 }
 
+/// Integers of one width differ only in what their top bit means.
+void check_sign(const CompiledKernel& kernel, const ArgumentPart& part, Scalar wanted) {
+    std::uint64_t aligned = 0;
+    part.bytes.copy(reinterpret_cast<char*>(&aligned), sizeof aligned);
+    const auto text = [&](Scalar type) {
+        return type == Scalar::uint64 ? std::to_string(aligned)
+                                      : std::to_string(load_scalar<std::int64_t>(part.bytes.data(), type, 0));
+    };
+    if (text(part.type) != text(wanted)) {
+        throw InputError(
+            "the job gives '{}' as {}, but kernel {} takes {} there, and would get {}: change its `value`, "
+            "or the kernel's type",
+            part.name, text(part.type), kernel.name, name_of(wanted), text(wanted));
+    }
+}
+
 void check_part(const CompiledKernel& kernel, const ArgumentPart& part, const Slot& slot) {
     const bool kinds_differ = slot.kind != TypeKind::other && part.kind != TypeKind::other && slot.kind != part.kind;
     if (kinds_differ || slot.size != part.bytes.size()) {
@@ -93,7 +112,11 @@ void check_part(const CompiledKernel& kernel, const ArgumentPart& part, const Sl
             "the job gives '{}' as a buffer of {}, but kernel {} takes a pointer to {} there: change its `type`",
             part.name, name_of(part.type), kernel.name, name_of(wanted));
     }
-    if (is_floating(wanted) && is_floating(part.type)) {
+    if (part.kind == TypeKind::integer && slot.kind == TypeKind::integer) {
+        check_sign(kernel, part, wanted);
+    }
+    if (part.kind == TypeKind::pointer ? is_floating(wanted) && is_floating(part.type)
+                                       : is_floating(wanted) || is_floating(part.type)) {
         throw InputError("the job gives '{}' as {}, but kernel {} takes {} there: change its `type`", part.name,
                          name_of(part.type), kernel.name, name_of(wanted));
     }
@@ -106,6 +129,9 @@ const CompiledKernel& kernel_of(const Variant& variant, const Launch& launch) {
 }
 
 std::optional<std::string> broken_limit(const Variant& variant, const DeviceInfo& device) {
+    if (variant.launches.empty()) {
+        return "'repeat' is 0 in every step, so nothing would be launched";
+    }
     for (const Launch& launch : variant.launches) {
         const Program& program = variant.programs.at(launch.program);
         const Resources resources = program.binary ? kernel_of(variant, launch).resources : Resources{};
@@ -132,30 +158,49 @@ void check_arguments(const Variant& variant) {
         }
     }
     for (const Program& program : variant.programs) {
-        for (std::size_t index = 0; index < program.symbol_data.size(); ++index) {
+        for (std::size_t index = 0; index < program.request.symbols.size(); ++index) {
             const CompiledSymbol& symbol = program.binary.value().symbols.at(index);
-            if (program.symbol_data[index].size() > symbol.size) {
+            const Buffer& given = program.variables.at(index);
+            if (given.bytes() > symbol.size) {
                 throw InputError("symbol {} holds {} bytes, but the job gives it {}: lower its `size`", symbol.name,
-                                 symbol.size, program.symbol_data[index].size());
+                                 symbol.size, given.bytes());
+            }
+            if (symbol.type && symbol.type != given.type &&
+                !may_carry(*symbol.type, size_of(*symbol.type), given.type) && size_of(given.type) > 1) {
+                throw InputError("the job gives symbol {} as {}, but it holds {}: change its `type`", symbol.name,
+                                 name_of(given.type), name_of(*symbol.type));
             }
         }
     }
+}
+
+void count_terms(Variant& variant) {
+    double inputs = 0;
+    for (const Buffer& buffer : variant.buffers) {
+        inputs += buffer.initial ? buffer.count : 0;
+    }
+    double threads = 0;
+    for (const Launch& launch : variant.launches) {
+        threads += std::accumulate(launch.grid.begin(), launch.grid.end(), 1.0, std::multiplies<>()) *
+                   std::accumulate(launch.block.begin(), launch.block.end(), 1.0, std::multiplies<>());
+    }
+    for_each_output(variant, [&](Buffer& output) {
+        const double results = output.verify == Verify::sum ? 1 : std::max<std::size_t>(output.count, 1);
+        output.terms = std::max({inputs / results, threads / results, static_cast<double>(variant.launches.size())});
+    });
 }
 
 Hash identity_of(const Variant& variant) {
     Hasher hasher;
     for (const Program& program : variant.programs) {
         hasher.add(program.binary.value().hash);
-        for (const Blob& data : program.symbol_data) {
-            hasher.add(data.id());
-        }
     }
-    for (const Buffer& buffer : variant.buffers) {
+    for_each_output(variant, [&](const Buffer& buffer) {
         const Tolerance tolerance = buffer.tolerance.value_or(Tolerance{-1});
         hasher.add(fmt::format("{} {} {} {} {} {} {} {} {}", buffer.name, name_of(buffer.type), buffer.count,
                                buffer.initial.id(), static_cast<int>(buffer.verify), buffer.expected.id(),
                                tolerance.relative, tolerance.absolute, tolerance.rms_share));
-    }
+    });
     for (const Launch& launch : variant.launches) {
         hasher.add(fmt::format("{} {} {} {} {}", launch.program, kernel_of(variant, launch).lowered_name,
                                fmt::join(launch.grid, ","), fmt::join(launch.block, ","), launch.shared));

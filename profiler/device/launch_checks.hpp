@@ -23,4 +23,7 @@ std::vector<StepFacts> describe_steps(const Variant& variant, const DeviceInfo& 
 /// Of a compiled variant.
 const CompiledKernel& kernel_of(const Variant& variant, const Launch& launch);
 
+/// Sets Buffer::terms in each output, from how many inputs, threads and launches there are for each of its elements.
+void count_terms(Variant& variant);
+
 } // namespace gputune

@@ -2,6 +2,10 @@
 
 #include "profiler/base/error.hpp"
 
+#include <boost/core/demangle.hpp>
+
+#include <regex>
+
 namespace gputune {
 namespace {
 
@@ -20,6 +24,7 @@ template <class gp_T> struct gp_kind<gp_T&> : gp_kind<gp_T> {};
 template <class gp_T> struct gp_kind<gp_T*> { enum { gp_value = 3 }; };
 template <class gp_T> struct gp_kind<gp_T* __restrict__> { enum { gp_value = 3 }; };
 template <class gp_T> struct gp_element { char gp_bytes[1]; };
+template <class gp_T, unsigned long gp_n> struct gp_element<gp_T[gp_n]> : gp_element<gp_T> {};
 #define GPUTUNE_KIND(gp_T, gp_k, gp_s) \
     template <> struct gp_kind<gp_T> { enum { gp_value = sizeof(gp_T) * 256 + (gp_s + 1) * 16 + gp_k }; }; \
     template <> struct gp_element<gp_T> { char gp_bytes[gp_kind<gp_T>::gp_value]; };
@@ -79,6 +84,11 @@ std::string signature_probe(const CompileRequest& request) {
                 k, m, kernel.members[m].path);
         }
     }
+    for (std::size_t s = 0; s < request.symbols.size(); ++s) {
+        fields +=
+            fmt::format("    gputune_probe::gp_word gp_symbol_{} = gputune_probe::gp_slot<decltype(&{})>::gp_value;\n",
+                        s, request.symbols[s]);
+    }
     return fmt::format("{}#ifdef __CUDACC_RTC__\n"
                        "#define GPUTUNE_OFFSET(gp_T, gp_m) ((gputune_probe::gp_word)__INTADDR__(&((gp_T*)0)->gp_m))\n"
                        "#else\n#define GPUTUNE_OFFSET __builtin_offsetof\n#endif\n"
@@ -87,7 +97,7 @@ std::string signature_probe(const CompileRequest& request) {
                        probe_library, types, fields, signature_symbol);
 }
 
-std::vector<CompiledKernel> read_signatures(const CompileRequest& request, std::span<const std::uint64_t> words) {
+Binary read_signatures(const CompileRequest& request, std::span<const std::uint64_t> words) {
     std::size_t position = 0;
     const auto next = [&] {
         if (position == words.size()) {
@@ -95,9 +105,9 @@ std::vector<CompiledKernel> read_signatures(const CompileRequest& request, std::
         }
         return words[position++];
     };
-    std::vector<CompiledKernel> kernels;
+    Binary binary;
     for (const KernelRequest& requested : request.kernels) {
-        CompiledKernel& kernel = kernels.emplace_back();
+        CompiledKernel& kernel = binary.kernels.emplace_back();
         kernel.name = requested.name;
         for (std::uint64_t left = next(); left > 0; --left) {
             kernel.parameters.push_back(slot_from(next(), 0));
@@ -107,7 +117,18 @@ std::vector<CompiledKernel> read_signatures(const CompileRequest& request, std::
             kernel.members.push_back(slot_from(next(), offset));
         }
     }
-    return kernels;
+    for (const std::string& name : request.symbols) {
+        binary.symbols.push_back({.name = name, .type = slot_from(next(), 0).type});
+    }
+    return binary;
+}
+
+std::string variable_name(const std::string& lowered_name) {
+    // A plain name such as `i` would be read as a type.
+    const std::string name =
+        lowered_name.starts_with("_Z") ? boost::core::demangle(lowered_name.c_str()) : lowered_name;
+    static const std::regex unnamed(R"(\(anonymous namespace\)::|\b_INTERNAL_\w+::)");
+    return std::regex_replace(name, unnamed, "");
 }
 
 } // namespace gputune

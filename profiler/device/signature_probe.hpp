@@ -14,7 +14,10 @@ constexpr const char* signature_symbol = "gputune_signature";
 /// Source to append to the user's file. It needs no header, and defines `signature_symbol`.
 std::string signature_probe(const CompileRequest& request);
 
-/// The request's kernels with `name`, `parameters` and `members` set from the symbol's contents.
-std::vector<CompiledKernel> read_signatures(const CompileRequest& request, std::span<const std::uint64_t> words);
+/// The request's kernels and symbols, with their names and types set from the contents of `signature_symbol`.
+Binary read_signatures(const CompileRequest& request, std::span<const std::uint64_t> words);
+
+/// How the source would name a variable, as far as it can.
+std::string variable_name(const std::string& lowered_name);
 
 } // namespace gputune

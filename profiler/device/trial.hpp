@@ -1,6 +1,7 @@
 #pragma once
 
 #include "profiler/device/binary.hpp"
+#include "profiler/device/output_check.hpp"
 
 #include <string_view>
 
@@ -40,6 +41,9 @@ struct Trial {
     Hash identity;
     bool reused = false;    ///< From the store, or from a configuration of the same identity; nothing was launched.
     std::size_t device = 0; ///< Which of the evaluator's devices ran it.
+    /// How each output was checked, if this visit verified it, and on how many draws of the random fills.
+    std::vector<OutputCheck> checks;
+    int draws = 0;
 };
 
 } // namespace gputune

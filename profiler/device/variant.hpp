@@ -32,13 +32,23 @@ struct Launch {
     std::vector<Argument> arguments;
 };
 
-enum class Verify : std::uint8_t { elements, sum, never };
+enum class Verify : std::uint8_t { elements, sum, never, sorted };
 
 /// A float passes within `relative` x |expected| + `absolute` + `rms_share` x the RMS of all that is expected.
 struct Tolerance {
     double relative = 0;
     double absolute = 0;
     double rms_share = 0;
+
+    bool operator==(const Tolerance&) const = default;
+};
+
+/// What rounding was measured to do to one output. It widens the default comparison, and never narrows it.
+struct Rounding {
+    Blob allowed;             ///< For each element, or for the sum, as pack_magnitude gives it. May be absent.
+    double relative = 0;      ///< For Allowance::relative.
+    double bias_relative = 0; ///< For Allowance::bias_relative.
+    double bias_ulps = 0;     ///< Added to the mean error that is allowed.
 };
 
 enum class Merge : std::uint8_t { none, sum, min, max };
@@ -51,6 +61,7 @@ struct Slicing {
     std::optional<std::size_t> feeds; ///< Index into Variant::buffers.
 };
 
+/// A buffer, or the contents of a __device__ or __constant__ variable.
 struct Buffer {
     std::string name; ///< Also what pairs it with a buffer of the reference.
     Scalar type = Scalar::float32;
@@ -61,14 +72,24 @@ struct Buffer {
     Scalar expected_type = Scalar::float32; ///< May be wider than `type`.
     std::optional<Tolerance> tolerance;     ///< Nothing for the type's own.
     Slicing slicing;
+    bool is_variable = false;
+    std::size_t lanes = 1; ///< The scalars of one vector, which are sorted together.
+    /// Whether `expected` was given outright, and not worked out from other data. Only then may it be all zeros.
+    bool expected_is_literal = false;
+    /// An estimate of how many terms add up to one result, which is what its rounding error grows with.
+    double terms = 1;
+    std::optional<Rounding> rounding; ///< Nothing until it has been measured.
 
     [[nodiscard]] std::size_t bytes() const { return count * size_of(type); }
+    /// As an input does whose `expected` was taken from a run.
+    [[nodiscard]] bool expects_its_fill() const { return !expected_is_literal && expected.id() == initial.id(); }
 };
 
 struct Program {
     CompileRequest request;
-    std::vector<Blob> symbol_data; ///< One for each of the request's symbols.
-    std::optional<Binary> binary;  ///< Once it is compiled.
+    /// One for each of the request's symbols, and then any others that are to be verified, or left unverified.
+    std::vector<Buffer> variables;
+    std::optional<Binary> binary; ///< Once it is compiled.
 };
 
 struct Variant {
@@ -76,5 +97,17 @@ struct Variant {
     std::vector<Buffer> buffers;
     std::vector<Launch> launches; ///< Run in order, and timed as one.
 };
+
+/// Calls `visit` with each buffer, and then with each variable.
+void for_each_output(auto& variant, const auto& visit) {
+    for (auto& buffer : variant.buffers) {
+        visit(buffer);
+    }
+    for (auto& program : variant.programs) {
+        for (auto& variable : program.variables) {
+            visit(variable);
+        }
+    }
+}
 
 } // namespace gputune

@@ -35,13 +35,14 @@ std::size_t count_parts(const ArgumentSpec& argument) {
 
 Verify read_verify(const YamlNode& node) {
     if (node.kind != YamlNode::Kind::map) {
-        if (node.text() == "sum") {
-            node.fail("write 'verify: {{as: sum}}'");
+        if (node.text() == "sum" || node.text() == "sorted") {
+            node.fail("write 'verify: {{as: {}}}'", node.text());
         }
         return node.flag() ? Verify::elements : Verify::never;
     }
     node.check_keys(keys_of(JobSection::verify));
-    return static_cast<Verify>(node.at("as").choice({"elements", "sum"}));
+    return std::array{Verify::elements, Verify::sum,
+                      Verify::sorted}[node.at("as").choice({"elements", "sum", "sorted"})];
 }
 
 void check_buffer(const YamlNode& node, const BufferSpec& buffer) {
@@ -105,15 +106,29 @@ std::vector<BufferSpec> ArgumentReader::read_symbols(const YamlNode& node) const
         if (std::ranges::count(symbols, symbol.name, &BufferSpec::name) > 0) {
             item.fail("the symbol '{}' is filled twice", symbol.name);
         }
+        const YamlNode* verify = item.find("verify");
+        if (item.find("value") == nullptr && item.find("fill") == nullptr && verify != nullptr &&
+            read_verify(*verify) == Verify::never) {
+            allow_only(item, "verify", true);
+            symbols.push_back({.name = symbol.name, .place = item.place(), .verify = Verify::never});
+            continue;
+        }
         if (const YamlNode* value = item.find("value")) {
-            allow_only(item, "value", true);
+            for (const char* key : {"fill", "size"}) {
+                if (const YamlNode* clash = item.find(key)) {
+                    clash->fail("'{}' cannot go with 'value'; remove one", key);
+                }
+            }
             symbol.fill = read_data(*value, names_);
-            symbol.size = symbol.fill.gives_size() ? std::nullopt : std::optional(Expression("1", value->place()));
-        } else if (item.find("fill") == nullptr) {
-            item.fail("the symbol '{}' needs 'fill:' or 'value:'", symbol.name);
+        } else if (item.children.size() <= (item.find("name") != nullptr ? 1U : 0U)) {
+            item.fail("the symbol '{}' needs 'type:' and 'fill:' or 'value:', or else 'verify: false'", symbol.name);
+        }
+        if (item.find("fill") == nullptr && !symbol.fill.gives_size()) {
+            symbol.size = Expression("1", item.place());
         }
         symbol.type = read_type(item.at("type"), names_);
-        symbols.push_back(read_buffer(item, std::move(symbol)));
+        BufferSpec& read = symbols.emplace_back(read_buffer(item, std::move(symbol)));
+        read.size = item.find("size") == nullptr && read.expect.gives_size() ? std::nullopt : read.size;
     }
     return symbols;
 }

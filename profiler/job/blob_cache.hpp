@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <list>
+#include <utility>
 
 namespace gputune {
 
@@ -15,8 +16,8 @@ public:
     /// Keeps at most `spare_bytes`, beyond what the latest rounds have asked for.
     explicit BlobCache(std::size_t spare_bytes) : spare_bytes_(spare_bytes) {}
 
-    /// A round is the making of one Variant.
-    void begin_round() { ++round_; }
+    /// A round is the making of one Variant. Rounds of another draw of the random fills are not among the latest.
+    void begin_round(int draw = 0) { round_ += std::exchange(draw_, draw) == draw ? 1 : 3; }
     /// `fill` is given zeroed memory, if no cache has such a blob yet.
     Blob get(const Hash& recipe, std::size_t bytes, const Fill& fill);
 
@@ -30,6 +31,7 @@ private:
 
     std::size_t spare_bytes_;
     std::size_t round_ = 0;
+    int draw_ = 0;
     std::list<Entry> entries_; ///< The most recently used first.
 };
 

@@ -106,7 +106,8 @@ Scalar DataMaker::expected_type_in(const DataSpec& data, Scalar type) {
 Numbers DataMaker::expected(const BufferSpec& buffer) {
     Numbers numbers = shape(buffer);
     const DataSpec& data = buffer.expect;
-    if (!data) {
+    const auto is_read = [&](const BufferSpec& other) { return data.terms.front().uses(other.name); };
+    if (!data || (draw_ != 0 && (data.kind != DataKind::formula || std::ranges::none_of(pipeline_.buffers, is_read)))) {
         return numbers;
     }
     numbers.type = expected_type_in(data, numbers.type);
@@ -117,6 +118,13 @@ Numbers DataMaker::expected(const BufferSpec& buffer) {
     }
     numbers.blob = make(data, buffer.name, numbers.type, numbers.count);
     return numbers;
+}
+
+bool DataMaker::expects_from_data(const BufferSpec& buffer) const {
+    return buffer.expect.kind == DataKind::formula &&
+           std::ranges::any_of(buffer.expect.terms.front().names(), [&](const std::string& name) {
+               return name != "i" && name != buffer.name && scope_.find(name) == nullptr;
+           });
 }
 
 std::string DataMaker::value(const ArgumentSpec& argument) {
@@ -240,14 +248,15 @@ Blob DataMaker::from_random(const DataSpec& data, const std::string& name, Scala
         throw InputError("{}: [{}, {}] is not {}", data.place, first, second,
                          normal ? "a mean and a standard deviation" : "a range from low to high");
     }
-    recipe.add(name);
+    const std::string seed_text = draw_ == 0 ? name : fmt::format("{}, draw {}", name, draw_);
+    recipe.add(seed_text);
     for (const Expression& term : data.terms) {
         std::uint64_t trial = 0;
         store_value(&trial, type, 0, term.value(scope_), data.place + (is_floating(type) ? "" : ": both ends count"));
         recipe.add(to_string(term.value(scope_)));
     }
     return store_->blobs.get(recipe.finish(), count * size_of(type), [&](std::span<std::byte> array) {
-        const std::uint64_t seed = std::stoull(hash_bytes(name).substr(0, 16), nullptr, 16);
+        const std::uint64_t seed = std::stoull(hash_bytes(seed_text).substr(0, 16), nullptr, 16);
         if (is_floating(type)) {
             (normal ? fill_normal : fill_uniform)(array, type, seed, first, second);
         } else {

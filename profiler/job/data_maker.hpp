@@ -21,14 +21,17 @@ struct Numbers {
 /// Works out the data of one configuration of a pipeline.
 class DataMaker {
 public:
-    /// With no `store`, there are no blobs, and what only a file could tell is zero.
-    DataMaker(const Pipeline& pipeline, const Scope& scope, DataStore* store)
-        : pipeline_(pipeline), scope_(scope), store_(store) {}
+    /// With no `store`, there are no blobs, and what only a file could tell is zero. Each `draw` has other random
+    /// fills, and only draw 0 has the expectations that do not follow them.
+    DataMaker(const Pipeline& pipeline, const Scope& scope, DataStore* store, int draw = 0)
+        : pipeline_(pipeline), scope_(scope), store_(store), draw_(draw) {}
 
     /// The type and count alone.
     Numbers shape(const BufferSpec& buffer);
     Numbers initial(const BufferSpec& buffer);
     Numbers expected(const BufferSpec& buffer);
+    /// Whether the buffer's `expect` is worked out from another buffer or from a scalar argument.
+    [[nodiscard]] bool expects_from_data(const BufferSpec& buffer) const;
     /// The bytes of a scalar, a vector or an array that is passed by value.
     std::string value(const ArgumentSpec& argument);
 
@@ -45,6 +48,7 @@ private:
     const Pipeline& pipeline_;
     const Scope& scope_;
     DataStore* store_;
+    int draw_;
     std::map<const BufferSpec*, std::optional<Numbers>> filled_; ///< Nothing while it is being filled.
 };
 

@@ -46,6 +46,9 @@ struct BufferSpec {
     std::optional<Expression> halo;
     Merge merge = Merge::none;
     std::string feeds;
+
+    /// Of a symbol that is named only so that it is not verified. The source need not have it in every configuration.
+    [[nodiscard]] bool is_only_a_name() const { return verify == Verify::never && !fill && !size; }
 };
 
 struct ArgumentSpec {

@@ -24,7 +24,7 @@ std::vector<std::string> keys_of(JobSection section) {
     case JobSection::argument: return extend(JobSection::buffer, {"value", "fields", "buffer"});
     case JobSection::buffer:
         return {"name", "type", "size", "fill", "expect", "verify", "tolerance", "per_block", "halo", "merge", "feeds"};
-    case JobSection::symbol: return {"name", "type", "size", "fill", "value"};
+    case JobSection::symbol: return {"name", "type", "size", "fill", "value", "expect", "verify", "tolerance"};
     case JobSection::data: return {"random", "normal", "file"};
     case JobSection::verify: return {"as"};
     case JobSection::tolerance: return {"relative", "absolute", "rms"};

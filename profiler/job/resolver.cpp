@@ -86,16 +86,27 @@ const BoundJob& Resolver::job() const {
     return state_->job;
 }
 
-Variant Resolver::resolve(const Config& config) const {
+Variant Resolver::resolve(const Config& config, int draw) const {
     const std::scoped_lock lock(state_->data_mutex);
-    return build_variant(job(), state_->own, config, &state_->data);
+    return build_variant(job(), state_->own, config, &state_->data, draw);
+}
+
+bool Resolver::has_random_fills() const {
+    const auto is_random = [](const BufferSpec& buffer) {
+        return buffer.fill.kind == DataSpec::Kind::uniform || buffer.fill.kind == DataSpec::Kind::normal;
+    };
+    const Pipeline& pipeline = job().job->pipeline;
+    return std::ranges::any_of(pipeline.buffers, is_random) ||
+           std::ranges::any_of(pipeline.programs, [&](const ProgramSpec& program) {
+               return std::ranges::any_of(program.symbols, is_random);
+           });
 }
 
 Variant Resolver::resolve_without_data(const Config& config) const {
     return build_variant(job(), state_->own, config, nullptr);
 }
 
-std::optional<Variant> Resolver::reference(const Config& config) const {
+std::optional<Variant> Resolver::reference(const Config& config, int draw) const {
     if (!state_->reference) {
         return std::nullopt;
     }
@@ -109,7 +120,8 @@ std::optional<Variant> Resolver::reference(const Config& config) const {
         steady.push_back(state_->followed.contains(parameter.name) ? given.back() : Setting{parameter.name, *usual});
     }
     const std::scoped_lock lock(state_->data_mutex);
-    return build_variant(job(), *state_->reference, meets_constraints(job(), steady) ? steady : given, &state_->data);
+    return build_variant(job(), *state_->reference, meets_constraints(job(), steady) ? steady : given, &state_->data,
+                         draw);
 }
 
 Config Resolver::trusted(const Config& default_config) const {

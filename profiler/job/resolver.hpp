@@ -24,12 +24,14 @@ public:
     [[nodiscard]] const BoundJob& job() const;
 
     /// Runs `prepare` and makes the data when they are first needed. Equal data is the same Blob each time.
-    [[nodiscard]] Variant resolve(const Config& config) const;
+    /// Each `draw` has other random fills. Only draw 0 has the expectations that are not worked out from the buffers.
+    [[nodiscard]] Variant resolve(const Config& config, int draw = 0) const;
+    [[nodiscard]] bool has_random_fills() const;
     /// Has the same programs and launches, but no Blob, and zero for each size and value that only a file can give.
     [[nodiscard]] Variant resolve_without_data(const Config& config) const;
     /// Nothing in a job without `reference:`. It has only the buffers that it uses, with no `expected`. It follows
     /// just the parameters that its data, defines, kernels and repeats name, so for most jobs it never changes.
-    [[nodiscard]] std::optional<Variant> reference(const Config& config) const;
+    [[nodiscard]] std::optional<Variant> reference(const Config& config, int draw = 0) const;
 
     /// The configuration to take as the truth, given the whole default. It is the default as the job's file has it, so
     /// that a value from --set is checked against that and not against itself.

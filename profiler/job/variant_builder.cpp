@@ -2,6 +2,7 @@
 
 #include "profiler/base/error.hpp"
 #include "profiler/base/text.hpp"
+#include "profiler/device/launch_checks.hpp"
 #include "profiler/job/pipeline_walk.hpp"
 #include "profiler/job/source_text.hpp"
 
@@ -22,9 +23,10 @@ bool same_request(const KernelRequest& one, const KernelRequest& other) {
 
 class VariantBuilder {
 public:
-    VariantBuilder(const BoundJob& job, const LoadedPipeline& pipeline, const Config& config, DataStore* store)
+    VariantBuilder(const BoundJob& job, const LoadedPipeline& pipeline, const Config& config, DataStore* store,
+                   int draw)
         : job_(job), pipeline_(pipeline), spec_(*pipeline.spec), config_(config), scope_(Scope(job.scope).add(config)),
-          data_(spec_, scope_, store), with_data_(store != nullptr), holder_(spec_.buffers.size()) {
+          data_(spec_, scope_, store, draw), with_data_(store != nullptr), holder_(spec_.buffers.size()) {
         std::iota(holder_.begin(), holder_.end(), 0);
     }
 
@@ -36,7 +38,15 @@ public:
         for (const StepSpec& step : spec_.steps) {
             add_launches(step);
         }
+        // Where a parameter decides, only this configuration fails, at the device's limits.
+        if (variant_.launches.empty() && std::ranges::none_of(spec_.steps, [&](const StepSpec& step) {
+                return std::ranges::any_of(config_, [&](const Setting& set) { return step.repeat->uses(set.name); });
+            })) {
+            spec_.steps.front().repeat->fail(
+                "'repeat' is 0 in every step, so nothing would be launched; make it 1 or more");
+        }
         add_buffers();
+        count_terms(variant_);
         for (std::size_t index = 0; index < spec_.programs.size(); ++index) {
             if (spec_.programs[index].adjust) {
                 spec_.programs[index].adjust(config_, variant_.programs[index].request);
@@ -50,8 +60,11 @@ private:
     void check_memory() {
         std::size_t bytes = 0;
         const auto add = [&](const BufferSpec& buffer) {
+            if (buffer.is_only_a_name()) {
+                return;
+            }
             const Numbers shape = data_.shape(buffer);
-            const bool whole_truth = buffer.expect && buffer.verify == Verify::elements;
+            const bool whole_truth = buffer.expect && buffer.verify != Verify::sum;
             bytes += shape.count * size_of(shape.type) * ((buffer.fill ? 1 : 0) + (whole_truth ? 1 : 0));
             if (with_data_ && bytes > host_memory_bytes()) {
                 throw InputError("{}: with '{}', the job's data takes {}, and this machine has {}; use smaller sizes",
@@ -84,9 +97,34 @@ private:
         std::ranges::copy_if(config_, std::back_inserter(request.device_settings),
                              [&](const Setting& setting) { return !is_parameter(setting.name); });
         for (const BufferSpec& symbol : spec.symbols) {
-            request.symbols.push_back(symbol.name);
-            program.symbol_data.push_back(data_.initial(symbol).blob);
+            if (!symbol.is_only_a_name()) {
+                request.symbols.push_back(symbol.name);
+                describe(symbol, program.variables.emplace_back(Buffer{.initial = data_.initial(symbol).blob}));
+            }
         }
+        for (const BufferSpec& symbol : spec.symbols) {
+            if (symbol.is_only_a_name()) {
+                program.variables.push_back({.name = symbol.name, .verify = Verify::never});
+            }
+        }
+        std::ranges::for_each(program.variables, [](Buffer& variable) { variable.is_variable = true; });
+    }
+
+    /// Sets all but the fill and the slicing.
+    void describe(const BufferSpec& spec, Buffer& buffer) {
+        const Numbers shape = data_.shape(spec);
+        buffer.name = spec.name;
+        buffer.type = buffer.expected_type = shape.type;
+        buffer.count = shape.count;
+        buffer.lanes = data_type_of(spec.type, scope_).lanes;
+        buffer.verify = spec.verify;
+        if (&spec_ == &job_.job->pipeline) {
+            const Numbers expected = data_.expected(spec);
+            buffer.expected = expected.blob;
+            buffer.expected_type = expected.type;
+            buffer.expected_is_literal = !data_.expects_from_data(spec);
+        }
+        buffer.tolerance = spec.tolerance || !is_floating(buffer.type) ? spec.tolerance : job_.job->tolerance;
     }
 
     [[nodiscard]] Extent extent_of(const std::vector<Expression>& axes) const {
@@ -199,19 +237,9 @@ private:
         variant_.buffers.resize(spec_.buffers.size());
         for (std::size_t index = 0; index < spec_.buffers.size(); ++index) {
             const BufferSpec& spec = spec_.buffers[index];
-            const Numbers initial = data_.initial(spec);
-            variant_.buffers[index].initial = initial.blob;
+            variant_.buffers[index].initial = data_.initial(spec).blob;
             Buffer& buffer = variant_.buffers[holder_[index]];
-            buffer.name = spec.name;
-            buffer.type = buffer.expected_type = initial.type;
-            buffer.count = initial.count;
-            buffer.verify = spec.verify;
-            if (&spec_ == &job_.job->pipeline) {
-                const Numbers expected = data_.expected(spec);
-                buffer.expected = expected.blob;
-                buffer.expected_type = expected.type;
-            }
-            buffer.tolerance = spec.tolerance || !is_floating(buffer.type) ? spec.tolerance : job_.job->tolerance;
+            describe(spec, buffer);
             buffer.slicing = {scalars_in(spec.per_block, spec), scalars_in(spec.halo, spec), spec.merge};
             if (!spec.feeds.empty()) {
                 require_alike(spec.name, spec.feeds, spec.place, "feeds");
@@ -276,7 +304,8 @@ LoadedPipeline load_pipeline(const BoundJob& job, const Pipeline& pipeline) {
     return loaded;
 }
 
-Variant build_variant(const BoundJob& job, const LoadedPipeline& pipeline, const Config& config, DataStore* store) {
+Variant build_variant(const BoundJob& job, const LoadedPipeline& pipeline, const Config& config, DataStore* store,
+                      int draw) {
     for (const Parameter& parameter : job.parameters) {
         if (find_setting(config, parameter.name) == nullptr) {
             throw InputError("the configuration '{}' has no value for {}, a parameter of {}", to_string(config),
@@ -284,9 +313,9 @@ Variant build_variant(const BoundJob& job, const LoadedPipeline& pipeline, const
         }
     }
     if (store != nullptr) {
-        store->blobs.begin_round();
+        store->blobs.begin_round(draw);
     }
-    return VariantBuilder(job, pipeline, config, store).build();
+    return VariantBuilder(job, pipeline, config, store, draw).build();
 }
 
 } // namespace gputune

@@ -23,6 +23,7 @@ LoadedPipeline load_pipeline(const BoundJob& job, const Pipeline& pipeline);
 bool kernel_names(std::string_view kernel, std::string_view name);
 
 /// With no `store`, the variant has no data.
-Variant build_variant(const BoundJob& job, const LoadedPipeline& pipeline, const Config& config, DataStore* store);
+Variant build_variant(const BoundJob& job, const LoadedPipeline& pipeline, const Config& config, DataStore* store,
+                      int draw = 0);
 
 } // namespace gputune

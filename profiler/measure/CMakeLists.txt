@@ -1,1 +1,1 @@
-gputune_library(gputune_measure gputune_protocol)
+gputune_library(gputune_measure gputune_protocol gputune_verify)

@@ -3,7 +3,8 @@
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/device/launch_checks.hpp"
-#include "profiler/measure/host_check.hpp"
+#include "profiler/measure/rounding_probe.hpp"
+#include "profiler/verify/host_check.hpp"
 
 #include <fmt/core.h>
 
@@ -52,9 +53,9 @@ void require_room(const MeasureRequest& request, const DeviceInfo& device) {
     std::size_t bytes = 0;
     std::set<Hash> inputs;
     for (const Buffer& buffer : request.variant.buffers) {
-        const bool under_both_poisons =
-            request.verify && buffer.verify == Verify::elements && !buffer.expected && !buffer.initial;
-        bytes += buffer.bytes() * (under_both_poisons ? 3 : 1);
+        const bool has_reference_copy =
+            request.verify && buffer.verify != Verify::never && !buffer.expected && !buffer.initial;
+        bytes += buffer.bytes() * (has_reference_copy ? 2 : 1);
         bytes += inputs.insert(buffer.initial.id()).second ? buffer.initial.size() : 0;
         bytes += request.verify && inputs.insert(buffer.expected.id()).second ? buffer.expected.size() : 0;
     }
@@ -68,35 +69,32 @@ void require_room(const MeasureRequest& request, const DeviceInfo& device) {
 
 } // namespace
 
-std::vector<Span> Bench::prepare(Staged& staged, const MeasureRequest& request) {
+VerifiedRun Bench::prepare(Staged& staged, const MeasureRequest& request) {
     const Variant& variant = request.variant;
     const Hash identity = identity_of(variant);
-    std::vector<Span> spans;
+    VerifiedRun run;
     if (request.verify) {
-        const Truths truths = request.reference
-                                  ? verifier_.truths_for(variant, *request.reference, request.reference_name)
-                                  : verifier_.truths_for(variant, variant, "its first run");
-        spans = verifier_.verify(staged, truths);
+        run = verify(staged, watch_, expectations_.checked(staged, request.references));
     } else if (request.return_outputs || !read_only_.contains(identity)) {
-        spans = verifier_.run_guarded(staged, reference_poison);
+        run = {run_guarded(staged, watch_, reference_poison)};
     } else {
         staged.restore();
     }
-    if (!spans.empty()) {
-        read_only_[identity] = verifier_.unchanged();
+    if (!run.spans.empty()) {
+        read_only_[identity] = run.unchanged;
     }
     for (std::size_t index = 0; index < variant.buffers.size(); ++index) {
         if (read_only_[identity].at(index)) {
             staged.mark_read_only(index);
         }
     }
-    return spans;
+    return run;
 }
 
-std::vector<Blob> Bench::download(const Staged& staged) {
+std::vector<Blob> Bench::download(const Staged& staged, const std::vector<bool>& unchanged) {
     std::vector<Blob> outputs;
     for (std::size_t index = 0; index < staged.variant().buffers.size(); ++index) {
-        if (verifier_.unchanged().at(index)) {
+        if (unchanged.at(index)) {
             outputs.push_back(staged.variant().buffers[index].initial);
             continue;
         }
@@ -110,16 +108,28 @@ std::vector<Blob> Bench::download(const Staged& staged) {
 
 Measurement Bench::answer(const MeasureRequest& request) {
     device_.allow_overlap(request.streaming.has_value());
-    if (request.streaming) {
-        return streamer_.answer(request);
+    Measurement measurement = request.streaming ? streamer_.answer(request) : measure(request);
+    if (request.last_use_of_data) {
+        expectations_.forget_all();
+        workspace_.drop_idle_memory();
     }
+    return measurement;
+}
+
+RoundingRequest::Answer Bench::answer(const RoundingRequest& request) {
+    Staged staged(workspace_, request.variant);
+    return measure_rounding(staged, watch_, expectations_.unchecked(staged, request.references));
+}
+
+Measurement Bench::measure(const MeasureRequest& request) {
     require_room(request, device_.info());
     const std::size_t steps = request.variant.launches.size();
     Staged staged(workspace_, request.variant);
-    std::vector<Span> spare = prepare(staged, request);
-    Measurement measurement;
+    VerifiedRun first = prepare(staged, request);
+    std::vector<Span>& spare = first.spans;
+    Measurement measurement{.checks = std::move(first.checks)};
     if (request.return_outputs) {
-        measurement.outputs = download(staged);
+        measurement.outputs = download(staged, first.unchanged);
     }
     // The verified launch also paid for loading the code. In a long kernel that is nothing, and it serves as a sample.
     constexpr double long_launch_ms = 2;
@@ -187,7 +197,7 @@ Stages Bench::answer(const StagesRequest& request) {
 
 void Bench::forget_all() {
     held_.forget_all();
-    verifier_.forget_all();
+    expectations_.forget_all();
     workspace_.forget_all();
 }
 

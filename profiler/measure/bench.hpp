@@ -9,12 +9,13 @@ namespace gputune {
 class Bench {
 public:
     Bench(Device& device, Watch& watch)
-        : device_(device), watch_(watch), workspace_(device), verifier_(workspace_, watch), pins_(device),
-          streamer_(workspace_, verifier_, watch, pins_), held_(workspace_, watch, pins_) {}
+        : device_(device), watch_(watch), workspace_(device), expectations_(workspace_, watch), pins_(device),
+          streamer_(workspace_, expectations_, watch, pins_), held_(workspace_, watch, pins_) {}
 
     Measurement answer(const MeasureRequest& request);
     CountRequest::Answer answer(const CountRequest& request);
     CountersRequest::Answer answer(const CountersRequest& request);
+    RoundingRequest::Answer answer(const RoundingRequest& request);
     Stages answer(const StagesRequest& request);
     /// HoldRequest, TurnRequest and PlanRequest.
     template <class Question>
@@ -26,15 +27,15 @@ public:
     void forget_all();
 
 private:
-    /// Verifies the variant if asked, and learns which buffers need restoring. Returns the spans of a run, if it took
-    /// one.
-    std::vector<Span> prepare(Staged& staged, const MeasureRequest& request);
-    std::vector<Blob> download(const Staged& staged);
+    /// Verifies the variant if asked, and learns which buffers need restoring. Has no spans if that took no run.
+    VerifiedRun prepare(Staged& staged, const MeasureRequest& request);
+    Measurement measure(const MeasureRequest& request);
+    std::vector<Blob> download(const Staged& staged, const std::vector<bool>& unchanged);
 
     Device& device_;
     Watch& watch_;
     Workspace workspace_;
-    Verifier verifier_;
+    ExpectationMaker expectations_;
     Pins pins_;
     Streamer streamer_;
     HeldJobs held_;

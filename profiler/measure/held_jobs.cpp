@@ -1,5 +1,8 @@
 #include "profiler/measure/held_jobs.hpp"
 
+#include "profiler/measure/expectations.hpp"
+#include "profiler/verify/mismatch.hpp"
+
 #include <algorithm>
 #include <set>
 
@@ -15,10 +18,9 @@ Variant with_own_variables(Variant variant, const std::string& owner) {
     return variant;
 }
 
-/// Beyond those that the job fills, which a kernel may not write.
 bool has_state(const Variant& variant) {
     return std::ranges::any_of(variant.programs, [](const Program& program) {
-        return program.binary.value().symbols.size() > program.symbol_data.size();
+        return std::ranges::any_of(program.binary.value().symbols, &CompiledSymbol::writable);
     });
 }
 
@@ -150,16 +152,11 @@ std::vector<Span> HeldJobs::run_plan(const std::vector<Action>& actions, bool po
 }
 
 void HeldJobs::check(const Staged& staged) {
-    const std::vector<Buffer>& buffers = staged.variant().buffers;
-    for (std::size_t index = 0; index < buffers.size(); ++index) {
-        if (!buffers[index].expected || buffers[index].verify == Verify::never) {
-            continue;
-        }
-        Truth truth = expected_truth(workspace_, buffers[index]);
-        truth.source = "the unsliced run";
-        if (const auto mismatch =
-                find_mismatch(device_, buffers[index], staged.memory(index).data.get(), truth, reference_poison)) {
-            throw KernelFailure(Status::wrong, *mismatch);
+    for (const Output& output : staged.outputs()) {
+        if (output.buffer.expected && output.buffer.verify != Verify::never && !output.buffer.is_variable) {
+            Expected expected = given_expectation(workspace_, output);
+            expected.source = "the unsliced run";
+            require_match(check_output(device_, output.buffer, output.memory.data.get(), expected, reference_poison));
         }
     }
 }

@@ -1,7 +1,10 @@
 #pragma once
 
 #include "profiler/measure/pins.hpp"
-#include "profiler/measure/verifier.hpp"
+#include "profiler/measure/staged.hpp"
+#include "profiler/measure/watch.hpp"
+
+#include <deque>
 
 namespace gputune {
 

@@ -2,6 +2,8 @@
 
 #include "profiler/device/launch_checks.hpp"
 
+#include <algorithm>
+
 namespace gputune {
 
 KernelCall make_call(const Variant& variant, std::size_t step, const std::vector<std::byte*>& addresses) {
@@ -23,8 +25,21 @@ KernelCall make_call(const Variant& variant, std::size_t step, const std::vector
 std::vector<SymbolData> symbols_of(Workspace& workspace, const Program& program) {
     // Variables that the job does not fill get their first values back, or a launch would see what the last left.
     std::vector<SymbolData> symbols = workspace.symbols_as_loaded(program.binary.value());
-    for (std::size_t index = 0; index < program.symbol_data.size(); ++index) {
-        symbols.at(index).contents = workspace.upload(program.symbol_data[index]);
+    for (std::size_t index = 0; index < program.request.symbols.size(); ++index) {
+        const Blob& data = program.variables.at(index).initial;
+        std::shared_ptr<Allocation>& contents = symbols.at(index).contents;
+        if (data.size() == contents->memory.size) {
+            contents = workspace.upload(data);
+        } else if (data) {
+            // The job fills only the start of this variable.
+            const Hash id = contents->holds + data.id();
+            const auto whole = workspace.allocate(id, contents->memory.size, "gputune's copy of a variable");
+            if (std::exchange(whole->holds, id).empty()) {
+                workspace.device().copy(whole->memory.data.get(), contents->memory.data.get(), whole->memory.size, 0);
+                workspace.device().copy(whole->memory.data.get(), data.bytes().data(), data.size(), 0);
+            }
+            contents = whole;
+        }
     }
     return symbols;
 }
@@ -40,13 +55,22 @@ Staged::Staged(Workspace& workspace, const Variant& variant, const std::string& 
     std::vector<std::byte*> addresses;
     for (const Buffer& buffer : variant.buffers) {
         buffers_.push_back(workspace.allocate("buffer " + owner + " " + buffer.name, buffer.bytes(), buffer.name));
-        initials_.push_back(buffer.initial ? workspace.upload(buffer.initial) : nullptr);
+        outputs_.push_back(
+            {buffer, buffers_.back()->memory, buffer.initial ? workspace.upload(buffer.initial) : nullptr});
         addresses.push_back(buffers_.back()->memory.data.get());
     }
     for (const Program& program : variant.programs) {
         modules_.push_back(workspace.load(program.binary.value()));
         const std::vector<SymbolData> symbols = symbols_of(workspace, program);
         symbols_.insert(symbols_.end(), symbols.begin(), symbols.end());
+        const std::vector<CompiledSymbol>& compiled = program.binary->symbols;
+        for (const Buffer& variable : program.variables) {
+            const auto found = std::ranges::find(compiled, variable.name, &CompiledSymbol::name);
+            if (found != compiled.end()) {
+                const SymbolData& symbol = symbols.at(found - compiled.begin());
+                outputs_.push_back({variable, {{modules_.back(), symbol.address}, variable.bytes()}, symbol.contents});
+            }
+        }
     }
     for (std::size_t step = 0; step < variant.launches.size(); ++step) {
         calls_.push_back(make_call(variant, step, addresses));
@@ -61,27 +85,11 @@ void Staged::restore() {
     restore_symbols();
     for (std::size_t index = 0; index < buffers_.size(); ++index) {
         Allocation& buffer = *buffers_[index];
-        if (initials_[index] && buffer.holds != initials_[index]->holds) {
-            device_.copy(buffer.memory.data.get(), initials_[index]->memory.data.get(), buffer.memory.size, 0);
-            buffer.holds = initials_[index]->holds;
+        if (outputs_[index].initial && buffer.holds != outputs_[index].initial->holds) {
+            device_.copy(buffer.memory.data.get(), outputs_[index].initial->memory.data.get(), buffer.memory.size, 0);
+            buffer.holds = outputs_[index].initial->holds;
         }
     }
-}
-
-std::optional<std::string> Staged::changed_symbol() const {
-    std::size_t first = 0;
-    for (const Program& program : variant_.programs) {
-        for (std::size_t index = 0; index < program.symbol_data.size(); ++index) {
-            const SymbolData& symbol = symbols_[first + index];
-            const Memory& data = symbol.contents->memory;
-            const Comparison comparison{.count = data.size, .actual = symbol.address, .expected = data.data.get()};
-            if (device_.compare({&comparison, 1}).front().mismatches > 0) {
-                return program.binary->symbols[index].name;
-            }
-        }
-        first += program.binary->symbols.size();
-    }
-    return std::nullopt;
 }
 
 void Staged::poison(std::uint8_t value) {
@@ -90,7 +98,7 @@ void Staged::poison(std::uint8_t value) {
         const Memory& bytes = memory(index);
         device_.fill(bytes.data.get() - bytes.guard_before, guard_byte, bytes.guard_before);
         device_.fill(bytes.data.get() + bytes.size, guard_byte, bytes.guard_after);
-        if (!initials_[index]) {
+        if (!outputs_[index].initial) {
             device_.fill(bytes.data.get(), value, bytes.size);
         }
     }
@@ -105,7 +113,7 @@ void Staged::launch(std::size_t first, std::size_t last) {
 
 void Staged::mark_read_only(std::size_t buffer) {
     read_only_.at(buffer) = true;
-    buffers_[buffer]->holds = initials_[buffer]->holds;
+    buffers_[buffer]->holds = outputs_[buffer].initial->holds;
 }
 
 void Staged::mark_changed() {

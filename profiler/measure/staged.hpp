@@ -4,6 +4,13 @@
 
 namespace gputune {
 
+/// A buffer or a variable on the device.
+struct Output {
+    const Buffer& buffer;
+    Memory memory;
+    std::shared_ptr<Allocation> initial; ///< An untouched copy of what it holds before a launch; null if poisoned.
+};
+
 /// A compiled variant with its code and buffers on the device. The variant must outlive it.
 class Staged {
 public:
@@ -12,8 +19,9 @@ public:
 
     [[nodiscard]] const Variant& variant() const { return variant_; }
     [[nodiscard]] const Memory& memory(std::size_t buffer) const { return buffers_.at(buffer)->memory; }
-    /// The device's untouched copy of a buffer's `fill`; null without one.
-    [[nodiscard]] const std::shared_ptr<Allocation>& initial(std::size_t buffer) const { return initials_.at(buffer); }
+    [[nodiscard]] Device& device() const { return device_; }
+    /// The buffers, in order, and then those of Program::variables that the code has.
+    [[nodiscard]] const std::vector<Output>& outputs() const { return outputs_; }
 
     /// Queues what undoes earlier launches: every symbol, and each filled buffer that is not known to be intact.
     void restore();
@@ -27,9 +35,6 @@ public:
     /// Says that launches leave this buffer as they found it, so that it needs no restoring.
     void mark_read_only(std::size_t buffer);
 
-    /// The first of the job's `symbols` that no longer holds its data, if any.
-    [[nodiscard]] std::optional<std::string> changed_symbol() const;
-
     /// For a caller that launches a step in its own way, as in slices.
     [[nodiscard]] const KernelCall& call(std::size_t step) const { return calls_.at(step); }
     [[nodiscard]] Module& module(std::size_t step) const { return *modules_.at(variant_.launches.at(step).program); }
@@ -41,7 +46,7 @@ private:
     const Variant& variant_;
     std::vector<std::shared_ptr<Module>> modules_;
     std::vector<std::shared_ptr<Allocation>> buffers_;
-    std::vector<std::shared_ptr<Allocation>> initials_;
+    std::vector<Output> outputs_;
     std::vector<bool> read_only_;
     std::vector<SymbolData> symbols_; ///< Of each program in turn.
     std::vector<KernelCall> calls_;

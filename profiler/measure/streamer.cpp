@@ -3,8 +3,10 @@
 #include "profiler/base/parallel.hpp"
 #include "profiler/base/statistics.hpp"
 #include "profiler/device/launch_checks.hpp"
-#include "profiler/measure/host_check.hpp"
+#include "profiler/measure/self_test.hpp"
 #include "profiler/measure/streaming_room.hpp"
+#include "profiler/verify/host_check.hpp"
+#include "profiler/verify/mismatch.hpp"
 
 #include <algorithm>
 
@@ -77,37 +79,45 @@ void Streamer::find_written_on_host(const Variant& variant, ChunkPipeline& pipel
     note_written(variant, unchanged);
 }
 
-void Streamer::verify_on_device(const MeasureRequest& request, ChunkPipeline::Shape shape) {
+std::vector<OutputCheck> Streamer::verify_on_device(const MeasureRequest& request, ChunkPipeline::Shape shape) {
     const Variant& variant = request.variant;
-    const Truths truths = request.reference ? verifier_.truths_for(variant, *request.reference, request.reference_name)
-                                            : verifier_.truths_for(variant, variant, "the unsliced run");
     Staged whole(workspace_, variant);
+    const Expectations expectations = expectations_.checked(whole, request.references);
     ChunkPipeline pipeline(workspace_, variant, request.streaming->axis, shape);
-    verifier_.verify(whole, truths, [&](Staged& staged) {
+    const VerifiedRun verified = verify(whole, watch_, expectations, [&](Staged& staged) {
         run_checked(pipeline, staged.last_poison());
         staged.mark_changed();
         for (std::size_t index = 0; index < hosts_.size(); ++index) {
             device_.copy(staged.memory(index).data.get(), hosts_[index].result->data(), staged.memory(index).size, 0);
         }
     });
-    note_written(variant, verifier_.unchanged());
+    note_written(variant, verified.unchanged);
+    return verified.checks;
 }
 
-void Streamer::verify_on_host(const Variant& variant, ChunkPipeline& pipeline) {
+std::vector<OutputCheck> Streamer::verify_on_host(const Variant& variant, ChunkPipeline& pipeline) {
     find_written_on_host(variant, pipeline);
     const std::vector<bool>& written = written_.at(identity_of(variant));
+    std::vector<OutputCheck> checks;
     for (std::size_t index = 0; index < hosts_.size(); ++index) {
         const Buffer& buffer = variant.buffers[index];
         if (buffer.expected) {
-            if (const auto mismatch = find_mismatch_on_host(buffer, hosts_[index].result->blob, "`expect`")) {
-                throw KernelFailure(Status::wrong, *mismatch);
-            }
+            const Expected expected = expected_on_host(buffer, "`expect`");
+            refuse_idle_kernels(host_comparer(), buffer, expected);
+            checks.push_back(require_match(
+                check_output(host_comparer(), buffer, hosts_[index].result->data(), expected, reference_poison)));
         } else if (written[index]) {
             throw InputError("the job's data is too large for an unsliced run on the device, so nothing says what '{}' "
                              "should hold: give it an `expect`",
                              buffer.name);
+        } else {
+            checks.push_back(
+                {.name = buffer.name,
+                 .kind = buffer.verify == Verify::never ? OutputCheck::Kind::none : OutputCheck::Kind::unchanged,
+                 .count = buffer.count});
         }
     }
+    return checks;
 }
 
 void Streamer::skip_inputs(const Variant& variant, ChunkPipeline& pipeline) {
@@ -139,16 +149,16 @@ Measurement Streamer::answer(const MeasureRequest& request) {
     const ChunkPipeline::Shape shape = ChunkPipeline::fit(variant, *request.streaming, usable);
     const bool roomy = has_room_to_verify(variant, usable);
     find_hosts(variant);
+    Measurement measurement;
     if (request.verify && roomy) {
-        verify_on_device(request, shape);
+        measurement.checks = verify_on_device(request, shape);
     }
     ChunkPipeline pipeline(workspace_, variant, request.streaming->axis, shape);
     if (request.verify && !roomy) {
-        verify_on_host(variant, pipeline);
+        measurement.checks = verify_on_host(variant, pipeline);
     }
     skip_inputs(variant, pipeline);
 
-    Measurement measurement;
     if (request.return_outputs && request.verify) {
         for (const HostSide& host : hosts_) {
             const Blob& output = measurement.outputs.emplace_back(fresh_blob(host.result->blob.size()));

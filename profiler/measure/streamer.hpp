@@ -8,8 +8,8 @@ namespace gputune {
 /// Verifies and times jobs that are sent through the device in chunks, from and to pinned memory.
 class Streamer {
 public:
-    Streamer(Workspace& workspace, Verifier& verifier, Watch& watch, Pins& pins)
-        : device_(workspace.device()), workspace_(workspace), verifier_(verifier), watch_(watch), pins_(pins) {}
+    Streamer(Workspace& workspace, ExpectationMaker& expectations, Watch& watch, Pins& pins)
+        : device_(workspace.device()), workspace_(workspace), expectations_(expectations), watch_(watch), pins_(pins) {}
 
     /// Of a request that has `streaming`.
     Measurement answer(const MeasureRequest& request);
@@ -24,15 +24,15 @@ private:
     void note_written(const Variant& variant, const std::vector<bool>& unchanged);
     /// Takes a checked run.
     void find_written_on_host(const Variant& variant, ChunkPipeline& pipeline);
-    void verify_on_device(const MeasureRequest& request, ChunkPipeline::Shape shape);
-    void verify_on_host(const Variant& variant, ChunkPipeline& pipeline);
+    std::vector<OutputCheck> verify_on_device(const MeasureRequest& request, ChunkPipeline::Shape shape);
+    std::vector<OutputCheck> verify_on_host(const Variant& variant, ChunkPipeline& pipeline);
     /// Leaves out the downloads of buffers that the kernel only reads.
     void skip_inputs(const Variant& variant, ChunkPipeline& pipeline);
     std::vector<double> time_runs(int count, const std::function<void()>& queue);
 
     Device& device_;
     Workspace& workspace_;
-    Verifier& verifier_;
+    ExpectationMaker& expectations_;
     Watch& watch_;
     Pins& pins_;
     std::vector<HostSide> hosts_;

@@ -57,7 +57,8 @@ private:
                 device_->finish();
                 bench_->forget_all();
             }
-            return Fault{failure.status(), failure.what(), watch_.state().of_reference, watch_.state().launches};
+            return Fault{failure.status(), failure.what(), watch_.state().reference, watch_.state().launches,
+                         failure.may_be_rounding()};
         } catch (const std::exception& error) {
             usable_ = false;
             return Refusal{exit_code_of(error), error.what()};

@@ -25,7 +25,7 @@ std::shared_ptr<Allocation> Workspace::allocate(const std::string& key, std::siz
         try {
             return Allocation{device_.allocate(bytes, name)};
         } catch (const KernelFailure&) {
-            shrink_idle_memory_to(0);
+            drop_idle_memory();
             return Allocation{device_.allocate(bytes, name)};
         }
     });
@@ -68,7 +68,9 @@ Workspace::Loaded& Workspace::find_or_load(const Binary& binary) {
         for (std::size_t index = 0; index < binary.symbols.size(); ++index) {
             const Memory copy = device_.allocate(binary.symbols[index].size, "gputune's copy of a variable");
             device_.copy(copy.data.get(), loaded.value->symbol(index), copy.size, 0);
-            loaded.symbols.push_back({loaded.value->symbol(index), std::make_shared<Allocation>(Allocation{copy})});
+            loaded.symbols.push_back(
+                {loaded.value->symbol(index),
+                 std::make_shared<Allocation>(Allocation{copy, key + binary.symbols[index].lowered_name})});
         }
         modules_.emplace(key, std::move(loaded));
     }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "profiler/device/device.hpp"
-#include "profiler/device/variant.hpp"
+#include "profiler/verify/expected.hpp"
 
 #include <map>
 
@@ -10,10 +9,9 @@ namespace gputune {
 /// A buffer on the device.
 struct Allocation {
     Memory memory;
-    Hash holds;         ///< The id of the blob that it is known to equal, if any.
-    Difference summary; ///< For an upload that is somebody's truth; see `summarised`.
-    double scale = 0;
-    std::optional<Scalar> summarised;
+    Hash holds; ///< The id of the blob that it is known to equal, if any.
+    /// Where it holds expected values: by the type, fill and kind of check of the output that they are for.
+    std::map<std::string, Summary> summaries;
     bool is_the_hosts = false; ///< Dropping it frees no memory while the parent has the blob.
 };
 
@@ -39,6 +37,7 @@ public:
     std::vector<SymbolData> symbols_as_loaded(const Binary& binary) { return find_or_load(binary).symbols; }
     /// Of the memory that nobody holds, and that would be given up for more.
     [[nodiscard]] std::size_t idle_bytes() const;
+    void drop_idle_memory() { shrink_idle_memory_to(0); }
     /// After a kernel that may have written anywhere.
     void forget_all();
 

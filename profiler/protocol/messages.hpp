@@ -9,6 +9,8 @@
 #include "profiler/measure/sampling.hpp"
 #include "profiler/protocol/scheduling.hpp"
 
+#include <map>
+
 namespace gputune {
 
 /// A worker's first request makes it a device or a compiler. The answers are DeviceInfo and Ready.
@@ -27,22 +29,37 @@ struct Measurement {
     std::vector<double> samples_ms; ///< The steps' times added up.
     std::vector<double> step_ms;    ///< The median of each step.
     int launches = 0;
-    std::vector<Blob> outputs; ///< If asked for: each buffer after the first launch.
+    std::vector<Blob> outputs;       ///< If asked for: each buffer after the first launch.
+    std::vector<OutputCheck> checks; ///< If it was verified.
+};
+
+/// A variant whose outputs say what another's should be.
+struct Reference {
+    Variant variant;
+    std::string name; ///< For messages: "the default configuration".
 };
 
 struct MeasureRequest {
     using Answer = Measurement;
     Variant variant;
-    /// The truth for buffers that have no `expected`. Without one, those are checked only for NaN, stray writes, and
-    /// reads of what nothing wrote.
-    std::optional<Variant> reference;
-    /// Who the reference is, for messages: "the default configuration".
-    std::string reference_name;
+    /// For outputs that have no `expected`. A buffer is compared with the first reference's, and a variable with that
+    /// of the first that changes it, or else of the last. With none, outputs are checked only for NaN, stray writes,
+    /// and reads of what nothing wrote.
+    std::vector<Reference> references;
     Sampling sampling; ///< With `max_samples` 0, nothing is timed.
     bool verify = true;
     bool return_outputs = false;
     /// Times upload, kernel and download together, in chunks. It needs a sliced build of a job of one launch.
     std::optional<Streaming> streaming;
+    int draw = 0;                  ///< Of the random fills.
+    bool last_use_of_data = false; ///< The worker lets go of the data afterwards.
+};
+
+/// Measures how rounding moves the outputs of `variant`, by running it on inputs that are moved a little.
+struct RoundingRequest {
+    using Answer = std::map<std::string, Rounding>; ///< By the outputs' names.
+    Variant variant;
+    std::vector<Reference> references; ///< As for a MeasureRequest.
 };
 
 /// Launches a variant built with Instrumentation::counting once. The answer has an entry for each step.
@@ -60,18 +77,20 @@ struct CountersRequest {
 
 /// Sent any number of times before an answer, so that the parent knows how long to wait and whom to blame.
 struct Heartbeat {
-    int kernels = 0;        ///< How many launch timeouts the next message may take; 0 while nothing runs.
-    double expected_ms = 0; ///< On top of those.
-    bool of_reference = false;
-    int launches = 0; ///< So far, these included.
+    int kernels = 0;                      ///< How many launch timeouts the next message may take; 0 while nothing runs.
+    double expected_ms = 0;               ///< On top of those.
+    std::optional<std::size_t> reference; ///< Which of the request's references is running, if one is.
+    int launches = 0;                     ///< So far, these included.
 };
 
 /// The answer when the user's kernel is at fault.
 struct Fault {
     Status status = Status::crash;
     std::string reason;
-    bool of_reference = false; ///< It says nothing of the configuration that was asked for.
+    /// Which of the request's references failed. Such a fault says nothing of the configuration that was asked for.
+    std::optional<std::size_t> reference;
     int launches = 0;
+    bool may_be_rounding = false; ///< As KernelFailure has it.
 };
 
 /// The answer when the job or the machine is at fault. The parent throws it as an Error.
@@ -81,10 +100,10 @@ struct Refusal {
 };
 
 using Request = std::variant<ListDevices, OpenDevice, OpenCompiler, CompileRequest, MeasureRequest, CountRequest,
-                             CountersRequest, StagesRequest, HoldRequest, TurnRequest, PlanRequest>;
-using Reply =
-    std::variant<Heartbeat, Fault, Refusal, Ready, ListDevices::Answer, DeviceInfo, CompileResult, Measurement,
-                 CountRequest::Answer, CountersRequest::Answer, Stages, Held, TurnTimes, PlanTimes>;
+                             CountersRequest, StagesRequest, HoldRequest, TurnRequest, PlanRequest, RoundingRequest>;
+using Reply = std::variant<Heartbeat, Fault, Refusal, Ready, ListDevices::Answer, DeviceInfo, CompileResult,
+                           Measurement, CountRequest::Answer, CountersRequest::Answer, Stages, Held, TurnTimes,
+                           PlanTimes, RoundingRequest::Answer>;
 
 /// A message as it travels. Blobs go beside the bytes, so that a transport can share them or send each only once.
 struct Packet {

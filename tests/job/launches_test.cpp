@@ -52,8 +52,8 @@ TEST_CASE("symbols have their data in the job and in a reference of the same sou
     for (const Variant& variant : {resolver.resolve({}), *resolver.reference({})}) {
         const Program& program = variant.programs.front();
         CHECK(program.request.symbols == std::vector<std::string>{"coef::taps", "gain"});
-        CHECK(numbers_in(program.symbol_data[0], Scalar::float32) == NumberList{1, 2, 3});
-        CHECK(numbers_in(program.symbol_data[1], Scalar::int32) == NumberList{7});
+        CHECK(numbers_in(program.variables[0].initial, Scalar::float32) == NumberList{1, 2, 3});
+        CHECK(numbers_in(program.variables[1].initial, Scalar::int32) == NumberList{7});
     }
 }
 

@@ -50,11 +50,19 @@ void check_against_the_rule(const Comparison& comparison, int& rounds_with_misma
     CHECK(quick.first == slow.first);
     CHECK((quick.mismatches > 0) == (slow.mismatches > 0));
     CHECK((quick.mismatches == slow.mismatches || comparison.kind == Comparison::Kind::bytes));
-    CHECK(quick.summed == slow.summed);
-    CHECK(quick.integer_sum == slow.integer_sum);
-    if (std::isfinite(slow.sum_of_squares)) {
-        CHECK(std::fabs(quick.sum - slow.sum) <= 1e-12 * std::sqrt(slow.sum_of_squares));
-        CHECK(quick.sum_of_squares == doctest::Approx(slow.sum_of_squares).epsilon(1e-12));
+    CHECK(quick.totals.summed == slow.totals.summed);
+    CHECK(quick.totals.changed == slow.totals.changed);
+    CHECK(quick.totals.nans == slow.totals.nans);
+    CHECK(quick.totals.integer_sum == slow.totals.integer_sum);
+    if (const double squares = slow.totals.sum_of_squares; std::isfinite(squares)) {
+        CHECK(std::fabs(quick.totals.sum - slow.totals.sum) <= 1e-12 * std::sqrt(squares));
+        CHECK(quick.totals.sum_of_squares == doctest::Approx(squares).epsilon(1e-12));
+    }
+    for (int kind = 0; slow.mismatches == 0 && kind < tally::sum_count; ++kind) {
+        CHECK(quick.errors.sums[kind] == doctest::Approx(slow.errors.sums[kind]));
+    }
+    for (int kind = 0; slow.mismatches == 0 && kind < tally::maximum_count; ++kind) {
+        CHECK(quick.errors.largest(kind) == doctest::Approx(slow.errors.largest(kind)));
     }
     rounds_with_mismatches += slow.mismatches > 0 ? 1 : 0;
 }
@@ -77,6 +85,8 @@ TEST_CASE("the host's quick comparison finds just what the rule for one element 
             actual.set(index, sides != 1 ? bits : actual.one());
             expected.set(index, sides != 0 ? bits + random() % 2 : expected.one());
         }
+        Array fill = actual;
+        fill.set(random() % count, 0);
         Array again = expected;
         const bool has_unwritten = random() % 3 == 0;
         if (has_unwritten) {
@@ -89,18 +99,17 @@ TEST_CASE("the host's quick comparison finds just what the rule for one element 
                                 .type = actual.type,
                                 .expected_type = expected.type,
                                 .poison = other_poison,
-                                .allow_nan = random() % 2 == 0,
                                 .count = count,
                                 .actual = actual.data(),
                                 .expected = expected.data(),
                                 .expected_again = has_unwritten ? again.data() : nullptr,
-                                .relative = random() % 2 == 0 ? 1e-4 : 0};
+                                .fill = random() % 2 == 0 ? fill.data() : nullptr,
+                                .allowance = random() % 2 == 0 ? Allowance{}
+                                                               : Allowance{1e-4, 0, 2, 1e-2, 0x1p-10, 0x1p-24, 1e-5}};
         check_against_the_rule(values, with_mismatches[0]);
 
         Comparison summary = values;
         summary.kind = Comparison::Kind::summary;
-        summary.type = expected.type;
-        summary.actual = expected.data();
         check_against_the_rule(summary, with_mismatches[1]);
 
         check_against_the_rule(

@@ -11,7 +11,7 @@ namespace {
 MeasureRequest sample_request() {
     const Blob data("some id", 8);
     data.bytes()[7] = std::byte{42};
-    MeasureRequest request{.reference_name = std::string("with\0nul", 8), .sampling = {.max_samples = 7}};
+    MeasureRequest request{.references = {{.name = std::string("with\0nul", 8)}}, .sampling = {.max_samples = 7}};
     request.variant.programs.push_back({.request = {.device_settings = {{"a", 1.5}, {"b", "token"}}}});
     request.variant.buffers = {{.name = "none"},
                                {.name = "x", .count = 2, .initial = data, .tolerance = Tolerance{0.5}}};
@@ -29,7 +29,7 @@ TEST_CASE("a request crosses a channel whole, and shares its data") {
     const auto received = std::get<MeasureRequest>(decode_request(theirs.receive().value()));
 
     CHECK(encode(Request(received)).bytes == encode(Request(sent)).bytes);
-    CHECK(received.reference_name == sent.reference_name);
+    CHECK(received.references.at(0).name == sent.references[0].name);
     CHECK(received.variant.launches.at(0).grid == sent.variant.launches[0].grid);
     CHECK(!received.variant.buffers.at(0).initial);
     const Blob& data = received.variant.buffers.at(1).initial;

@@ -1,5 +1,5 @@
 #include "db/connection.hpp"
-#include "profiler/measure/host_check.hpp"
+#include "profiler/verify/host_check.hpp"
 #include "tests/schedule_program/rig.hpp"
 #include "tool/schedule/devices.hpp"
 #include "tuner/schedule/split_run.hpp"

@@ -66,7 +66,7 @@ TEST_CASE("Kernel Tuner's dialect: the launch comes from ProblemSize, and not fr
     CHECK(variant.launches.at(0).grid == Extent{16, 1, 1});
     CHECK(variant.buffers.at(1).count == 1008);
     CHECK(std::ranges::min(numbers_in(variant.buffers[1].initial, Scalar::float32)) < -2); // Normal, not uniform.
-    CHECK(variant.programs.at(0).symbol_data.at(0).id() == variant.buffers.at(2).initial.id());
+    CHECK(variant.programs.at(0).variables.at(0).initial.id() == variant.buffers.at(2).initial.id());
     CHECK(variant.launches[0].arguments.size() == 4);
     CHECK(variant.programs[0].request.options.empty());
 

@@ -51,7 +51,7 @@ private:
     enum class Blame : std::uint8_t { working_tree, baseline, mismatch };
 
     void verify_and_time() {
-        MeasureRequest now = verified(*pair_.now, &result_.truth);
+        MeasureRequest now = verified(*pair_.now, true);
         blame_ = Blame::baseline;
         if (!pair_.baseline_error.empty()) {
             throw InputError("{}", pair_.baseline_error);
@@ -59,16 +59,14 @@ private:
         if (!pair_.before) {
             return;
         }
-        MeasureRequest before = verified(*pair_.before, nullptr);
+        MeasureRequest before = verified(*pair_.before, false);
         blame_ = Blame::mismatch;
         const auto resized = resized_buffer(pair_.now->subject.resolver.job(), now.variant, before.variant);
         if (!policy_.allow_changed) {
             if (const auto change = resized ? resized : dropped_buffer(now.variant, before.variant)) {
                 throw NegativeAnswer("{}\nIf that is meant, add --allow-changed.", *change);
             }
-            if (!has_a_steady_truth(now, before)) {
-                hold_to_the_baseline(now.variant, before.variant);
-            }
+            hold_to_the_baseline(now, before);
         } else if (resized) {
             result_.reason = *resized;
             return;
@@ -83,7 +81,7 @@ private:
             return;
         }
         for (MeasureRequest* request : {&now, &before}) {
-            request->reference.reset();
+            request->references.clear();
             request->verify = false;
             request->sampling = brief_visit;
         }
@@ -110,19 +108,17 @@ private:
 
     [[noreturn]] void fail(const Fault& fault, std::string_view hint = "") {
         result_.status = fault.status;
-        throw NegativeAnswer("{}{}{}", fault.of_reference ? "what it is checked against fails: " : "", fault.reason,
-                             hint);
+        throw NegativeAnswer("{}{}{}", fault.reference ? "what it is checked against fails: " : "", fault.reason, hint);
     }
 
-    Measurement measure(const MeasureRequest& request) {
-        Reply reply = station_.run(request, {});
+    Measurement answer_of(Reply reply) {
         if (const auto* fault = std::get_if<Fault>(&reply)) {
             fail(*fault);
         }
         return std::get<Measurement>(std::move(reply));
     }
 
-    MeasureRequest verified(const Side& side, std::string* truth) {
+    MeasureRequest verified(const Side& side, bool is_now) {
         Examiner examiner(side.subject.resolver, side.subject.defaults());
         auto prepared = examiner.prepare(station_, side.config);
         if (const auto* fault = std::get_if<Fault>(&prepared)) {
@@ -134,10 +130,13 @@ private:
         if (const auto fault = add_streams(station_, streamed, side.subject.resolver.job(), side.config)) {
             fail(*fault);
         }
-        if (truth != nullptr) {
-            *truth = examiner.truth();
+        result_.truth = is_now ? examiner.truth() : result_.truth;
+        const Measurement measurement = answer_of(examiner.run(station_, side.config, streamed));
+        if (is_now) {
+            result_.checks = measurement.checks;
+            for_each_output(streamed.variant,
+                            [&](const Buffer& output) { needed_rounding_ |= output.rounding.has_value(); });
         }
-        measure(streamed);
         // A time with transfers in it can be compared only with another such.
         const auto has_streams = [](const auto& one) { return one && one->subject.resolver.job().tunes_streams; };
         return std::move(has_streams(pair_.now) && has_streams(pair_.before) ? streamed : request);
@@ -145,35 +144,39 @@ private:
 
     /// A reference kernel may share a helper with the kernel, and go wrong with it. One that is new was written to say
     /// what is right.
-    [[nodiscard]] bool has_a_steady_truth(const MeasureRequest& now, const MeasureRequest& before) const {
-        const auto has_reference = [](const Side& side) {
-            return side.subject.resolver.job().job->reference.has_value();
+    [[nodiscard]] bool has_a_steady_reference(const MeasureRequest& now, const MeasureRequest& before) const {
+        const auto has_reference = [](const Side& side, const MeasureRequest& request) {
+            return side.subject.resolver.job().job->reference && !request.references.empty();
         };
-        if (!now.reference || !has_reference(*pair_.now)) {
-            return !now.reference;
-        }
-        return !before.reference || !has_reference(*pair_.before) || same_code(*now.reference, *before.reference);
+        return has_reference(*pair_.now, now) && (!has_reference(*pair_.before, before) ||
+                                                  same_code(now.references[0].variant, before.references[0].variant));
     }
 
-    void hold_to_the_baseline(const Variant& now, const Variant& before) {
-        const std::optional<MeasureRequest> request = cross_check(now, before);
-        if (!request) {
+    void hold_to_the_baseline(const MeasureRequest& now, const MeasureRequest& before) {
+        std::optional<CrossCheck> cross =
+            cross_check(now, before, {has_a_steady_reference(now, before), needed_rounding_});
+        if (!cross) {
             return;
         }
-        result_.truth += ", and the baseline's output";
-        const Reply reply = station_.run(*request, {});
+        result_.truth += cross->uses_baselines_output ? ", and the baseline's output" : "";
+        const Reply reply = run_allowing_for_rounding(
+            station_, cross->request, [&] { return measure_rounding(station_, cross->baselines_rounding); });
         if (const auto* fault = std::get_if<Fault>(&reply)) {
-            blame_ = fault->of_reference ? Blame::mismatch : Blame::working_tree;
-            const std::vector<std::string> inputs = changed_inputs(now, before);
-            fail(*fault, fmt::format("\n{}If the output was meant to change, say what is right with an `expect`, "
-                                     "or add --allow-changed.",
-                                     inputs.empty() ? "" : "The input differs too (" + join(inputs, ", ") + "). "));
+            blame_ = fault->reference ? Blame::mismatch : Blame::working_tree;
+            const std::vector<std::string> inputs = changed_inputs(now.variant, before.variant);
+            fail(*fault,
+                 fmt::format("\n{}{}", inputs.empty() ? "" : "The input differs too (" + join(inputs, ", ") + "). ",
+                             cross->changes_the_check || !cross->uses_baselines_output
+                                 ? "The baseline's tolerance and kind of check apply too. If it is meant to be "
+                                   "checked more loosely, add --allow-changed."
+                                 : "If the output was meant to change, say what is right with an `expect`, or "
+                                   "add --allow-changed."));
         }
     }
 
     double time_of(const MeasureRequest& request, Blame blame) {
         blame_ = blame;
-        const double time_ms = median(measure(request).samples_ms);
+        const double time_ms = median(answer_of(station_.run(request, {})).samples_ms);
         if (!std::isfinite(time_ms) || time_ms <= 0) {
             throw SystemError("the timer gave {} ms, which is no measurement", time_ms);
         }
@@ -233,6 +236,7 @@ private:
     const Policy& policy_;
     CaseResult result_;
     Blame blame_ = Blame::working_tree;
+    bool needed_rounding_ = false; ///< The working tree passed only once its own rounding was measured.
 };
 
 } // namespace

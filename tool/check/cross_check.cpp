@@ -5,13 +5,23 @@
 namespace gputune::gate {
 namespace {
 
-const Buffer* namesake_in(const Variant& variant, const Buffer& buffer) {
-    const auto found = std::ranges::find(variant.buffers, buffer.name, &Buffer::name);
-    return found == variant.buffers.end() ? nullptr : &*found;
+const Buffer* namesake_in(const Variant& variant, const Buffer& output) {
+    const Buffer* found = nullptr;
+    for_each_output(variant, [&](const Buffer& other) {
+        found =
+            found == nullptr && other.name == output.name && other.is_variable == output.is_variable ? &other : found;
+    });
+    return found;
 }
 
-bool lacks_a_truth(const Buffer& buffer) {
-    return buffer.verify != Verify::never && !buffer.expected;
+/// Gives each output the way in which `model` checks its namesake. One with no namesake is not checked.
+void check_like(Variant& variant, const Variant& model) {
+    for_each_output(variant, [&](Buffer& output) {
+        const Buffer* like = namesake_in(model, output);
+        output.verify = like != nullptr ? like->verify : Verify::never;
+        output.tolerance = like != nullptr ? like->tolerance : std::nullopt;
+        output.rounding.reset();
+    });
 }
 
 bool size_follows_a_parameter(const BoundJob& job, const Buffer& buffer) {
@@ -24,38 +34,66 @@ bool size_follows_a_parameter(const BoundJob& job, const Buffer& buffer) {
 
 } // namespace
 
-std::optional<MeasureRequest> cross_check(const Variant& now, const Variant& before) {
-    MeasureRequest request{
-        .variant = now, .reference = before, .reference_name = "the baseline", .sampling = {.max_samples = 0}};
-    for (Buffer& buffer : request.variant.buffers) {
-        if (!lacks_a_truth(buffer) || namesake_in(before, buffer) == nullptr) {
-            buffer.verify = Verify::never;
+std::optional<CrossCheck> cross_check(const MeasureRequest& now, const MeasureRequest& before, Trust trust) {
+    CrossCheck cross{.request = {.variant = now.variant, .sampling = {.max_samples = 0}}};
+    Variant& checked = cross.request.variant;
+    check_like(checked, before.variant);
+    bool uses_kernel = trust.in_reference_kernel;
+    for_each_output(checked, [&](Buffer& output) {
+        const Buffer& as_edited = *namesake_in(now.variant, output);
+        const bool same_check = output.verify == as_edited.verify && output.tolerance == as_edited.tolerance;
+        cross.changes_the_check |= !same_check && output.verify != Verify::never;
+        // An `expect` that is only a sum cannot say what each element should be.
+        if (output.verify != Verify::sum && output.expected.size() != output.count * size_of(output.expected_type)) {
+            output.expected = {};
         }
+        const bool has_kernel = trust.in_reference_kernel && !output.is_variable && !as_edited.expected;
+        if (output.expected && same_check && !trust.doubts_rounding) {
+            output.verify = Verify::never;
+        }
+        const bool needs_reference = output.verify != Verify::never && !output.expected;
+        uses_kernel &= !needs_reference || has_kernel || output.is_variable;
+        cross.uses_baselines_output |= needs_reference && !has_kernel;
+    });
+    Variant baseline = before.variant;
+    for_each_output(baseline, [&](Buffer& output) {
+        const Buffer* own = namesake_in(checked, output);
+        // A variable that the edit no longer sets has no namesake.
+        cross.uses_baselines_output |= own == nullptr && output.is_variable && output.verify != Verify::never;
+        output.verify = own != nullptr ? own->verify : output.is_variable ? output.verify : Verify::never;
+        output.expected = own != nullptr && own->expected ? output.expected : Blob();
+        output.rounding.reset();
+    });
+    if (!cross.uses_baselines_output && !cross.changes_the_check && !trust.doubts_rounding) {
+        return std::nullopt;
     }
-    for (Buffer& buffer : request.reference->buffers) {
-        const Buffer* compared = namesake_in(request.variant, buffer);
-        buffer.verify = compared != nullptr ? compared->verify : Verify::never;
-        buffer.tolerance = compared != nullptr ? compared->tolerance : std::nullopt;
-        buffer.expected = {};
+    if (uses_kernel) {
+        cross.request.references.push_back(now.references.front());
+        check_like(cross.request.references.back().variant, checked);
     }
-    return std::ranges::any_of(request.variant.buffers, lacks_a_truth) ? std::optional(request) : std::nullopt;
+    cross.request.references.push_back({baseline, "the baseline"});
+    cross.baselines_rounding = {baseline, cross.request.references};
+    return cross;
 }
 
 std::optional<std::string> dropped_buffer(const Variant& now, const Variant& before) {
-    for (const Buffer& old : before.buffers) {
-        const Buffer* buffer = namesake_in(now, old);
-        if (old.verify != Verify::never && (buffer == nullptr || buffer->verify == Verify::never)) {
-            return fmt::format("the baseline verified '{}', which {}", old.name,
-                               buffer == nullptr ? "the job no longer has" : "now has `verify: false`");
+    std::optional<std::string> dropped;
+    for_each_output(before, [&](const Buffer& old) {
+        const Buffer* output = namesake_in(now, old);
+        if (!dropped && old.verify != Verify::never &&
+            (output != nullptr ? output->verify == Verify::never : !old.is_variable)) {
+            dropped = fmt::format("the baseline verified '{}', which {}", old.name,
+                                  output == nullptr ? "the job no longer has" : "now has `verify: false`");
         }
-    }
-    return std::nullopt;
+    });
+    return dropped;
 }
 
 std::optional<std::string> resized_buffer(const BoundJob& job, const Variant& now, const Variant& before) {
     for (const Buffer& buffer : now.buffers) {
         const Buffer* old = namesake_in(before, buffer);
-        if (old != nullptr && old->count != buffer.count && old->verify == Verify::elements &&
+        if (old != nullptr && old->count != buffer.count &&
+            (old->verify == Verify::elements || old->verify == Verify::sorted) &&
             !size_follows_a_parameter(job, buffer)) {
             return fmt::format("'{}' has {} elements, and {} in the baseline, so the two do not do the same work",
                                buffer.name, buffer.count, old->count);

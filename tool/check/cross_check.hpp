@@ -7,8 +7,21 @@
 
 namespace gputune::gate {
 
-/// The request that holds each buffer with no `expect` to the baseline's output; nothing if there is no such buffer.
-std::optional<MeasureRequest> cross_check(const Variant& now, const Variant& before);
+struct CrossCheck {
+    MeasureRequest request;
+    RoundingRequest baselines_rounding;
+    bool uses_baselines_output = false;
+    bool changes_the_check = false; ///< The edit gives some output another tolerance or kind of check.
+};
+
+struct Trust {
+    bool in_reference_kernel = false; ///< The edit cannot have broken it along with the kernel.
+    bool doubts_rounding = false;     ///< The edit may have widened its allowance by making the default less precise.
+};
+
+/// Verifies `now` once more, with the baseline's tolerances, kinds of check and rounding. An output with nothing else
+/// that can be trusted is compared with the baseline's. Nothing if that would only repeat what `now` has passed.
+std::optional<CrossCheck> cross_check(const MeasureRequest& now, const MeasureRequest& before, Trust trust);
 
 /// Names a buffer that the baseline verified and nothing verifies now, if there is one.
 std::optional<std::string> dropped_buffer(const Variant& now, const Variant& before);

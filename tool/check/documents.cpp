@@ -1,5 +1,6 @@
 #include "profiler/base/text.hpp"
 #include "tool/check/output.hpp"
+#include "tool/output/checks.hpp"
 #include "tool/report/escape.hpp"
 #include "tool/session/subject.hpp"
 
@@ -32,6 +33,7 @@ Json case_json(const CaseResult& result) {
             {"status", name_of(result.status)},
             {"reason", result.reason},
             {"truth", result.truth},
+            {"verification", checks_to_json(result.checks)},
             {"now", side_json(result.now)},
             {"baseline", side_json(result.before)},
             {"notes", result.notes},

@@ -28,6 +28,7 @@ struct CaseResult {
     std::optional<SideResult> now;
     std::optional<SideResult> before;
     std::string truth; ///< What the output was checked against.
+    std::vector<OutputCheck> checks;
     std::vector<std::string> notes;
     double elapsed_ms = 0;
 };

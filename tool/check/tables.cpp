@@ -1,5 +1,6 @@
 #include "profiler/base/text.hpp"
 #include "tool/check/output.hpp"
+#include "tool/output/checks.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/report/escape.hpp"
 
@@ -72,6 +73,7 @@ std::vector<std::string> remarks_on(const CaseResult& result) {
     }
     if (result.outcome == Outcome::is_new) {
         lines.push_back(fmt::format("Verified against {}.", result.truth));
+        std::ranges::copy(check_lines(result.checks), std::back_inserter(lines));
     }
     lines.insert(lines.end(), result.notes.begin(), result.notes.end());
     return lines;

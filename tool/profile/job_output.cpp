@@ -1,5 +1,6 @@
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
+#include "tool/output/checks.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/profile/job_profile.hpp"
 
@@ -58,7 +59,8 @@ Json case_json(const JobProfile& profile) {
         json.update({{"time_ms", median(profile.samples_ms)},
                      {"spread", spread_of(profile.samples_ms)},
                      {"samples_ms", profile.samples_ms},
-                     {"verified_against", profile.truth}});
+                     {"verified_against", profile.truth},
+                     {"verification", checks_to_json(profile.checks)}});
     }
     return json;
 }
@@ -75,6 +77,7 @@ std::string job_text(const JobProfile& profile) {
                             100 * spread_of(profile.samples_ms), count_of(profile.samples_ms.size(), "launch"),
                             format_time(std::ranges::min(profile.samples_ms)),
                             format_time(std::ranges::max(profile.samples_ms)), profile.truth);
+        text += checks_text(profile.checks, "  ");
     }
     for (const KernelProfile& kernel : profile.kernels) {
         text += "\n" + kernel.facts.kernel;

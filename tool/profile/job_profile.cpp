@@ -145,12 +145,13 @@ JobProfile JobProfiler::measure(const Subject& subject, Examiner& examiner, cons
     MeasureRequest request = examiner.prepare_or_throw(station_, config);
     request.sampling = sampling;
     const Variant& variant = request.variant;
-    const Measurement measurement = ask(station_, request);
+    const Measurement measurement = examiner.run_or_throw(station_, config, request);
     const std::vector<StepGroup> groups = group_steps(variant);
     std::vector<std::size_t> typical;
     std::ranges::transform(groups, std::back_inserter(typical), &StepGroup::typical);
     JobProfile profile{subject.title(),        subject.context,  config,
-                       measurement.samples_ms, examiner.truth(), kernels_of(variant, groups, device, measurement)};
+                       measurement.samples_ms, examiner.truth(), kernels_of(variant, groups, device, measurement),
+                       measurement.checks};
     profile.ceilings = ceilings();
     profile.counters = read_counters(variant, typical);
     const auto shows_halves = [](const CounterReading& counters) {

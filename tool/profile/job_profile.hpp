@@ -15,6 +15,7 @@ struct JobProfile {
     std::string truth;              ///< What the output was verified against.
     /// In the order of their first launches. Launches of one kernel in one shape are one entry.
     std::vector<KernelProfile> kernels;
+    std::vector<OutputCheck> checks;
     /// What the verdicts rest on. Each is empty, or has an entry for each kernel.
     std::vector<CounterReading> counters;
     std::vector<WorkCount> counts;

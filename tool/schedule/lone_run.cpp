@@ -1,7 +1,8 @@
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/client/slicing.hpp"
-#include "profiler/measure/host_check.hpp"
+#include "profiler/verify/host_check.hpp"
+#include "tool/output/checks.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/schedule/job_run.hpp"
 #include "tool/schedule/streams.hpp"
@@ -14,7 +15,7 @@ Measurement verify_chosen(ChosenJob& job, const std::function<void(MeasureReques
         request.sampling = {.max_samples = 0};
         adjust(request);
         try {
-            return ask(job.station, request);
+            return job.examiner.run_or_throw(job.station, job.config, request);
         } catch (const NegativeAnswer& failure) {
             throw request.streaming
                 ? NegativeAnswer("{}; if only with several streams, {}", failure.what(), slicing_hint)
@@ -97,6 +98,8 @@ void time_alone(Outcome& outcome, ChosenJob& chosen, const RunSettings& settings
                                                              format_time(std::ranges::min(times)),
                                                              format_time(std::ranges::max(times))),
                                chosen.examiner.truth());
+    outcome.text += checks_text(measured.checks, "    ");
+    outcome.json["verification"] = checks_to_json(measured.checks);
     outcome.json["time_ms"] = median(times);
     for (const double ms : times) {
         outcome.json["iterations"].push_back({{"time_ms", ms}, {"shares", {1.0}}});

@@ -47,11 +47,11 @@ bool had_another_truth(const std::vector<Trial>& earlier, const Subject& subject
     }
     auto prepared = examiner.prepare(station, witness->config);
     auto* request = std::get_if<MeasureRequest>(&prepared);
-    if (request == nullptr || !request->reference) {
+    if (request == nullptr || request->references.empty()) {
         return false;
     }
     request->sampling = {.max_samples = 0};
-    const Reply reply = station.run(*request, {});
+    const Reply reply = examiner.run(station, witness->config, *request);
     const auto* fault = std::get_if<Fault>(&reply);
     return witness->status == Status::ok ? fault != nullptr && fault->status == Status::wrong : fault == nullptr;
 }

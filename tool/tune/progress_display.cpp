@@ -33,11 +33,7 @@ std::string count_text(const Space& space) {
     if (!space.count_is_exact()) {
         return fmt::format("about {:.2g}", space.count());
     }
-    std::string digits = fmt::format("{:.0f}", space.count());
-    for (std::size_t end = digits.size(); end > 3; end -= 3) {
-        digits.insert(end - 3, 1, ',');
-    }
-    return digits;
+    return with_commas(space.count());
 }
 
 std::string valid_count_text(const Space& space) {

@@ -1,3 +1,4 @@
+#include "tool/output/checks.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/profile/job_profile.hpp"
 #include "tool/session/subject.hpp"
@@ -75,11 +76,14 @@ Json tuning_to_json(const Tuning& tuning) {
     if (!tuning.best_verdicts.empty()) {
         json["best"]["kernels"] = verdicts_json(tuning.best_verdicts);
     }
+    const Trial* verified = verified_winner(tuning);
     json.update({{"stop", stop_reason_names.at(static_cast<std::size_t>(result.stop))},
                  {"tried", result.tried},
                  {"elapsed_ms", result.elapsed_ms},
                  {"choosing_ms", result.choosing_ms},
                  {"truth", tuning.truth},
+                 {"verification", checks_to_json(verified != nullptr ? verified->checks : std::vector<OutputCheck>())},
+                 {"draws", verified != nullptr ? verified->draws : 0},
                  {"notes", tuning.notes},
                  {"ties", Json::array()},
                  {"trials", Json::array()}});

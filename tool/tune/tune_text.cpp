@@ -1,4 +1,5 @@
 #include "profiler/base/text.hpp"
+#include "tool/output/checks.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/profile/job_profile.hpp"
 #include "tool/tune/progress_display.hpp"
@@ -95,8 +96,10 @@ void print_winner(const Tuning& tuning) {
         fmt::print("  A tie: {} could not be told from it{}.\n", count_of(result.ties.size(), "other"),
                    result.kept_earlier_winner ? ", so the earlier winner is kept" : "");
     }
-    if (!tuning.truth.empty()) {
-        fmt::print("  Verified against {}.\n", tuning.truth);
+    if (const Trial* verified = verified_winner(tuning)) {
+        fmt::print("  Verified against {}{}.\n{}", tuning.truth,
+                   verified->draws > 1 ? fmt::format(", on {} draws of the random fills", verified->draws) : "",
+                   checks_text(verified->checks, "    "));
     }
     if (!tuning.default_verdicts.empty() && best.config != tuning.default_config) {
         fmt::print("  Verdict before: {}\n", verdicts_text(tuning.default_verdicts));

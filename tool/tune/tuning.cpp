@@ -4,6 +4,7 @@
 #include "profiler/base/text.hpp"
 #include "tool/tune/progress_display.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace gputune {
@@ -95,6 +96,13 @@ void run_search(Tuning& tuning, const Store& store, Evaluator& evaluator, Search
                           count_of(latest_trials(tuning).size(), "trial"));
     }
     run.finish(stop_reason_names.at(static_cast<std::size_t>(tuning.result.stop)), winner_of(tuning));
+}
+
+const Trial* verified_winner(const Tuning& tuning) {
+    const auto found = std::find_if(tuning.entries.rbegin(), tuning.entries.rend(), [&](const Tuning::Entry& entry) {
+        return tuning.result.best && entry.trial.draws > 0 && entry.trial.config == tuning.result.best->config;
+    });
+    return found == tuning.entries.rend() ? nullptr : &found->trial;
 }
 
 std::vector<const Trial*> latest_trials(const Tuning& tuning) {

@@ -41,6 +41,9 @@ struct Tuning {
 void run_search(Tuning& tuning, const Store& store, Evaluator& evaluator, SearchProblem problem,
                 const SearchOptions& options, RunSpec spec, double started_ms);
 
+/// The visit that last verified the winner. Null if there is none, as in a replay.
+const Trial* verified_winner(const Tuning& tuning);
+
 /// The last word on each configuration.
 std::vector<const Trial*> latest_trials(const Tuning& tuning);
 

@@ -1,6 +1,7 @@
 #include "tuner/schedule/co_scheduler.hpp"
 
 #include "profiler/base/statistics.hpp"
+#include "profiler/client/rounding.hpp"
 #include "profiler/device/streams.hpp"
 #include "tuner/bandit/bandit.hpp"
 
@@ -46,7 +47,11 @@ private:
     void hold_all() {
         for (std::size_t number = 0; number < tasks_.size(); ++number) {
             const CoTask& task = tasks_[number];
-            const Reply reply = station_.run(HoldRequest{number, task.variant, task.sliced, task.count}, {});
+            HoldRequest request{number, task.variant, task.sliced, task.count};
+            if (measures_rounding_) {
+                apply_rounding(request.variant, measure_rounding(station_, {task.variant}).value_or(Roundings{}));
+            }
+            const Reply reply = station_.run(request, {});
             if (const auto* fault = std::get_if<Fault>(&reply)) {
                 throw NegativeAnswer(
                     "task '{}' does not fit on the device beside the others: {}; lower the counts or sizes", task.name,
@@ -59,6 +64,10 @@ private:
     std::optional<std::vector<double>> time_plan(const PlanRequest& request, const std::string& what) {
         Reply reply = station_.run(request, {});
         if (const auto* fault = std::get_if<Fault>(&reply)) {
+            if (fault->may_be_rounding && !std::exchange(measures_rounding_, true)) {
+                hold_all();
+                return time_plan(request, what);
+            }
             result_.notes.push_back(
                 fmt::format("{} was ruled out ({}): {}", what, name_of(fault->status), fault->reason));
             hold_all();
@@ -158,6 +167,7 @@ private:
     }
 
     Station& station_;
+    bool measures_rounding_ = false; ///< Set once a result has needed it.
     const std::vector<CoTask>& tasks_;
     CoSchedule result_;
 };

@@ -1,7 +1,7 @@
 #include "tuner/schedule/split_data.hpp"
 
 #include "profiler/job/expression/expression.hpp"
-#include "profiler/measure/host_check.hpp"
+#include "profiler/verify/host_check.hpp"
 #include "tuner/schedule/unsliced.hpp"
 
 #include <algorithm>
@@ -232,26 +232,21 @@ std::vector<Blob> SplitData::outputs() const {
     return blobs;
 }
 
-std::function<std::optional<std::string>()> SplitData::mismatch_finder() const {
+std::vector<std::pair<Buffer, Blob>> SplitData::results_to_check() const {
     std::vector<std::pair<Buffer, Blob>> checks;
     const std::vector<Blob> results = outputs();
     for (std::size_t index = 0; index < buffers().size(); ++index) {
         if (results[index] && buffers()[index].verify != Verify::never) {
             auto& [buffer, actual] = checks.emplace_back(buffers()[index], results[index]);
             buffer.expected = truth_is_fresh_ ? hosts_.front()[host(index, truth)] : buffer.expected;
+            // The fill is that of the first iteration only.
+            buffer.initial = truth_is_fresh_ ? Blob() : buffer.initial;
             // Mapped now, on the thread that has the other uses of them.
             static_cast<void>(actual.bytes());
             static_cast<void>(buffer.expected.bytes());
         }
     }
-    return [checks = std::move(checks)]() -> std::optional<std::string> {
-        for (const auto& [buffer, actual] : checks) {
-            if (auto mismatch = find_mismatch_on_host(buffer, actual, "the unsliced run")) {
-                return mismatch;
-            }
-        }
-        return std::nullopt;
-    };
+    return checks;
 }
 
 } // namespace gputune

@@ -27,9 +27,10 @@ public:
     void merge_from(std::size_t device);
     /// The whole iteration from the same inputs, whose outputs are the truth from then on.
     [[nodiscard]] TurnRequest unsliced_turn();
-    /// What finds why this iteration's outputs are not the unsliced run's, if they are not. Any thread may call it,
-    /// until they or the truth are overwritten.
-    [[nodiscard]] std::function<std::optional<std::string>()> mismatch_finder() const;
+    /// This iteration's outputs, each with a buffer that expects the unsliced run's. Any thread may compare them, until
+    /// they or the truth are overwritten.
+    [[nodiscard]] std::vector<std::pair<Buffer, Blob>> results_to_check() const;
+    [[nodiscard]] const Variant& variant(std::size_t device) const { return variants_.at(device); }
 
     /// This iteration's, one for each buffer; empty for inputs and scratch space.
     [[nodiscard]] std::vector<Blob> outputs() const;

@@ -191,7 +191,11 @@ private:
             done = ask_device(fastest, TurnRequest{.only_poison = true}) && ask_device(fastest, data_.unsliced_turn());
         }
         checked_ = number;
-        mismatch_ = std::async(std::launch::async, data_.mismatch_finder());
+        mismatch_ = std::async(std::launch::async, [this, results = data_.results_to_check()] {
+            return find_unsliced_mismatch(results, [this] {
+                return rounding_ ? rounding_ : rounding_ = measure_rounding(*devices_[0].station, {data_.variant(0)});
+            });
+        });
     }
 
     void finish_check() {
@@ -209,6 +213,7 @@ private:
     double elapsed_ms_ = 0;
     SplitResult result_;
     std::int64_t checked_ = 0; ///< The iteration that `mismatch_` is about.
+    std::optional<Roundings> rounding_;
     std::future<std::optional<std::string>> mismatch_;
 };
 

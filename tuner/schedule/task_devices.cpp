@@ -1,7 +1,7 @@
 #include "tuner/schedule/task_devices.hpp"
 
 #include "profiler/base/statistics.hpp"
-#include "profiler/measure/host_check.hpp"
+#include "profiler/verify/host_check.hpp"
 #include "tuner/schedule/unsliced.hpp"
 
 #include <algorithm>
@@ -100,16 +100,15 @@ void TaskDevices::poison(std::size_t task, std::size_t device) {
 }
 
 std::optional<std::string> TaskDevices::find_mismatch(std::size_t task, std::size_t device) const {
-    const std::vector<Buffer>& buffers = tasks_[task].variants[device].value().buffers;
-    for (std::size_t index = 0; index < buffers.size(); ++index) {
-        const Blob& result = results_[task][device][index];
-        if (result && buffers[index].verify != Verify::never) {
-            if (auto mismatch = find_mismatch_on_host(buffers[index], result, "the unsliced run")) {
-                return mismatch;
-            }
+    const Variant& variant = tasks_[task].variants[device].value();
+    std::vector<std::pair<Buffer, Blob>> results;
+    for (std::size_t index = 0; index < variant.buffers.size(); ++index) {
+        if (const Blob& result = results_[task][device][index];
+            result && variant.buffers[index].verify != Verify::never) {
+            results.emplace_back(variant.buffers[index], result);
         }
     }
-    return std::nullopt;
+    return find_unsliced_mismatch(results, [&] { return measure_rounding(*stations_[device], {variant}); });
 }
 
 } // namespace gputune

@@ -1,6 +1,7 @@
 #include "tuner/schedule/unsliced.hpp"
 
-#include "profiler/measure/host_check.hpp"
+#include "profiler/verify/host_check.hpp"
+#include "profiler/verify/mismatch.hpp"
 
 #include <algorithm>
 
@@ -16,6 +17,7 @@ void expect_unsliced_outputs(Station& station, Variant& variant) {
         buffer.expected =
             buffer.initial && same_bytes(buffer.initial, outputs.at(index)) ? buffer.initial : outputs.at(index);
         buffer.expected_type = buffer.type;
+        buffer.expected_is_literal = false;
     }
 }
 
@@ -24,7 +26,30 @@ void expect_same_outputs(Variant& variant, const Variant& run) {
         const Buffer& known = *std::ranges::find(run.buffers, buffer.name, &Buffer::name);
         buffer.expected = is_written(known) ? known.expected : buffer.initial;
         buffer.expected_type = is_written(known) ? known.type : buffer.type;
+        buffer.expected_is_literal = false;
     }
+}
+
+std::optional<std::string> find_unsliced_mismatch(const std::vector<std::pair<Buffer, Blob>>& results,
+                                                  const std::function<std::optional<Roundings>()>& measure) {
+    for (auto [buffer, actual] : results) {
+        const auto check = [](const Buffer& wanted, const Blob& contents) {
+            return check_output(host_comparer(), wanted, contents.bytes().data(),
+                                expected_on_host(wanted, "the unsliced run"), reference_poison);
+        };
+        if (buffer.expected_type == buffer.type && same_bytes(actual, buffer.expected)) {
+            continue;
+        }
+        CheckedOutput checked = check(buffer, actual);
+        if (const auto roundings = checked.may_be_rounding ? measure() : std::nullopt) {
+            apply_rounding(buffer, *roundings);
+            checked = check(buffer, actual);
+        }
+        if (checked.mismatch) {
+            return checked.mismatch;
+        }
+    }
+    return std::nullopt;
 }
 
 std::variant<Reply, std::string> reply_or_reason(Station& station, const Request& request) {

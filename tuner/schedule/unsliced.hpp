@@ -2,7 +2,7 @@
 
 // The plain run of a job, which every run in parts or in company is verified against.
 
-#include "profiler/client/station.hpp"
+#include "profiler/client/rounding.hpp"
 
 namespace gputune {
 
@@ -16,6 +16,11 @@ void expect_same_outputs(Variant& variant, const Variant& run);
 inline bool is_written(const Buffer& buffer) {
     return !buffer.initial || buffer.expected.id() != buffer.initial.id();
 }
+
+/// Why these contents are not what their buffers expect, by the same rules as on a device. `measure` is called only if
+/// rounding may be the cause.
+std::optional<std::string> find_unsliced_mismatch(const std::vector<std::pair<Buffer, Blob>>& results,
+                                                  const std::function<std::optional<Roundings>()>& measure);
 
 /// A device's answer, or why it gave none: a fault of the kernel, a dead worker, or a lost station.
 std::variant<Reply, std::string> reply_or_reason(Station& station, const Request& request);

@@ -9,7 +9,6 @@
 #include "profiler/device/signature_probe.hpp"
 
 #include <llvm/Analysis/ConstantFolding.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -121,7 +120,7 @@ public:
 
     Binary compile() {
         target_.adopt(module_);
-        binary_.kernels = read_signatures(request_, signature_words(module_));
+        binary_ = read_signatures(request_, signature_words(module_));
         const std::vector<Function*> threads = expose_requested();
         redirect_builtins(module_);
         inline_everything(module_, target_);
@@ -163,23 +162,25 @@ private:
             compiled.resources.max_threads = launch_bound(*kernel);
             threads.push_back(wrap_kernel(*kernel, fmt::format("gputune_row_{}", threads.size())));
         }
-        for (const std::string& name : request_.symbols) {
-            Constant* address = addresses[threads.size() + binary_.symbols.size()];
-            auto* variable = dyn_cast<GlobalVariable>(address->stripPointerCasts());
+        for (std::size_t index = 0; index < binary_.symbols.size(); ++index) {
+            auto* variable = dyn_cast<GlobalVariable>(addresses[threads.size() + index]->stripPointerCasts());
             if (variable == nullptr) {
-                throw Refusal("a job that fills " + name + ", which is not a __constant__ or __device__ variable");
+                throw Refusal("a job that fills " + binary_.symbols[index].name +
+                              ", which is not a __constant__ or __device__ variable");
             }
-            expose(*variable, name);
+            expose(*variable, index);
         }
         return threads;
     }
 
-    void expose(GlobalVariable& variable, const std::string& name) {
+    void expose(GlobalVariable& variable, std::size_t index) {
         variable.setConstant(false);
         variable.setExternallyInitialized(true);
-        export_constant(module_, symbol_record_name(binary_.symbols.size()), &variable);
-        binary_.symbols.push_back(
-            {name, variable.getName().str(), module_.getDataLayout().getTypeAllocSize(variable.getValueType())});
+        export_constant(module_, symbol_record_name(index), &variable);
+        CompiledSymbol& symbol = binary_.symbols[index];
+        symbol.lowered_name = variable.getName().str();
+        symbol.size = module_.getDataLayout().getTypeAllocSize(variable.getValueType());
+        symbol.writable = variable.getAddressSpace() != constant_address_space;
     }
 
     /// After the requested symbols come all others that a launch may change, so that they can be restored.
@@ -189,7 +190,8 @@ private:
                 return symbol.lowered_name == variable.getName();
             });
             if (!listed && !variable.isConstant() && variable.getAddressSpace() != constant_address_space) {
-                expose(variable, demangle(variable.getName()));
+                binary_.symbols.push_back({variable_name(variable.getName().str())});
+                expose(variable, binary_.symbols.size() - 1);
             }
         }
     }

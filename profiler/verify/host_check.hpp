@@ -2,12 +2,15 @@
 
 // Verification of results that no one device holds: those merged from several, and those too large for any.
 
-#include "profiler/device/variant.hpp"
+#include "profiler/verify/expected.hpp"
 
 namespace gputune {
 
-/// Why `actual` is not the buffer's `expected`, by the same rules as on a device. `source` is what gave `expected`.
-std::optional<std::string> find_mismatch_on_host(const Buffer& buffer, const Blob& actual, const std::string& source);
+/// Compares the host's memory, on every core. Any thread may use it.
+Comparer& host_comparer();
+
+/// Of a buffer that has `expected`, for `host_comparer`. `source` is what gave it.
+Expected expected_on_host(const Buffer& buffer, const std::string& source);
 
 bool same_bytes(const Blob& one, const Blob& other);
 

@@ -1,0 +1,45 @@
+#include "profiler/client/rounding.hpp"
+
+#include <algorithm>
+
+namespace gputune {
+
+std::optional<Roundings> measure_rounding(Station& station, const RoundingRequest& request,
+                                          const std::stop_token& stop) {
+    Reply reply = station.run(request, stop);
+    auto* roundings = std::get_if<Roundings>(&reply);
+    return roundings != nullptr ? std::optional(std::move(*roundings)) : std::nullopt;
+}
+
+void apply_rounding(Buffer& output, const Roundings& roundings) {
+    const auto found = roundings.find(output.name);
+    const std::size_t results = output.verify == Verify::sum ? 1 : output.count;
+    const bool fits = found != roundings.end() && found->second.allowed.size() == results * sizeof(std::uint16_t);
+    output.rounding = fits ? found->second : Rounding{};
+}
+
+void apply_rounding(Variant& variant, const Roundings& roundings) {
+    for_each_output(variant, [&](Buffer& output) { apply_rounding(output, roundings); });
+}
+
+void apply_rounding(MeasureRequest& request, const Roundings& roundings) {
+    apply_rounding(request.variant, roundings);
+    // A reference is compared with its own second run.
+    for (Reference& reference : request.references) {
+        apply_rounding(reference.variant, roundings);
+    }
+}
+
+Reply run_allowing_for_rounding(Station& station, MeasureRequest& request,
+                                const std::function<std::optional<Roundings>()>& measure, const std::stop_token& stop) {
+    Reply reply = station.run(request, stop);
+    const auto* fault = std::get_if<Fault>(&reply);
+    const std::optional<Roundings> roundings = fault != nullptr && fault->may_be_rounding ? measure() : std::nullopt;
+    if (!roundings) {
+        return reply;
+    }
+    apply_rounding(request, *roundings);
+    return station.run(request, stop);
+}
+
+} // namespace gputune

@@ -1,0 +1,125 @@
+#pragma once
+
+// How the error of one floating-point element is judged. The host and the GPU both compile it, and it has no branches,
+// so that the host's loops vectorise. docs/verification.md gives the reasons for the rule.
+// `Real` is float unless the data needs double, which is half as quick on the host and far slower on most GPUs.
+
+#include "profiler/base/scalar.hpp"
+
+#include <cfloat>
+#include <cmath>
+#include <type_traits>
+
+namespace gputune {
+
+/// An element may be off by `ulps` units in its last place, plus `absolute`, plus `relative` times its work. Its work
+/// is its size, or its distance from the fill where that is less. Any element may be off by `floor`.
+struct Allowance {
+    double relative = 0;
+    double absolute = 0;
+    double ulps = 0;
+    double floor = 0;
+    double epsilon = 0;       ///< The last place of a number from 1 up to 2.
+    double least_ulp = 0;     ///< The last place of the smallest numbers.
+    double bias_relative = 0; ///< Bias is counted in units of one last place plus this share of the work.
+};
+
+template <class Real>
+using BitsOf = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
+
+template <class To, class From>
+GPUTUNE_ANYWHERE To same_bits(From from) {
+    To to{};
+    memcpy(&to, &from, sizeof to);
+    return to;
+}
+
+template <class Real>
+GPUTUNE_ANYWHERE Real larger(Real one, Real other) {
+    return one > other ? one : other;
+}
+
+/// Gives `other` if `one` is a NaN.
+template <class Real>
+GPUTUNE_ANYWHERE Real smaller(Real one, Real other) {
+    return one < other ? one : other;
+}
+
+namespace tally {
+/// An element that needs the floor is `lost` if it is far beyond its own allowance, and else `noisy`. One that is off
+/// by about a last place is `stuck` if it still holds its fill, and else `rounded`. The last three add up the bias.
+enum Sum : std::uint8_t { outside, lost, noisy, stuck, rounded, upward, outward, bias_squares, sum_count };
+enum Maximum : std::uint8_t { share, lost_error, noisy_error, maximum_count };
+} // namespace tally
+
+/// The errors of some elements, added up.
+template <class Real>
+struct ErrorTally {
+    Real sums[tally::sum_count] = {};
+    /// The bits of numbers that are not negative. They order as the numbers do, and only this maximum vectorises.
+    BitsOf<Real> maxima[tally::maximum_count] = {};
+
+    [[nodiscard]] GPUTUNE_ANYWHERE Real largest(int which) const { return same_bits<Real>(maxima[which]); }
+
+    template <class Other>
+    GPUTUNE_ANYWHERE void add(const ErrorTally<Other>& part) {
+        for (int index = 0; index < tally::sum_count; ++index) {
+            sums[index] += part.sums[index];
+        }
+        for (int index = 0; index < tally::maximum_count; ++index) {
+            maxima[index] = larger(same_bits<BitsOf<Real>>(Real{part.largest(index)}), maxima[index]);
+        }
+    }
+};
+
+template <class Real>
+GPUTUNE_ANYWHERE Real ulp_of(const Allowance& allowance, Real value) {
+    const auto exponent_bits = same_bits<BitsOf<Real>>(static_cast<Real>(INFINITY));
+    return larger(same_bits<Real>(same_bits<BitsOf<Real>>(value) & exponent_bits) * Real(allowance.epsilon),
+                  Real(allowance.least_ulp));
+}
+
+/// `fill` is infinite where there is none.
+template <class Real>
+GPUTUNE_ANYWHERE Real work_of(Real expected, Real fill) {
+    return smaller(std::fabs(expected - fill), std::fabs(expected));
+}
+
+/// A measured allowance is kept as the top 16 bits of a `Real`, rounded up.
+template <class Real>
+GPUTUNE_ANYWHERE Real unpack_magnitude(std::uint16_t packed) {
+    return same_bits<Real>(BitsOf<Real>{packed} << (8 * sizeof(Real) - 16));
+}
+
+template <class Real>
+std::uint16_t pack_magnitude(Real magnitude) {
+    return static_cast<std::uint16_t>(((same_bits<BitsOf<Real>>(magnitude) - 1) >> (8 * sizeof(Real) - 16)) + 1);
+}
+
+/// `expected` is finite. `measured` replaces the allowance's relative part where it is larger.
+template <class Real>
+GPUTUNE_ANYWHERE ErrorTally<Real> judge_error(const Allowance& allowance, Real actual, Real expected, Real fill,
+                                              Real measured) {
+    constexpr Real least = sizeof(Real) == 4 ? FLT_MIN : DBL_MIN;
+    const Real error = std::fabs(actual - expected);
+    const Real ulp = ulp_of(allowance, expected);
+    const Real work = work_of(expected, fill);
+    const Real own =
+        Real(allowance.ulps) * ulp + Real(allowance.absolute) + larger(Real(allowance.relative) * work, measured);
+    const Real allowed = larger(own, Real(allowance.floor));
+
+    const Real needs_floor = error > own ? 1 : 0;
+    const Real lost = error > smaller(8 * own, work / 2) ? needs_floor : 0;
+    const Real noisy = needs_floor - lost;
+    const Real kept_fill = actual == fill ? 1 : 0;
+    const Real stuck = error >= Real(0.75) * ulp + measured ? kept_fill * (1 - needs_floor) : 0;
+    const Real rounded = error >= Real(0.75) * ulp ? 1 - kept_fill : 0;
+    const Real bias_unit = larger(ulp + Real(allowance.bias_relative) * work, least);
+    const Real bias = (1 - needs_floor) * smaller<Real>(larger<Real>((actual - expected) / bias_unit, -2), 2);
+    return {
+        {Real(error <= allowed ? 0 : 1), lost, noisy, stuck, rounded, bias, expected < 0 ? -bias : bias, bias * bias},
+        {same_bits<BitsOf<Real>>(error / larger(allowed, least)), same_bits<BitsOf<Real>>(lost * error),
+         same_bits<BitsOf<Real>>(noisy * error)}};
+}
+
+} // namespace gputune

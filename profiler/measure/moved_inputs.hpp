@@ -1,0 +1,51 @@
+#pragma once
+
+#include "profiler/measure/staged.hpp"
+
+namespace gputune {
+
+/// How to move each input number. It moves by whole last places and stays between the same powers of two, so the
+/// movement is exact and a bound such as "below 1" still holds.
+struct Movement {
+    enum class Kind : std::uint8_t {
+        none,
+        random,    ///< By a share of `step` from -1 to 1.
+        upward,    ///< By `step`, towards plus infinity.
+        multiple,  ///< By `times` times `step`, in a random direction that does not depend on `times`.
+        truncated, ///< Floats lose the bits that TF32 lacks.
+    };
+
+    Kind kind = Kind::none;
+    double step = 0;        ///< For float and double, as a share of the power of two below the number.
+    double narrow_step = 0; ///< The same for 16-bit types, in units of the square root of their epsilon.
+    int times = 0;
+    std::uint64_t seed = 0;
+};
+
+/// The floating-point buffers of a staged variant that have a fill. Those that hold only whole numbers are left out,
+/// since they are exact, and may be indices or counts.
+class MovableInputs {
+public:
+    explicit MovableInputs(Staged& staged);
+
+    [[nodiscard]] bool empty() const { return inputs_.empty(); }
+    /// The largest step of any of them, as `Movement::step` is measured.
+    [[nodiscard]] double largest_step(const Movement& movement) const;
+    /// Replaces their contents on the device.
+    void upload(const Movement& movement) const;
+    /// Elements [begin, begin + count) of what that gives one of Staged::outputs.
+    void read(std::size_t output, const Movement& movement, std::size_t begin, std::size_t count, std::byte* to) const;
+    [[nodiscard]] bool moves(std::size_t output) const { return inputs_.contains(output); }
+
+private:
+    struct Input {
+        Scalar type;
+        std::shared_ptr<const std::byte> data;
+        std::uint64_t limit; ///< The bits of the largest magnitude that a number may be moved to.
+    };
+
+    Staged& staged_;
+    std::map<std::size_t, Input> inputs_;
+};
+
+} // namespace gputune

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "profiler/measure/expectations.hpp"
+
+namespace gputune {
+
+/// Measures what rounding can do to each output that is judged by it: how far each element moves when the inputs move,
+/// and how much noise the variant's own arithmetic adds. It takes about a dozen runs.
+RoundingRequest::Answer measure_rounding(Staged& staged, Watch& watch, const Expectations& expectations);
+
+} // namespace gputune

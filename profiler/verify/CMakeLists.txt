@@ -1,0 +1,1 @@
+gputune_library(gputune_verify gputune_device Boost::headers)

@@ -1,0 +1,60 @@
+#pragma once
+
+// What an output should hold after a launch.
+
+#include "profiler/device/device.hpp"
+#include "profiler/device/variant.hpp"
+
+namespace gputune {
+
+/// The device's memory, kept for as long as this is.
+using DeviceData = std::shared_ptr<const std::byte>;
+
+/// What is worked out once for each set of expected values.
+struct Summary {
+    Totals totals;
+    std::uint64_t not_finite = 0;
+    /// The next four leave out sentinels, such as a mask's -1e9.
+    double rms = 0;
+    double work_rms = 0;     ///< Of each element's size, or of its distance from the fill where that is less.
+    double typical_work = 0; ///< The scale of the terms that may have cancelled in any element.
+    bool is_update = false;  ///< Most elements that change end nearer to their fill than to zero.
+    /// For Verify::sorted: the values in order, and the same under the other poison, on the host.
+    DeviceData sorted;
+    DeviceData sorted_again;
+    /// Shared by all copies: names the allowance under which neither zeros nor the fill were found to pass.
+    std::shared_ptr<std::string> passed_self_test = std::make_shared<std::string>();
+
+    [[nodiscard]] std::uint64_t written() const { return totals.summed + not_finite; }
+};
+
+struct Expected {
+    std::string source; ///< For messages: "`expect`", "the default configuration".
+    Scalar type = Scalar::float32;
+    std::size_t count = 0;
+    DeviceData values;
+    /// From a reference that leaves some elements of a buffer with no `fill` unwritten: its output under the other
+    /// poison.
+    DeviceData values_again;
+    DeviceData fill;          ///< What the output holds before the launch. Null if it is poisoned.
+    DeviceData measured;      ///< The buffer's Rounding::allowed, if it has one.
+    bool is_the_fill = false; ///< The reference leaves the output as it was.
+    Summary summary;
+};
+
+/// Adds up and samples the expected values of `buffer`, on the device.
+Summary summarise(Comparer& device, const Buffer& buffer, const Expected& expected);
+
+/// Of `count` elements, leaving out those that `again` shows to be unwritten.
+Difference add_up(Comparer& device, const std::byte* values, Scalar type, std::size_t count,
+                  const std::byte* again = nullptr);
+
+/// The indices that `sample_of` reads: all of a small output, and short runs from all over a large one.
+std::vector<std::size_t> sample_indices(std::size_t count);
+std::vector<double> sample_of(Comparer& device, const std::byte* values, Scalar type, std::size_t count);
+
+inline Difference compare_one(Comparer& device, const Comparison& comparison) {
+    return device.compare({&comparison, 1}).front();
+}
+
+} // namespace gputune

@@ -1,0 +1,280 @@
+#include "profiler/verify/mismatch.hpp"
+
+#include "profiler/base/error.hpp"
+#include "profiler/verify/allowance.hpp"
+#include "profiler/verify/host_check.hpp"
+#include "profiler/verify/sorting.hpp"
+
+#include <algorithm>
+
+namespace gputune {
+namespace {
+
+static_assert(static_cast<int>(Verify::sum) == static_cast<int>(OutputCheck::Kind::sum) &&
+              static_cast<int>(Verify::sorted) == static_cast<int>(OutputCheck::Kind::sorted));
+
+struct Element {
+    alignas(double) std::array<std::byte, sizeof(double)> bytes{};
+    Scalar type;
+
+    /// Zero where there is no data.
+    Element(Comparer& device, const std::byte* data, Scalar element_type, std::size_t index) : type(element_type) {
+        if (data != nullptr) {
+            device.copy(bytes.data(), data + index * size_of(type), size_of(type), 0);
+            device.finish();
+        }
+    }
+    [[nodiscard]] double number() const { return load_scalar<double>(bytes.data(), type, 0); }
+    [[nodiscard]] bool is_poison(std::uint8_t poison) const { return holds_byte(bytes.data(), type, 0, poison); }
+    [[nodiscard]] std::string text() const {
+        if (is_floating(type)) {
+            return fmt::format("{:.{}g}", number(), type == Scalar::float64 ? 17 : 9);
+        }
+        return type == Scalar::uint64 ? std::to_string(load_scalar<std::uint64_t>(bytes.data(), type, 0))
+                                      : std::to_string(load_scalar<std::int64_t>(bytes.data(), type, 0));
+    }
+};
+
+/// One output against what is expected of it. `actual` may be null, as in a Comparison.
+class OutputChecker {
+public:
+    OutputChecker(Comparer& device, const Buffer& buffer, const std::byte* actual, const Expected& expected,
+                  std::uint8_t poison)
+        : device_(device), buffer_(buffer), expected_(expected), by_rounding_(is_judged_by_rounding(buffer, expected)),
+          name_(buffer.verify == Verify::sorted && !expected.is_the_fill ? "sorted(" + buffer.name + ")" : buffer.name),
+          comparison_{.kind = Comparison::Kind::values,
+                      .type = buffer.type,
+                      .expected_type = expected.type,
+                      .poison = poison,
+                      .count = buffer.count,
+                      .actual = actual,
+                      .expected = expected.values.get(),
+                      .expected_again = expected.values_again.get(),
+                      .fill = by_rounding_ ? expected.fill.get() : nullptr,
+                      .measured =
+                          reinterpret_cast<const std::uint16_t*>(by_rounding_ ? expected.measured.get() : nullptr),
+                      .allowance = allowance_for(buffer, expected)} {}
+
+    CheckedOutput run() && {
+        using Limit = OutputCheck::Limit;
+        const Summary& summary = expected_.summary;
+        result_.check = {.name = buffer_.name,
+                         .kind = static_cast<OutputCheck::Kind>(buffer_.verify),
+                         .limit = by_rounding_        ? Limit::rounding
+                                  : buffer_.tolerance ? Limit::tolerance
+                                                      : Limit::exact,
+                         .against = expected_.source,
+                         .count = buffer_.count,
+                         .written = expected_.fill ? summary.totals.changed + summary.not_finite : summary.written()};
+        if (expected_.is_the_fill) {
+            check_unchanged();
+        } else if (buffer_.verify == Verify::sum) {
+            check_sum();
+        } else {
+            check_elements();
+        }
+        return std::move(result_);
+    }
+
+    /// A quick look that settles nearly every case, where all that is asked is whether it fails.
+    bool start_fails() {
+        constexpr std::size_t start = 4096;
+        comparison_.count = std::min(start, buffer_.count);
+        return compare_one(device_, comparison_).mismatches > 0;
+    }
+
+private:
+    void fail(std::string reason, bool may_be_rounding) {
+        result_.mismatch = std::move(reason);
+        result_.may_be_rounding = may_be_rounding && by_rounding_ && !buffer_.rounding;
+    }
+
+    [[nodiscard]] Element actual_at(std::size_t index) const {
+        return {device_, comparison_.actual, buffer_.type, index};
+    }
+
+    [[nodiscard]] std::string describe_element(std::size_t index) const {
+        const Element actual = actual_at(index);
+        const Element wanted(device_, comparison_.expected, expected_.type, index);
+        const std::string element = fmt::format("{}[{}]", name_, index);
+        if (expected_.is_the_fill) {
+            return fmt::format("{} is {}, but {} leaves it at {}", element, actual.text(), expected_.source,
+                               wanted.text());
+        }
+        if (expected_.values_again && wanted.is_poison(reference_poison) &&
+            Element(device_, comparison_.expected_again, expected_.type, index).is_poison(other_poison)) {
+            return fmt::format("{} was set to {}, but {} does not write it", element, actual.text(), expected_.source);
+        }
+        // Arithmetic on the poison may carry its bits through, so "not written" is not the only reading.
+        if (!buffer_.initial && !buffer_.is_variable && actual.is_poison(comparison_.poison)) {
+            return fmt::format("{} was not written (or comes from memory that was not), but {} gives {}", element,
+                               expected_.source, wanted.text());
+        }
+        return fmt::format("{} is {}, but {} gives {}", element, actual.text(), expected_.source, wanted.text());
+    }
+
+    void check_unchanged() {
+        result_.check.kind = OutputCheck::Kind::unchanged;
+        result_.check.limit = OutputCheck::Limit::exact;
+        const Difference difference = compare_one(
+            device_, {.count = buffer_.bytes(), .actual = comparison_.actual, .expected = comparison_.expected});
+        if (difference.mismatches > 0) {
+            fail(describe_element(difference.first / size_of(buffer_.type)), false);
+        }
+    }
+
+    void check_elements() {
+        const Difference difference = compare_one(device_, comparison_);
+        result_.check.error_share = difference.errors.largest(tally::share);
+        if (difference.mismatches > 0) {
+            const Element first = actual_at(difference.first);
+            fail(fmt::format("{} ({} of {} differ)", describe_element(difference.first), difference.mismatches,
+                             buffer_.count),
+                 std::isfinite(first.number()) && !first.is_poison(comparison_.poison));
+        } else if (const auto pattern = by_rounding_ ? find_pattern(difference.errors) : std::nullopt) {
+            fail(*pattern, true);
+        }
+    }
+
+    /// Errors that are each small enough, but that rounding would not have left together.
+    [[nodiscard]] std::optional<std::string> find_pattern(const ErrorTally<double>& errors) const {
+        constexpr double by_chance = 8;
+        const auto& sums = errors.sums;
+        if (sums[tally::stuck] > by_chance + 4 * sums[tally::rounded]) {
+            return fmt::format("{:.0f} elements of {} keep their fill, but {} changes them", sums[tally::stuck], name_,
+                               expected_.source);
+        }
+        // Noise from cancellation that ruins the smallest elements also shows in those that are a little larger. Before
+        // each element's sensitivity is known, noise in other elements could stand in for that, so it must be common.
+        const bool confined = buffer_.rounding
+                                  ? errors.largest(tally::noisy_error) < errors.largest(tally::lost_error) / 8
+                                  : sums[tally::noisy] < sums[tally::lost];
+        if (sums[tally::lost] >= by_chance && confined) {
+            return fmt::format("{:.0f} small elements of {} differ by up to {:.3g} from what {} gives, although the "
+                               "larger ones show no such rounding",
+                               sums[tally::lost], name_, errors.largest(tally::lost_error), expected_.source);
+        }
+        constexpr double enough_for_a_mean = 32;
+        const auto count = static_cast<double>(expected_.summary.totals.changed);
+        for (const tally::Sum direction : {tally::outward, tally::upward}) {
+            const double mean = sums[direction] / std::max(count, 1.0);
+            const double variance = std::max(sums[tally::bias_squares] / std::max(count, 1.0) - mean * mean, 0.0);
+            if (count >= enough_for_a_mean && std::fabs(mean) > 0.5 + buffer_.rounding.value_or(Rounding{}).bias_ulps +
+                                                                    5 * std::sqrt(variance / count)) {
+                const bool outward = direction == tally::outward;
+                return fmt::format("{} is biased: on average it is {} what {} gives, by more than rounding explains",
+                                   name_,
+                                   mean > 0 ? (outward ? "further from zero than" : "above")
+                                            : (outward ? "nearer to zero than" : "below"),
+                                   expected_.source);
+            }
+        }
+        return std::nullopt;
+    }
+
+    /// A sum of terms that cancel is as uncertain as the terms are large, however small it comes out.
+    [[nodiscard]] double slack_for_sum(const Totals& total) const {
+        const Totals& wanted = expected_.summary.totals;
+        const double spread = std::sqrt(std::max(wanted.sum_of_squares, total.sum_of_squares));
+        if (!by_rounding_) {
+            const Tolerance tolerance = buffer_.tolerance.value_or(Tolerance{});
+            return tolerance.relative * std::fabs(wanted.sum) + tolerance.absolute + tolerance.rms_share * spread;
+        }
+        const Allowance& allowance = comparison_.allowance;
+        const Blob measured = buffer_.rounding.value_or(Rounding{}).allowed;
+        return (allowance.relative + allowance.epsilon) * (std::fabs(wanted.sum) + spread) + allowance.least_ulp +
+               (measured
+                    ? unpack_magnitude<double>(load_scalar<std::uint16_t>(measured.bytes().data(), Scalar::uint16, 0))
+                    : 0);
+    }
+
+    void check_sum() {
+        const Difference added = comparison_.actual != nullptr
+                                     ? add_up(device_, comparison_.actual, buffer_.type, buffer_.count)
+                                     : Difference{};
+        if (added.mismatches > 0) {
+            fail(fmt::format(
+                     "{}[{}] is {}; if the kernel writes only some of the partial sums, give the buffer `fill: 0`",
+                     name_, added.first, actual_at(added.first).text()),
+                 false);
+            return;
+        }
+        result_.check.written = expected_.fill ? added.totals.changed : buffer_.count;
+        const Totals& wanted = expected_.summary.totals;
+        const bool finite = expected_.summary.not_finite == 0;
+        if (is_exact(comparison_) && !buffer_.tolerance) {
+            // Partial sums may wrap at their type's width in one layout and not in another.
+            const std::uint64_t width_mask = ~std::uint64_t{0} >> (64 - 8 * size_of(buffer_.type));
+            if (((added.totals.integer_sum ^ wanted.integer_sum) & width_mask) == 0) {
+                return;
+            }
+        } else if (const double slack = slack_for_sum(added.totals), error = std::fabs(added.totals.sum - wanted.sum);
+                   std::isfinite(slack) && error <= slack && finite) {
+            result_.check.error_share = error > 0 ? error / slack : 0;
+            return;
+        }
+        fail(fmt::format("{} adds up to {:.12g}, but {} gives {:.12g}", name_, added.totals.sum, expected_.source,
+                         finite ? wanted.sum : std::nan("")),
+             finite);
+    }
+
+    Comparer& device_;
+    const Buffer& buffer_;
+    const Expected& expected_;
+    bool by_rounding_;
+    std::string name_;
+    Comparison comparison_;
+    CheckedOutput result_;
+};
+
+CheckedOutput check_sorted(Comparer& device, const Buffer& buffer, const std::byte* actual, const Expected& expected,
+                           std::uint8_t poison) {
+    const DeviceData sorted = actual != nullptr ? sorted_copy(device, {actual, buffer.type, buffer.count, buffer.lanes},
+                                                              poison, expected.count - expected.summary.written())
+                                                : nullptr;
+    const Blob measured = buffer.rounding.value_or(Rounding{}).allowed;
+    const Expected in_order{.source = expected.source,
+                            .type = expected.type,
+                            .count = expected.count,
+                            .values = expected.summary.sorted,
+                            .values_again = expected.summary.sorted_again,
+                            .measured = measured.map_read_only(),
+                            .summary = expected.summary};
+    CheckedOutput result = OutputChecker(host_comparer(), buffer, sorted.get(), in_order, poison).run();
+    result.check.written = expected.fill ? expected.summary.totals.changed : result.check.written;
+    return result;
+}
+
+} // namespace
+
+CheckedOutput check_output(Comparer& device, const Buffer& buffer, const std::byte* actual, const Expected& expected,
+                           std::uint8_t poison) {
+    CheckedOutput result = buffer.verify == Verify::sorted && !expected.is_the_fill
+                               ? check_sorted(device, buffer, actual, expected, poison)
+                               : OutputChecker(device, buffer, actual, expected, poison).run();
+    if (result.mismatch && buffer.is_variable && !buffer.expected) {
+        *result.mismatch += "; " + scratch_variable_hint(buffer.name);
+    }
+    return result;
+}
+
+bool would_pass(Comparer& device, const Buffer& buffer, const std::byte* contents, const Expected& expected) {
+    if (buffer.verify == Verify::elements &&
+        OutputChecker(device, buffer, contents, expected, reference_poison).start_fails()) {
+        return false;
+    }
+    return !check_output(device, buffer, contents, expected, reference_poison).mismatch;
+}
+
+OutputCheck require_match(CheckedOutput result) {
+    if (result.mismatch) {
+        throw KernelFailure(Status::wrong, *result.mismatch, result.may_be_rounding);
+    }
+    return std::move(result.check);
+}
+
+std::string scratch_variable_hint(const std::string& name) {
+    return fmt::format("if that variable is scratch space, add `symbols: [{{name: '{}', verify: false}}]`", name);
+}
+
+} // namespace gputune

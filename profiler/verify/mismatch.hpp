@@ -1,0 +1,29 @@
+#pragma once
+
+// The test of whether an output holds what is expected.
+
+#include "profiler/device/output_check.hpp"
+#include "profiler/verify/expected.hpp"
+
+namespace gputune {
+
+struct CheckedOutput {
+    OutputCheck check;
+    std::optional<std::string> mismatch; ///< Why it does not.
+    bool may_be_rounding = false;        ///< As KernelFailure has it.
+};
+
+/// `poison` is what the output held before the launch, if it has no fill.
+CheckedOutput check_output(Comparer& device, const Buffer& buffer, const std::byte* actual, const Expected& expected,
+                           std::uint8_t poison);
+
+/// Whether the output would pass if it held `contents`, which is its fill, or null for a zero in each element.
+bool would_pass(Comparer& device, const Buffer& buffer, const std::byte* contents, const Expected& expected);
+
+/// Throws the KernelFailure of a result that is a mismatch.
+OutputCheck require_match(CheckedOutput result);
+
+/// The cure for a variable whose contents need not match.
+std::string scratch_variable_hint(const std::string& name);
+
+} // namespace gputune

@@ -1,0 +1,17 @@
+#pragma once
+
+// How each output was verified, for every command that verifies.
+
+#include "profiler/base/config_json.hpp"
+#include "profiler/device/output_check.hpp"
+
+#include <vector>
+
+namespace gputune {
+
+/// A line for each output, with no line end. Buffers that were only checked to be unchanged are left out.
+std::vector<std::string> check_lines(const std::vector<OutputCheck>& checks);
+std::string checks_text(const std::vector<OutputCheck>& checks, std::string_view indent);
+Json checks_to_json(const std::vector<OutputCheck>& checks);
+
+} // namespace gputune
