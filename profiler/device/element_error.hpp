@@ -22,6 +22,8 @@ struct Allowance {
     double epsilon = 0;       ///< The last place of a number from 1 up to 2.
     double least_ulp = 0;     ///< The last place of the smallest numbers.
     double bias_relative = 0; ///< Bias is counted in units of one last place plus this share of the work.
+    double typical_work = 0;  ///< Elements with this much work count as large.
+    double float_floor = 0;   ///< What `floor` would be if no arithmetic were narrower than float.
 };
 
 template <class Real>
@@ -46,9 +48,18 @@ GPUTUNE_ANYWHERE Real smaller(Real one, Real other) {
 }
 
 namespace tally {
-/// An element that needs the floor is `lost` if it is far beyond its own allowance, and else `noisy`. One that is off
-/// by about a last place is `stuck` if it still holds its fill, and else `rounded`. The last three add up the bias.
-enum Sum : std::uint8_t { outside, lost, noisy, stuck, rounded, upward, outward, bias_squares, sum_count };
+enum Sum : std::uint8_t {
+    outside,      ///< Beyond all that is allowed.
+    beyond_float, ///< Beyond what would be allowed if no arithmetic were narrower than float.
+    lost,         ///< Within the floor, but far beyond the element's own allowance.
+    noisy,        ///< Not lost, but off by more than a last place and by a good part of its own allowance.
+    stuck,        ///< It still holds its fill, which is about a last place or more from what is expected.
+    rounded,      ///< A large element that is not the nearest number to what is expected, nor its fill.
+    upward,       ///< The errors, in units of bias.
+    outward,      ///< The same, counted away from zero.
+    bias_squares,
+    sum_count
+};
 enum Maximum : std::uint8_t { share, lost_error, noisy_error, maximum_count };
 } // namespace tally
 
@@ -96,6 +107,9 @@ std::uint16_t pack_magnitude(Real magnitude) {
     return static_cast<std::uint16_t>(((same_bits<BitsOf<Real>>(magnitude) - 1) >> (8 * sizeof(Real) - 16)) + 1);
 }
 
+/// The share of a measured allowance for 16-bit arithmetic that any kernel may use.
+constexpr double float_share_of_measured = 1.0 / 16;
+
 /// `expected` is finite. `measured` replaces the allowance's relative part where it is larger.
 template <class Real>
 GPUTUNE_ANYWHERE ErrorTally<Real> judge_error(const Allowance& allowance, Real actual, Real expected, Real fill,
@@ -104,22 +118,26 @@ GPUTUNE_ANYWHERE ErrorTally<Real> judge_error(const Allowance& allowance, Real a
     const Real error = std::fabs(actual - expected);
     const Real ulp = ulp_of(allowance, expected);
     const Real work = work_of(expected, fill);
-    const Real own =
-        Real(allowance.ulps) * ulp + Real(allowance.absolute) + larger(Real(allowance.relative) * work, measured);
+    const Real fixed = Real(allowance.ulps) * ulp + Real(allowance.absolute);
+    const Real relative = Real(allowance.relative) * work;
+    const Real own = fixed + larger(relative, measured);
     const Real allowed = larger(own, Real(allowance.floor));
+    const Real allowed_in_float =
+        larger(fixed + larger(relative, measured * Real(float_share_of_measured)), Real(allowance.float_floor));
 
     const Real needs_floor = error > own ? 1 : 0;
-    const Real lost = error > smaller(8 * own, work / 2) ? needs_floor : 0;
-    const Real noisy = needs_floor - lost;
+    const Real lost = error > smaller(8 * own, work / 4) ? needs_floor : 0;
+    const Real noisy = error > larger(own / 8, ulp) ? 1 - lost : 0;
     const Real kept_fill = actual == fill ? 1 : 0;
     const Real stuck = error >= Real(0.75) * ulp + measured ? kept_fill * (1 - needs_floor) : 0;
-    const Real rounded = error >= Real(0.75) * ulp ? 1 - kept_fill : 0;
+    const Real large = work >= Real(allowance.typical_work) ? 1 - kept_fill : 0;
+    const Real rounded = error > Real(0.55) * ulp ? large : 0;
     const Real bias_unit = larger(ulp + Real(allowance.bias_relative) * work, least);
     const Real bias = (1 - needs_floor) * smaller<Real>(larger<Real>((actual - expected) / bias_unit, -2), 2);
-    return {
-        {Real(error <= allowed ? 0 : 1), lost, noisy, stuck, rounded, bias, expected < 0 ? -bias : bias, bias * bias},
-        {same_bits<BitsOf<Real>>(error / larger(allowed, least)), same_bits<BitsOf<Real>>(lost * error),
-         same_bits<BitsOf<Real>>(noisy * error)}};
+    return {{Real(error <= allowed ? 0 : 1), Real(error <= allowed_in_float ? 0 : 1), lost, noisy, stuck, rounded, bias,
+             expected < 0 ? -bias : bias, bias * bias},
+            {same_bits<BitsOf<Real>>(error / larger(allowed, least)), same_bits<BitsOf<Real>>(lost * error),
+             same_bits<BitsOf<Real>>(noisy * error)}};
 }
 
 } // namespace gputune

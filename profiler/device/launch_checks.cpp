@@ -112,7 +112,7 @@ void check_part(const CompiledKernel& kernel, const ArgumentPart& part, const Sl
             "the job gives '{}' as a buffer of {}, but kernel {} takes a pointer to {} there: change its `type`",
             part.name, name_of(part.type), kernel.name, name_of(wanted));
     }
-    if (part.kind == TypeKind::integer && slot.kind == TypeKind::integer) {
+    if (part.kind == TypeKind::integer && slot.kind == TypeKind::integer && size_of(part.type) == slot.size) {
         check_sign(kernel, part, wanted);
     }
     if (part.kind == TypeKind::pointer ? is_floating(wanted) && is_floating(part.type)

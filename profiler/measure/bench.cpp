@@ -118,7 +118,9 @@ Measurement Bench::answer(const MeasureRequest& request) {
 
 RoundingRequest::Answer Bench::answer(const RoundingRequest& request) {
     Staged staged(workspace_, request.variant);
-    return measure_rounding(staged, watch_, expectations_.unchecked(staged, request.references));
+    const bool is_own_reference =
+        request.references.empty() || identity_of(request.references[0].variant) == identity_of(request.variant);
+    return measure_rounding(staged, watch_, expectations_.unchecked(staged, request.references), is_own_reference);
 }
 
 Measurement Bench::measure(const MeasureRequest& request) {

@@ -1,8 +1,10 @@
 #include "profiler/measure/moved_inputs.hpp"
 
 #include "profiler/base/parallel.hpp"
+#include "profiler/verify/host_check.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace gputune {
 namespace {
@@ -87,6 +89,8 @@ MovableInputs::MovableInputs(Staged& staged) : staged_(staged) {
             }
         });
         if (!whole) {
+            const std::vector<double> sample = sample_of(host_comparer(), data.get(), buffer.type, buffer.count);
+            repeat_ = repeat_ || std::set(sample.begin(), sample.end()).size() * 32 <= sample.size();
             // A kernel may rely on the range of its data, but one repeated number has none.
             const std::uint64_t fraction_mask = (std::uint64_t{1} << fraction_bits(buffer.type)) - 1;
             inputs_[index] = {buffer.type, data, constant ? limit | fraction_mask : limit};

@@ -29,6 +29,8 @@ public:
     explicit MovableInputs(Staged& staged);
 
     [[nodiscard]] bool empty() const { return inputs_.empty(); }
+    /// Whether some input has only a few different values, as from a constant fill.
+    [[nodiscard]] bool repeat() const { return repeat_; }
     /// The largest step of any of them, as `Movement::step` is measured.
     [[nodiscard]] double largest_step(const Movement& movement) const;
     /// Replaces their contents on the device.
@@ -46,6 +48,7 @@ private:
 
     Staged& staged_;
     std::map<std::size_t, Input> inputs_;
+    bool repeat_ = false;
 };
 
 } // namespace gputune

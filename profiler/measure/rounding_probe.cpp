@@ -122,11 +122,11 @@ public:
     /// Once the random runs are in, with a run that moved every input upward by `step`.
     void add_upward_run(const Movement& movement, double step) {
         const Sample now = sample();
-        // Terms of one sign, such as a constant fill gives, can all be rounded the same way.
+        // Terms of one sign move together, and do not cancel. If they repeat, they can all be rounded the same way.
         const double together = pooled(now.size(), [&](std::size_t at) { return now[at] - wanted_sample_[at]; }) / step;
-        const double apart = typical_sensitivity();
-        const double terms_alike = together > 0 ? std::pow(together / apart, 2) : 0;
-        of_one_sign_ = std::min(precision_.ceiling, terms_alike * precision_.sum_epsilon / 2);
+        const double steps = together > 0 ? together / typical_sensitivity() : 0;
+        of_one_sign_ = std::min(precision_.ceiling, precision_.sum_epsilon *
+                                                        (inputs_.repeat() ? steps * steps / 2 : std::min(steps, 64.0)));
         add_changes(movement, 2 / (step * sum_factor()));
     }
 
@@ -157,8 +157,8 @@ public:
     }
 
     [[nodiscard]] const Sample& wanted() const { return wanted_sample_; }
+    [[nodiscard]] bool has_expect() const { return static_cast<bool>(output_.buffer.expected); }
     [[nodiscard]] bool is_narrow() const { return precision_.is_narrow; }
-    [[nodiscard]] std::size_t width() const { return size_of(output_.buffer.type); }
 
     /// Turns the sensitivities into allowances. `noise` is a level, and `noise_ulps` the same in last places.
     Rounding finish(double noise, double noise_ulps) && {
@@ -168,7 +168,8 @@ public:
         constexpr double bad_luck = 8;
         const double usual_scale =
             typical_sensitivity() + pooled(sample_size(), [&](std::size_t at) { return work_sample_[at]; });
-        const double summing = precision_.sum_epsilon * sum_factor();
+        const double summing =
+            precision_.sum_epsilon * sum_factor() / (precision_.is_narrow ? float_share_of_measured : 1);
         const Rounding rounding{
             .allowed = packed_,
             .relative = inputs_.empty() ? precision_.ceiling : of_one_sign_,
@@ -253,8 +254,8 @@ Sample difference_of(Sample one, const Sample& other) {
 
 class RoundingProbe {
 public:
-    RoundingProbe(Staged& staged, Watch& watch, const Expectations& expectations)
-        : staged_(staged), watch_(watch), inputs_(staged) {
+    RoundingProbe(Staged& staged, Watch& watch, const Expectations& expectations, bool is_own_reference)
+        : staged_(staged), watch_(watch), is_own_reference_(is_own_reference), inputs_(staged) {
         for (std::size_t index = 0; index < expectations.size(); ++index) {
             const std::optional<Expected>& expected = expectations[index];
             if (expected && expected->count > 0 && is_judged_by_rounding(staged.outputs()[index].buffer, *expected)) {
@@ -316,14 +317,14 @@ private:
 
     /// Fourth differences along a line through the inputs. A smooth function has next to none, so what is left is the
     /// rounding of each run. The steps are long, since only those change how a long sum in 16 bits is rounded.
-    std::vector<Sample> fourth_differences(const std::vector<Sample>& centre) {
+    std::vector<Sample> fourth_differences(const std::vector<Sample>& centre, bool move_wide) {
         double condition = 1;
         std::size_t fewest = 64;
         for (const OutputProbe& output : outputs_) {
             condition = std::max(condition, output.condition());
             fewest = std::min(fewest, output.sample_size());
         }
-        Movement movement{MovementKind::multiple, 0x1p-5 / condition, std::max(0.7 / condition, 0.1)};
+        Movement movement{MovementKind::multiple, move_wide ? 0x1p-5 / condition : 0, std::max(0.7 / condition, 0.1)};
         std::vector<Sample> differences(outputs_.size());
         constexpr std::size_t enough = 8;
         for (movement.seed = 0; movement.seed * fewest < enough; ++movement.seed) {
@@ -350,8 +351,10 @@ private:
     /// so those count only where the variant behaves as such arithmetic does.
     std::vector<Noise> measure_noises() {
         const std::vector<Sample> centre = samples_after({});
-        const std::vector<Sample> differences = fourth_differences(centre);
-        const std::vector<Sample> nudged = samples_after({.kind = MovementKind::random, .step = 0x1p-21});
+        const bool has_narrow_input = inputs_.largest_step({.narrow_step = 1}) > 0;
+        // Wide inputs beside narrow ones are often positions or thresholds, in which a result moves by steps.
+        const std::vector<Sample> differences = fourth_differences(centre, !has_narrow_input);
+        const std::vector<Sample> nudged = samples_after({.kind = MovementKind::upward, .step = 0x1p-21});
         const std::vector<Sample> truncated = samples_after({.kind = MovementKind::truncated});
         std::vector<Noise> noises(outputs_.size());
         for (std::size_t index = 0; index < outputs_.size(); ++index) {
@@ -361,18 +364,13 @@ private:
             const Sample errors = difference_of(centre[index], output.wanted());
             const double error = output.level_of(errors);
             const double after_nudge = output.level_of(difference_of(nudged[index], centre[index]));
-            const bool has_narrower_input = std::ranges::any_of(staged_.variant().buffers, [&](const Buffer& buffer) {
-                return buffer.initial && is_floating(buffer.type) && size_of(buffer.type) < output.width();
-            });
-            // With no error to show, the variant is its own reference.
-            const bool has_error = error > 0;
+            const bool has_error = output.has_expect() || !is_own_reference_;
             const bool explains_error = error <= 6 * level && (error >= level / 4 || output.sample_size() < 32);
-            const bool is_coarse =
-                output.is_narrow() || (has_error ? after_nudge < level / 8 : after_nudge == 0 || has_narrower_input);
+            const bool is_coarse = output.is_narrow() || after_nudge <= (has_error ? level / 8 : 0) || has_narrow_input;
             // Storing a result accounts for 0.3 of a last place, and no sum worth having is off by an eighth.
             if (ulps > 0.6 && level < 0.125 && is_coarse && (!has_error || explains_error)) {
                 noises[index] = {level, ulps};
-            } else if (!output.is_narrow() && !has_narrower_input && error <= 0x1p-8 && output.condition() > 0 &&
+            } else if (!output.is_narrow() && !has_narrow_input && error <= 0x1p-8 && output.condition() > 0 &&
                        output.level_of(difference_of(truncated[index], centre[index])) == 0) {
                 // Tensor cores cut off the low bits of floats, and those errors do not cancel.
                 noises[index] = {error / 3, output.ulps_of(errors)};
@@ -383,14 +381,16 @@ private:
 
     Staged& staged_;
     Watch& watch_;
+    bool is_own_reference_;
     MovableInputs inputs_;
     std::deque<OutputProbe> outputs_;
 };
 
 } // namespace
 
-RoundingRequest::Answer measure_rounding(Staged& staged, Watch& watch, const Expectations& expectations) {
-    return RoundingProbe(staged, watch, expectations).run();
+RoundingRequest::Answer measure_rounding(Staged& staged, Watch& watch, const Expectations& expectations,
+                                         bool is_own_reference) {
+    return RoundingProbe(staged, watch, expectations, is_own_reference).run();
 }
 
 } // namespace gputune

@@ -34,14 +34,18 @@ Allowance allowance_for(const Buffer& buffer, const Expected& expected) {
     const Rounding measured = buffer.rounding.value_or(Rounding{});
     // The errors of a sum's additions add up like the steps of a random walk.
     const double steps = std::sqrt(buffer.terms);
-    const double of_sums = std::clamp(precision.sum_epsilon * steps, precision.usual, precision.ceiling);
+    // Those of approximate functions partly cancel in a sum.
+    const double of_functions = precision.usual / std::clamp(steps / 4, 1.0, 4.0);
+    const double of_sums = std::clamp(precision.sum_epsilon * steps, of_functions, precision.ceiling);
     const double relative = precision.is_narrow ? precision.epsilon : of_sums;
     return {.relative = std::max(relative, measured.relative),
             .ulps = precision.is_narrow ? 2 : std::min(3 + 1.5 * steps, precision.ceiling / precision.epsilon),
             .floor = (precision.is_narrow ? 1.5 : 1) * relative * expected.summary.typical_work,
             .epsilon = precision.epsilon,
             .least_ulp = precision.least_ulp,
-            .bias_relative = std::max(of_sums / 2, measured.bias_relative)};
+            .bias_relative = std::max(of_sums / 2, measured.bias_relative),
+            .typical_work = expected.summary.typical_work,
+            .float_floor = of_sums * expected.summary.typical_work};
 }
 
 } // namespace gputune

@@ -71,6 +71,8 @@ void add_scales(Comparer& device, const Buffer& buffer, const Expected& expected
     // Terms cancel at the scale of most results, or against a constant near 1, as in 1 + tanh(x). The RMS alone would
     // be that of the few largest where results span many decades.
     summary.typical_work = works.empty() ? 0 : std::min(summary.work_rms, std::max(median(works), 1.0));
+    summary.large_share = std::ranges::count_if(works, [&](double work) { return work >= summary.typical_work; }) /
+                          std::max<double>(works.size(), 1);
 }
 
 } // namespace

@@ -144,23 +144,30 @@ private:
             return fmt::format("{:.0f} elements of {} keep their fill, but {} changes them", sums[tally::stuck], name_,
                                expected_.source);
         }
+        const auto count = static_cast<double>(expected_.summary.totals.changed);
+        const double large = count * expected_.summary.large_share;
+        // Arithmetic in 16 bits changes the last place of many results. In an update it may show in only the smallest.
+        if (precision_of(buffer_, expected_).is_narrow && !expected_.summary.is_update && large >= 2 * by_chance &&
+            sums[tally::beyond_float] > 0 && sums[tally::rounded] < large / 16) {
+            return fmt::format("{:.0f} elements of {} differ from what {} gives by far more than the rest do",
+                               sums[tally::beyond_float], name_, expected_.source);
+        }
         // Noise from cancellation that ruins the smallest elements also shows in those that are a little larger. Before
         // each element's sensitivity is known, noise in other elements could stand in for that, so it must be common.
         const bool confined = buffer_.rounding
-                                  ? errors.largest(tally::noisy_error) < errors.largest(tally::lost_error) / 8
-                                  : sums[tally::noisy] < sums[tally::lost];
-        if (sums[tally::lost] >= by_chance && confined) {
+                                  ? errors.largest(tally::noisy_error) < errors.largest(tally::lost_error) / 4
+                                  : sums[tally::noisy] < 16 * sums[tally::lost];
+        if (sums[tally::lost] >= (count >= 1000 ? 1 : by_chance) && confined) {
             return fmt::format("{:.0f} small elements of {} differ by up to {:.3g} from what {} gives, although the "
                                "larger ones show no such rounding",
                                sums[tally::lost], name_, errors.largest(tally::lost_error), expected_.source);
         }
         constexpr double enough_for_a_mean = 32;
-        const auto count = static_cast<double>(expected_.summary.totals.changed);
         for (const tally::Sum direction : {tally::outward, tally::upward}) {
             const double mean = sums[direction] / std::max(count, 1.0);
             const double variance = std::max(sums[tally::bias_squares] / std::max(count, 1.0) - mean * mean, 0.0);
-            if (count >= enough_for_a_mean && std::fabs(mean) > 0.5 + buffer_.rounding.value_or(Rounding{}).bias_ulps +
-                                                                    5 * std::sqrt(variance / count)) {
+            if (count >= enough_for_a_mean && std::fabs(mean) > 0.42 + buffer_.rounding.value_or(Rounding{}).bias_ulps +
+                                                                    4 * std::sqrt(variance / count)) {
                 const bool outward = direction == tally::outward;
                 return fmt::format("{} is biased: on average it is {} what {} gives, by more than rounding explains",
                                    name_,

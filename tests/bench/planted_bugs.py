@@ -4,7 +4,8 @@ Each job in tests/data/planted has one parameter, WAY, which is `plain` (the def
 a bug (`bug_KIND...`). The type of the elements is the constant T, and `x-types` lists its values. As a parameter, T
 would leave the default, and so the truth, at the first type.
 
-gputune's verdicts come from tuning each job for each type. The outputs come from running each variant with verification
+gputune's verdicts come from tuning each job for each type. A variant that passes as a trial is then tuned alone, to get
+the verdict that it would have as the winner. The outputs come from running each variant with verification
 off, so they do not depend on the rule. A variant counts only if some bit of its outputs differs from the plain one's.
 
 The allclose rules compare with the plain variant's outputs. They are shown all that gputune should see, the inputs and
@@ -94,16 +95,25 @@ def call(gputune, device, *words):
     return json.loads(done.stdout) if done.stdout.strip() else None, " ".join(message.split())
 
 
-def tune(gputune, device, path, type_name):
+def tune(gputune, device, path, type_name, *more):
     """The status and the reason for each way that was tried, and what to say of any other."""
     flags = ["--strategy", "exhaustive", "--job-parameters-only", "--no-verdict", "--set", f"T={type_name}"]
-    answer, message = call(gputune, device, "tune", path, *flags)
+    answer, message = call(gputune, device, "tune", path, *flags, *more)
     verdicts = {}
     for trial in (answer or {}).get("trials", []):
         # A variant is visited again in the race, and a failure at any visit rules it out.
         if verdicts.get(trial["config"]["WAY"], ("ok",))[0] == "ok":
             verdicts[trial["config"]["WAY"]] = (trial["status"], trial.get("reason", ""))
+    if os.environ.get("DIAG") and more and answer and answer.get("best"):
+        print("SHARE", path.stem, type_name, more[1], max(c["error_share"] or 0 for c in answer.get("verification", [{"error_share": 0}])))
     return verdicts, ("not tried", message)
+
+
+def as_winner(gputune, device, path, type_name, way, as_trial):
+    if as_trial[0] != "ok":
+        return as_trial
+    tried, otherwise = tune(gputune, device, path, type_name, "--set", f"WAY={way}")
+    return tried.get(way, otherwise)
 
 
 def ways_of(job, type_name):
@@ -223,6 +233,9 @@ def judge(programs, device, kept, path, type_name):
         arrays = outputs(run, job, type_name, way)
         variant = Variant(path.stem, type_name, way, describe_change(plain, arrays))
         variant.verdicts = {rule: tried.get(way, otherwise) for rule, (tried, otherwise) in verdicts.items()}
+        for rule, program in programs.items():
+            as_trial = variant.verdicts[f"{rule}, any trial"] = variant.verdicts[rule]
+            variant.verdicts[rule] = as_winner(program, device, path, type_name, way, as_trial)
         variant.verdicts |= {rule: allclose(tolerances, plain, arrays) for rule, tolerances in ALLCLOSE.items()}
         variants.append(variant)
     return variants
@@ -301,7 +314,7 @@ def main():
                 if type_name in arguments.types:
                     print(name, type_name, file=sys.stderr, flush=True)
                     variants += judge(programs, arguments.device, kept, path, type_name)
-    rules = [*programs, *ALLCLOSE]
+    rules = [*programs, *(f"{rule}, any trial" for rule in programs), *ALLCLOSE]
     report(variants, rules, rules if arguments.list_all else rules[:1])
 
 

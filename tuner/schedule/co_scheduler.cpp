@@ -1,9 +1,9 @@
 #include "tuner/schedule/co_scheduler.hpp"
 
 #include "profiler/base/statistics.hpp"
-#include "profiler/client/rounding.hpp"
 #include "profiler/device/streams.hpp"
 #include "tuner/bandit/bandit.hpp"
+#include "tuner/schedule/unsliced.hpp"
 
 #include <algorithm>
 
@@ -49,7 +49,8 @@ private:
             const CoTask& task = tasks_[number];
             HoldRequest request{number, task.variant, task.sliced, task.count};
             if (measures_rounding_) {
-                apply_rounding(request.variant, measure_rounding(station_, {task.variant}).value_or(Roundings{}));
+                apply_rounding(request.variant,
+                               measure_unsliced_rounding(station_, task.variant).value_or(Roundings{}));
             }
             const Reply reply = station_.run(request, {});
             if (const auto* fault = std::get_if<Fault>(&reply)) {

@@ -193,7 +193,8 @@ private:
         checked_ = number;
         mismatch_ = std::async(std::launch::async, [this, results = data_.results_to_check()] {
             return find_unsliced_mismatch(results, [this] {
-                return rounding_ ? rounding_ : rounding_ = measure_rounding(*devices_[0].station, {data_.variant(0)});
+                return rounding_ ? rounding_
+                                 : rounding_ = measure_unsliced_rounding(*devices_[0].station, data_.variant(0));
             });
         });
     }

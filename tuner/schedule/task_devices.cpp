@@ -108,7 +108,7 @@ std::optional<std::string> TaskDevices::find_mismatch(std::size_t task, std::siz
             results.emplace_back(variant.buffers[index], result);
         }
     }
-    return find_unsliced_mismatch(results, [&] { return measure_rounding(*stations_[device], {variant}); });
+    return find_unsliced_mismatch(results, [&] { return measure_unsliced_rounding(*stations_[device], variant); });
 }
 
 } // namespace gputune

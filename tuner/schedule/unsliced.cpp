@@ -30,6 +30,11 @@ void expect_same_outputs(Variant& variant, const Variant& run) {
     }
 }
 
+std::optional<Roundings> measure_unsliced_rounding(Station& station, Variant variant) {
+    for_each_output(variant, [](Buffer& output) { output.expected = {}; });
+    return measure_rounding(station, {std::move(variant)});
+}
+
 std::optional<std::string> find_unsliced_mismatch(const std::vector<std::pair<Buffer, Blob>>& results,
                                                   const std::function<std::optional<Roundings>()>& measure) {
     for (auto [buffer, actual] : results) {

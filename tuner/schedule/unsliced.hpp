@@ -17,6 +17,9 @@ inline bool is_written(const Buffer& buffer) {
     return !buffer.initial || buffer.expected.id() != buffer.initial.id();
 }
 
+/// As `measure_rounding`, for a variant whose `expected` came from a run.
+std::optional<Roundings> measure_unsliced_rounding(Station& station, Variant variant);
+
 /// Why these contents are not what their buffers expect, by the same rules as on a device. `measure` is called only if
 /// rounding may be the cause.
 std::optional<std::string> find_unsliced_mismatch(const std::vector<std::pair<Buffer, Blob>>& results,
