@@ -16,16 +16,21 @@ public:
     /// New zeroed memory, for its maker to fill. Equal ids promise equal contents: hash the contents or their recipe.
     Blob(Hash id, std::size_t size);
     /// Memory that another process made.
-    Blob(Hash id, std::size_t size, Descriptor file);
+    Blob(Hash id, std::size_t size, Descriptor file, std::size_t offset);
 
     explicit operator bool() const { return state_ != nullptr; }
     [[nodiscard]] const Hash& id() const;
     [[nodiscard]] std::size_t size() const;
     [[nodiscard]] int descriptor() const;
+    /// Where its bytes start in that file.
+    [[nodiscard]] std::size_t offset() const;
     /// Mapped at the first call, which is not thread-safe.
     [[nodiscard]] std::span<std::byte> bytes() const;
-    /// A mapping of its own that cannot be written, so that no stray write of a kernel's can reach the data.
+    /// A mapping that cannot be written, so that no stray write of a kernel's can reach the data.
     [[nodiscard]] std::shared_ptr<std::byte> map_read_only() const;
+    /// For a blob that another process has finished with: itself, or where descriptors run short, a copy that needs
+    /// none.
+    [[nodiscard]] Blob for_keeping() const;
 
 private:
     struct State;

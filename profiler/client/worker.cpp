@@ -7,7 +7,9 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <condition_variable>
+#include <csignal>
 #include <cstring>
 #include <future>
 
@@ -78,6 +80,8 @@ Reply Worker::call(const Request& request, const std::stop_token& stop) {
 
 std::string Worker::cause_of_death() {
     constexpr int first_signal_status = 128;
+    // One that is already exiting keeps its status. One that only sent a broken message would never exit.
+    running_->process->send_signal(SIGKILL);
     const int status = running_->process->wait();
     const std::string said = read_all(running_->messages);
     std::vector<std::string_view> lines = split_lines(trim(said));
@@ -112,10 +116,17 @@ Reply Worker::await(const std::stop_token& stop) {
                         last.kernels > 0 ? launch_timeout_reason(setup_.launch_timeout_ms)
                                          : fmt::format("the worker did not answer within {}", format_time(allowed_ms)));
         }
-        const std::optional<Packet> packet = running_->channel.receive();
+        std::optional<Packet> packet;
+        try {
+            packet = running_->channel.receive();
+        } catch (const SystemError&) {
+            running_.reset();
+            throw;
+        }
         if (!packet) {
             return lose(Status::crash, cause_of_death());
         }
+        std::ranges::transform(packet->blobs, packet->blobs.begin(), &Blob::for_keeping);
         Reply reply = decode_reply(*packet);
         if (const auto* heartbeat = std::get_if<Heartbeat>(&reply)) {
             last = *heartbeat;

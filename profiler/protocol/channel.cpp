@@ -16,6 +16,7 @@ struct PacketHeader {
 /// Follows the packet's bytes, with the blob's descriptor attached.
 struct BlobHeader {
     std::uint64_t size = 0;
+    std::uint64_t offset = 0;
     std::uint64_t id_length = 0;
 };
 
@@ -60,6 +61,10 @@ bool receive_bytes(int socket, void* data, std::size_t size, Descriptor* attache
         if (received <= 0) {
             return false;
         }
+        // The system drops a descriptor that there is no room for. The other end is alive, and must not be waited for.
+        if ((message.msg_flags & MSG_CTRUNC) != 0) {
+            throw SystemError("cannot receive shared memory: too many open files; raise the limit with ulimit -n");
+        }
         rest = {static_cast<char*>(rest.iov_base) + received, rest.iov_len - received};
         if (const cmsghdr* control = CMSG_FIRSTHDR(&message); control != nullptr && attached != nullptr) {
             int number = -1;
@@ -94,7 +99,7 @@ bool Channel::send(const Packet& packet) const {
     const PacketHeader header{packet.bytes.size(), packet.blobs.size()};
     bool sent = send_bytes(socket, &header, sizeof header) && send_bytes(socket, packet.bytes.data(), header.bytes);
     for (const Blob& blob : packet.blobs) {
-        const BlobHeader about{blob.size(), blob.id().size()};
+        const BlobHeader about{blob.size(), blob.offset(), blob.id().size()};
         sent = sent && send_bytes(socket, &about, sizeof about, blob.descriptor()) &&
                send_bytes(socket, blob.id().data(), about.id_length);
     }
@@ -116,7 +121,7 @@ std::optional<Packet> Channel::receive() const {
             !receive_text(socket, id, about.id_length)) {
             return std::nullopt;
         }
-        packet.blobs.emplace_back(std::move(id), about.size, std::move(file));
+        packet.blobs.emplace_back(std::move(id), about.size, std::move(file), about.offset);
     }
     return packet;
 }

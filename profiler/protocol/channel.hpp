@@ -16,7 +16,7 @@ public:
 
     /// False when the other end has gone.
     [[nodiscard]] bool send(const Packet& packet) const;
-    /// Nothing when the other end has gone.
+    /// Nothing when the other end has gone. Throws SystemError when descriptors run out, after which it is of no use.
     [[nodiscard]] std::optional<Packet> receive() const;
     /// Whether `receive` has something to say within the time.
     [[nodiscard]] bool wait(int ms) const;

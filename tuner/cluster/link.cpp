@@ -26,15 +26,16 @@ using LinkFrame = std::variant<BlobPart, PacketEnd>;
 /// Through the descriptor, since mapping a blob is not safe while another thread may do the same.
 std::string read_part(const Blob& blob, std::size_t offset, std::size_t size) {
     std::string bytes(size, '\0');
-    if (::pread(blob.descriptor(), bytes.data(), size, static_cast<off_t>(offset)) != static_cast<ssize_t>(size)) {
+    if (::pread(blob.descriptor(), bytes.data(), size, static_cast<off_t>(blob.offset() + offset)) !=
+        static_cast<ssize_t>(size)) {
         throw_errno("cannot read a job's data from shared memory");
     }
     return bytes;
 }
 
 void write_part(const Blob& blob, const BlobPart& part) {
-    if (::pwrite(blob.descriptor(), part.bytes.data(), part.bytes.size(), static_cast<off_t>(part.offset)) !=
-        static_cast<ssize_t>(part.bytes.size())) {
+    if (::pwrite(blob.descriptor(), part.bytes.data(), part.bytes.size(),
+                 static_cast<off_t>(blob.offset() + part.offset)) != static_cast<ssize_t>(part.bytes.size())) {
         throw_errno("cannot keep a job's data in shared memory");
     }
 }
