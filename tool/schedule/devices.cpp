@@ -14,6 +14,8 @@
 namespace gputune {
 
 Devices::Devices(const CommonOptions& options) {
+    // A run has nothing to store at an interrupt, so it needs only a moment to remove its temporary files.
+    limit_time_to_stop(2);
     catch_interrupts();
     std::vector<std::future<std::unique_ptr<Station>>> opening;
     // Unlike a search, a split or a placement can make sense of two workers on one device.
@@ -54,6 +56,7 @@ Json Devices::json() const {
 ChosenJob::ChosenJob(const BoundJob& job, Station& device, const std::optional<Store>& store)
     : station(device), subject(job, device.info()), examiner(subject.resolver, subject.defaults()),
       choice(store ? choose_from_store(*store, subject) : std::nullopt) {
+    check_interrupt();
     const fs::path lock = lock_path_of(job.job->path);
     if ((!choice || choice->match != Match::exact) && fs::exists(lock)) {
         std::optional<Choice> locked = choose_from_lock(read_lock(lock), subject);

@@ -106,14 +106,18 @@ private:
 
     Dispatched carry_out(const Placement& plan, bool adapt) {
         TaskDevices& held = costs_.held();
-        for_each_choice([&](std::size_t task, std::size_t device) { held.poison(task, device); });
+        for_each_choice([&](std::size_t task, std::size_t device) {
+            if (costs_.first_alike(task) == task) {
+                held.poison(task, device);
+            }
+        });
         Dispatched done = dispatch(problem_, plan, adapt,
                                    [&](std::size_t task, std::size_t device, const std::vector<std::size_t>& ran_on) {
-                                       return held.run(task, device, &ran_on);
+                                       return held.run(costs_.first_alike(task), device, &ran_on);
                                    });
         std::set<TaskOnDevice> used;
         for (const FinishedTask& task : done.tasks) {
-            used.emplace(task.group, task.device);
+            used.emplace(costs_.first_alike(task.group), task.device);
         }
         for (const LostDevice& lost : done.lost) {
             const std::string what =
@@ -123,7 +127,7 @@ private:
             }
             say(fmt::format("{}, and the others took its share: {}", what, lost.reason));
             // The copy that failed may have left a part of its outputs over those of the last that ended.
-            used.erase({lost.group, lost.device});
+            used.erase({costs_.first_alike(lost.group), lost.device});
         }
         for (const auto& [task, device] : used) {
             if (const std::optional<std::string> mismatch = held.find_mismatch(task, device)) {
@@ -142,7 +146,7 @@ private:
         Table table({"task", "device", ">copies", ">predicted", ">measured", "from"});
         for (const TaskSpec& task : workload_.tasks) {
             outcome_.json["tasks"].push_back(
-                {{"name", task.name}, {"job", task.job.name}, {"count", task.count}, {"devices", Json::array()}});
+                {{"name", task.name}, {"job", task.job->name}, {"count", task.count}, {"devices", Json::array()}});
         }
         for_each_choice([&](std::size_t task, std::size_t device) {
             const std::vector<SizedTime>& measured = times[{task, device}];
@@ -201,7 +205,7 @@ private:
         outcome_.json["crossovers"] = Json::array();
         std::set<std::pair<std::string, std::string>> seen;
         for_each_choice([&](std::size_t task, std::size_t other) {
-            const std::string& job = workload_.tasks[task].job.name;
+            const std::string& job = workload_.tasks[task].job->name;
             const DeviceInfo& rival = devices_.stations[other]->info();
             if (costs_.job(task, 0) == nullptr || rival.name == devices_.stations.front()->info().name ||
                 !seen.emplace(job, rival.name).second) {

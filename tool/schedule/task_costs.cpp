@@ -5,6 +5,8 @@
 #include "tool/schedule/job_run.hpp"
 #include "tuner/schedule/unsliced.hpp"
 
+#include <set>
+
 namespace gputune {
 namespace {
 
@@ -18,12 +20,34 @@ Context history_context(const ChosenJob& job) {
     return context;
 }
 
+/// A task that takes or hands over a buffer has data of its own, and so is like no other.
+std::vector<std::size_t> first_alike_tasks(const std::vector<TaskSpec>& tasks) {
+    std::set<std::size_t> unique;
+    for (std::size_t task = 0; task < tasks.size(); ++task) {
+        for (const Handover& handover : tasks[task].handovers) {
+            unique.insert({task, handover.from_task});
+        }
+    }
+    std::map<std::tuple<const Job*, std::size_t, std::vector<std::string>>, std::size_t> first_by_kind;
+    std::vector<std::size_t> firsts(tasks.size());
+    for (std::size_t task = 0; task < tasks.size(); ++task) {
+        const TaskSpec& spec = tasks[task];
+        firsts[task] =
+            unique.contains(task)
+                ? task
+                : first_by_kind.try_emplace({spec.job.get(), spec.case_index, spec.devices}, task).first->second;
+    }
+    return firsts;
+}
+
 } // namespace
 
 TaskCosts::TaskCosts(const Workload& workload, const Devices& devices, const ScheduleSettings& settings)
-    : workload_(workload), devices_(devices), settings_(settings),
+    : workload_(workload), devices_(devices), settings_(settings), first_alike_(first_alike_tasks(workload.tasks)),
       costs_(workload.tasks.size(), std::vector<TaskCost>(devices.size())) {
-    std::ranges::for_each(workload.tasks, [&](const TaskSpec& spec) { choose_jobs(spec); });
+    for (std::size_t task = 0; task < workload.tasks.size(); ++task) {
+        choose_jobs(task);
+    }
     for (std::size_t task = 0; task < workload.tasks.size(); ++task) {
         compile_task(task);
         for (std::size_t device = 0; device < devices.size() && !settings.fresh; ++device) {
@@ -41,10 +65,14 @@ TaskCosts::TaskCosts(const Workload& workload, const Devices& devices, const Sch
     }
 }
 
-void TaskCosts::choose_jobs(const TaskSpec& spec) {
-    const std::vector<bool> allowed = allowed_devices(spec, devices_);
-    const BoundJob bound = bind_job(spec.job, devices_.stations.front()->info()).at(spec.case_index);
+void TaskCosts::choose_jobs(std::size_t task) {
     std::vector<std::unique_ptr<ChosenJob>>& jobs = jobs_.emplace_back(devices_.size());
+    if (first_alike(task) != task) {
+        return;
+    }
+    const TaskSpec& spec = workload_.tasks[task];
+    const std::vector<bool> allowed = allowed_devices(spec, devices_);
+    const BoundJob bound = bind_job(*spec.job, devices_.stations.front()->info()).at(spec.case_index);
     for (std::size_t device = 0; device < devices_.size(); ++device) {
         if (Station& station = *devices_.stations[device]; allowed[device]) {
             jobs[device] = std::make_unique<ChosenJob>(rebind(bound, station.info()), station, settings_.store);
@@ -88,6 +116,7 @@ void TaskCosts::compile_task(std::size_t task) {
             expect_same_outputs(variant, results_.back());
         }
     }
+    results_.resize(task + 1);
 }
 
 void TaskCosts::hold(std::size_t device) {
@@ -153,7 +182,7 @@ PlacementProblem TaskCosts::problem() const {
     PlacementProblem problem{.free_ms = std::vector<double>(devices_.size())};
     for (std::size_t task = 0; task < tasks_.size(); ++task) {
         TaskGroup& group = problem.groups.emplace_back(TaskGroup{tasks_[task].count, {}, tasks_[task].after});
-        std::ranges::transform(costs_[task], std::back_inserter(group.cost_ms), &TaskCost::time_ms);
+        std::ranges::transform(costs_[first_alike(task)], std::back_inserter(group.cost_ms), &TaskCost::time_ms);
     }
     return problem;
 }

@@ -20,9 +20,15 @@ public:
     TaskCosts(const Workload& workload, const Devices& devices, const ScheduleSettings& settings);
 
     [[nodiscard]] PlacementProblem problem() const;
-    [[nodiscard]] const TaskCost& cost(std::size_t task, std::size_t device) const { return costs_[task][device]; }
+    /// Tasks that differ only in name, count and order are compiled, verified and held once, as the first of them.
+    [[nodiscard]] std::size_t first_alike(std::size_t task) const { return first_alike_[task]; }
+    [[nodiscard]] const TaskCost& cost(std::size_t task, std::size_t device) const {
+        return costs_[first_alike(task)][device];
+    }
     /// Null where the task may not run.
-    [[nodiscard]] const ChosenJob* job(std::size_t task, std::size_t device) const { return jobs_[task][device].get(); }
+    [[nodiscard]] const ChosenJob* job(std::size_t task, std::size_t device) const {
+        return jobs_[first_alike(task)][device].get();
+    }
     [[nodiscard]] TaskDevices& held() { return *held_; }
     /// Adds a measured time to the history.
     void save(std::size_t task, std::size_t device, const SizedTime& time) const;
@@ -30,7 +36,7 @@ public:
     [[nodiscard]] TimeModel model(std::size_t task, std::size_t device) const;
 
 private:
-    void choose_jobs(const TaskSpec& spec);
+    void choose_jobs(std::size_t task);
     void compile_task(std::size_t task);
     void rule_out(std::size_t task, std::size_t device, const std::string& reason);
     void hold(std::size_t device);
@@ -40,6 +46,7 @@ private:
     const Workload& workload_;
     const Devices& devices_;
     const ScheduleSettings& settings_;
+    std::vector<std::size_t> first_alike_;
     std::vector<std::vector<std::unique_ptr<ChosenJob>>> jobs_;
     std::vector<Variant> results_; ///< Each task's unsliced run.
     std::vector<PortableTask> tasks_;

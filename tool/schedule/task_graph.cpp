@@ -119,7 +119,7 @@ const BufferSpec& buffer_named_by(const YamlNode& entry, const Job& job) {
 void add_use(std::vector<TaskNode>& tasks, const SharedUse& use, std::vector<SharedUse>& earlier_uses) {
     TaskSpec& task = tasks[use.task].spec;
     const YamlNode& entry = *use.entry;
-    const bool has_fill = static_cast<bool>(buffer_named_by(entry, task.job).fill);
+    const bool has_fill = static_cast<bool>(buffer_named_by(entry, *task.job).fill);
     if (use.writes && task.count > 1) {
         entry.fail("the {} copies of '{}' may run at once, and all write '{}'; list them as tasks, each after the last",
                    task.count, task.name, entry.text());

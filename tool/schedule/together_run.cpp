@@ -168,7 +168,7 @@ Outcome run_together(const Workload& workload, const Devices& devices, const Sch
                              task.place, most_copies_together);
         }
         listed.push_back(
-            &jobs.emplace_back(bind_job(task.job, station.info()).at(task.case_index), station, settings.store));
+            &jobs.emplace_back(bind_job(*task.job, station.info()).at(task.case_index), station, settings.store));
     }
     const std::vector<CoTask> tasks = prepare_tasks(workload, jobs, settings.store);
     const Hash fingerprint = workload_fingerprint(workload, listed);

@@ -59,13 +59,15 @@ public:
 
 private:
     /// Thousands of tasks may share a few jobs.
-    const Job& job_at(const fs::path& file, const std::vector<std::string>& sets) {
-        const auto found = jobs_.find({file, sets});
-        return found != jobs_.end() ? found->second
-                                    : jobs_.emplace(std::pair(file, sets), load_job(file, sets)).first->second;
+    std::shared_ptr<const Job> job_at(const fs::path& file, const std::vector<std::string>& sets) {
+        std::shared_ptr<const Job>& job = jobs_[{file, sets}];
+        if (!job) {
+            job = std::make_shared<const Job>(load_job(file, sets));
+        }
+        return job;
     }
 
-    Job read_task_job(const YamlNode& task) {
+    std::shared_ptr<const Job> read_task_job(const YamlNode& task) {
         const YamlNode& named = task.at("job");
         const fs::path file = (path_.parent_path() / named.text()).lexically_normal();
         if (!fs::is_regular_file(file)) {
@@ -77,7 +79,7 @@ private:
             sets.push_back(entry.key + "=" + entry.text());
         }
         try {
-            const JobNames names = sets_.empty() ? JobNames{} : names_in(job_at(file, {}));
+            const JobNames names = sets_.empty() ? JobNames{} : names_in(*job_at(file, {}));
             for (const std::string& set : sets_) {
                 if (names.knows(trim(set.substr(0, set.find('='))))) {
                     sets.push_back(*used_sets_.insert(set).first);
@@ -95,23 +97,23 @@ private:
         TaskSpec& spec = task.spec;
         spec.place = node.place();
         spec.job = read_task_job(node);
-        spec.name = spec.job.name;
+        spec.name = spec.job->name;
         for (const YamlNode& entry : node.entries()) {
             if (entry.key == "name") {
                 spec.name = entry.text();
             } else if (entry.key == "count") {
                 spec.count = read_task_number(entry, most_task_copies);
             } else if (entry.key == "case") {
-                spec.case_index = read_task_number(entry, std::max<std::int64_t>(std::ssize(spec.job.cases), 1)) - 1;
+                spec.case_index = read_task_number(entry, std::max<std::int64_t>(std::ssize(spec.job->cases), 1)) - 1;
             } else if (entry.key == "device") {
                 spec.devices = entry.texts();
             } else if (entry.key == "slice") {
                 spec.may_slice = entry.flag();
             }
         }
-        if (spec.job.cases.size() > 1 && node.find("case") == nullptr) {
-            node.fail("the job {0} has {1} cases; say which with 'case', from 1 to {1}", spec.job.name,
-                      spec.job.cases.size());
+        if (spec.job->cases.size() > 1 && node.find("case") == nullptr) {
+            node.fail("the job {0} has {1} cases; say which with 'case', from 1 to {1}", spec.job->name,
+                      spec.job->cases.size());
         }
         return task;
     }
@@ -120,7 +122,7 @@ private:
     YamlNode root_;
     const std::vector<std::string>& sets_;
     std::set<std::string> used_sets_;
-    std::map<std::pair<fs::path, std::vector<std::string>>, Job> jobs_;
+    std::map<std::pair<fs::path, std::vector<std::string>>, std::shared_ptr<const Job>> jobs_;
 };
 
 } // namespace

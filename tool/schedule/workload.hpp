@@ -9,7 +9,7 @@ namespace gputune {
 
 struct TaskSpec : WorkloadTask {
     std::string place;
-    Job job;
+    std::shared_ptr<const Job> job; ///< Tasks with the same file and `set` share one.
     std::size_t case_index = 0;
     std::vector<std::string> devices; ///< Those that it may run on; empty for any.
     bool may_slice = true;
