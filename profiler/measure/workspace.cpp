@@ -34,7 +34,10 @@ std::shared_ptr<Allocation> Workspace::allocate(const std::string& key, std::siz
 std::shared_ptr<Allocation> Workspace::find_or_make(const std::string& key, const std::function<Allocation()>& make) {
     if (!allocations_.contains(key)) {
         constexpr std::size_t share_left_idle = 4;
-        shrink_idle_memory_to(static_cast<std::size_t>(device_.info().memory_bytes) / share_left_idle);
+        // A sweep visits every allocation, so where a workload holds thousands, it is made less often.
+        if (++made_ % (allocations_.size() / 64 + 1) == 0) {
+            shrink_idle_memory_to(static_cast<std::size_t>(device_.info().memory_bytes) / share_left_idle);
+        }
         auto made = std::make_shared<Allocation>(make());
         allocations_[key].value = std::move(made);
     }
@@ -97,10 +100,13 @@ void Workspace::shrink_idle_memory_to(std::size_t bytes) {
             idle.emplace(kept.last_used, key);
         }
     }
+    // Each takes mappings, of which a process has a limited number.
+    constexpr std::size_t most_idle = 1024;
     std::size_t total = 0;
+    std::size_t count = 0;
     for (const auto& [last_used, key] : idle) {
         total += allocations_[key].value->memory.size;
-        if (total > bytes) {
+        if (total > bytes || ++count > most_idle) {
             allocations_.erase(key);
         }
     }

@@ -61,6 +61,7 @@ private:
     std::map<std::string, Kept<Allocation>> allocations_;
     std::map<Hash, Loaded> modules_;
     std::uint64_t clock_ = 0;
+    std::size_t made_ = 0;
 };
 
 } // namespace gputune
