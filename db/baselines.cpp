@@ -9,6 +9,11 @@ namespace gputune {
 void save_baseline(const Store& store, const BaselineRecord& baseline) {
     constexpr std::size_t largest_file = 900'000'000; // SQLite's limit for a row is 10^9 bytes.
     Connection& connection = store.connection();
+    if (const std::error_code error = connection.make_private()) {
+        throw SystemError("a baseline holds your sources, and the store {} cannot be made private to you ({}); name "
+                          "one of your own with --db",
+                          connection.path().string(), error.message());
+    }
     connection.transaction([&] {
         connection.execute("DELETE FROM baselines WHERE name = ?", {baseline.name});
         connection.execute("INSERT INTO baselines (name, git_commit, jobs, details) VALUES (?, ?, ?, ?)",

@@ -18,7 +18,7 @@ struct BaselineRecord {
     std::string details = "{}";               ///< A JSON object.
 };
 
-/// Replaces any baseline of that name.
+/// Replaces any baseline of that name. From then on, only its owner may read the store.
 void save_baseline(const Store& store, const BaselineRecord& baseline);
 std::optional<BaselineRecord> stored_baseline(const Store& store, const std::string& name);
 std::vector<std::string> baseline_names(const Store& store);

@@ -183,4 +183,18 @@ void Connection::leave_log_alone() {
     sqlite3_db_config(database_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
 }
 
+std::error_code Connection::make_private() {
+    namespace fs = std::filesystem;
+    constexpr fs::perms not_owner = fs::perms::group_all | fs::perms::others_all;
+    // SQLite gives the files that it makes later the permissions of the database.
+    for (const char* suffix : {"", "-wal", "-shm"}) {
+        const fs::path file = fs::weakly_canonical(path_) += suffix;
+        std::error_code error;
+        if (fs::exists(file) && (fs::permissions(file, not_owner, fs::perm_options::remove, error), error)) {
+            return error;
+        }
+    }
+    return {};
+}
+
 } // namespace gputune

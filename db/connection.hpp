@@ -74,6 +74,8 @@ public:
     [[nodiscard]] bool is_set_to_use_log() const;
     /// Stops the closing of this connection from folding a log that it found into the file.
     void leave_log_alone();
+    /// Takes all rights to the file and its log from everybody but the owner. Returns why it could not, if so.
+    std::error_code make_private();
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
