@@ -1,20 +1,26 @@
 #include "profiler/job/data_files.hpp"
 
 #include "profiler/base/error.hpp"
+#include "profiler/base/interrupt.hpp"
 #include "profiler/base/memory.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/job/mapped_file.hpp"
 #include "profiler/job/pipeline_walk.hpp"
-#include "profiler/job/prepare_run.hpp"
+#include "profiler/job/prepare_inputs.hpp"
+#include "profiler/job/python_modules.hpp"
 
 #include <algorithm>
 #include <set>
-#include <sstream>
 
 namespace gputune {
 namespace {
 
 constexpr std::string_view prepare_log = ".output";
+/// A line for each file that `prepare` wrote, and for each module that it imported: a hash, a mark and a path. A
+/// written file's is from its folder, and a module's is from the job's.
+constexpr std::string_view prepare_manifest = ".manifest";
+constexpr std::string_view written_mark = " > ";
+constexpr std::string_view imported_mark = " < ";
 constexpr std::uintmax_t max_prepared_bytes = std::uintmax_t{16} << 30U;
 
 std::string what_it_printed(std::string_view output) {
@@ -24,23 +30,6 @@ std::string what_it_printed(std::string_view output) {
         return "'prepare' printed nothing.";
     }
     return fmt::format("'prepare' printed:\n{}", output.substr(output.size() - std::min(most, output.size())));
-}
-
-/// Every word of the script's import lines, with "/" for ".". Those that name no file beside it do no harm.
-std::vector<std::string> python_imports(const std::string& script) {
-    std::vector<std::string> words;
-    for (const std::string_view line : split_lines(script)) {
-        std::string text(trim(line));
-        if (text.starts_with("import ") || text.starts_with("from ")) {
-            std::ranges::replace(text, ',', ' ');
-            std::ranges::replace(text, '.', '/');
-            std::istringstream stream(text);
-            for (std::string word; stream >> word;) {
-                words.push_back(word.substr(word.starts_with('/') ? 1 : 0));
-            }
-        }
-    }
-    return words;
 }
 
 /// Where a file's name may start in a word of a command: after the "=" of an option.
@@ -107,6 +96,10 @@ void DataFiles::refuse(const DataFile& file, const std::string& place, std::stri
     if (!file.prepared) {
         throw InputError("{}: {} {}", place, file.name, cause);
     }
+    if (!file.layout) {
+        // It may have been cut off as it was written, by a fault that the script did not notice.
+        fs::remove(prepared_ / prepare_manifest);
+    }
     throw InputError("{}: {}, which 'prepare' wrote, {}\n{}", place, file.name, cause,
                      what_it_printed(read_file(prepared_ / prepare_log)));
 }
@@ -161,19 +154,24 @@ std::vector<fs::path> DataFiles::prepare_inputs() const {
     for (const Setting& constant : job_.constants) {
         words.push_back(to_string(constant.value));
     }
+    // For each input, the folder of the script that led to it.
+    std::vector<fs::path> tops;
     for (const std::string& word : words) {
         if (const auto path = beside_job(word.substr(name_start(word)))) {
             inputs.push_back(*path);
+            tops.push_back(path->parent_path());
         }
     }
     for (std::size_t next = 0; next < inputs.size(); ++next) {
         const fs::path script = inputs[next];
-        for (const std::string& module : script.extension() == ".py"
-                                             ? python_imports(read_file(job_.job->locate(script)))
-                                             : std::vector<std::string>{}) {
-            const auto path = beside_job(script.parent_path() / (module + ".py"));
-            if (path && std::ranges::count(inputs, *path) == 0) {
+        const fs::path top = tops[next];
+        if (script.extension() != ".py") {
+            continue;
+        }
+        for (const fs::path& module : imported_files(read_file(job_.job->locate(script)), script.parent_path(), top)) {
+            if (const auto path = beside_job(module); path && std::ranges::count(inputs, *path) == 0) {
                 inputs.push_back(*path);
+                tops.push_back(top);
             }
         }
     }
@@ -181,10 +179,10 @@ std::vector<fs::path> DataFiles::prepare_inputs() const {
 }
 
 /// The script runs in a folder of its own, so a word that names a file beside the job must say where that is.
-std::string DataFiles::with_whole_path(const std::string& word) const {
+std::string DataFiles::with_whole_path(const std::string& word, const PrepareInputs& inputs) const {
     const std::size_t start = name_start(word);
     const auto path = beside_job(word.substr(start));
-    return path ? word.substr(0, start) + job_.job->locate(*path).string() : word;
+    return path ? word.substr(0, start) + inputs.whole_path(*path).string() : word;
 }
 
 Hash DataFiles::prepare_key() {
@@ -199,6 +197,43 @@ Hash DataFiles::prepare_key() {
     return key.finish();
 }
 
+void DataFiles::write_manifest(const fs::path& folder, const std::vector<fs::path>& modules) const {
+    std::string text;
+    const auto add = [&](const fs::path& file, std::string_view mark, const fs::path& base) {
+        text +=
+            fmt::format("{}{}{}\n", hash_bytes(MappedFile(file).bytes()), mark, file.lexically_relative(base).string());
+    };
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+        if (entry.is_regular_file()) {
+            add(entry, written_mark, folder);
+        }
+    }
+    for (const fs::path& module : modules) {
+        const auto lies_in = [&](const char* name) {
+            return fs::weakly_canonical(module).native().starts_with(fs::canonical(cache_directory(name)).native());
+        };
+        // Those are copies of inputs, which the folder's name already covers.
+        if (!lies_in("prepared") && !lies_in("staging")) {
+            add(module, imported_mark, job_.job->path.parent_path());
+        }
+    }
+    // The first line shows whether the manifest itself is whole.
+    write_file(folder / prepare_manifest, hash_bytes(text) + "\n" + text);
+}
+
+bool DataFiles::is_whole_and_current(const fs::path& folder) {
+    const std::string text = fs::exists(folder / prepare_manifest) ? read_file(folder / prepare_manifest) : "";
+    const std::string_view lines = std::string_view(text).substr(text.find('\n') + 1);
+    return text.starts_with(hash_bytes(lines)) && std::ranges::all_of(split_lines(lines), [&](std::string_view line) {
+               const std::string_view rest = line.substr(std::min(line.find(' '), line.size()));
+               const fs::path base = rest.starts_with(written_mark) ? folder : job_.job->path.parent_path();
+               const fs::path file = base / rest.substr(std::min(written_mark.size(), rest.size()));
+               // Another process may have made the folder again since the last look.
+               hashes_.erase(file);
+               return fs::is_regular_file(file) && line.starts_with(hash_of(file));
+           });
+}
+
 const fs::path& DataFiles::prepared_folder() {
     if (prepare_failure_) {
         std::rethrow_exception(prepare_failure_);
@@ -206,9 +241,11 @@ const fs::path& DataFiles::prepared_folder() {
     if (prepared_.empty()) {
         const fs::path folder = cache_directory("prepared") / prepare_key();
         prepared_hold_ = hold_prepared(folder);
-        if (!fs::exists(folder / prepare_log)) {
+        if (!is_whole_and_current(folder)) {
             try {
                 run_prepare(folder);
+                std::erase_if(hashes_,
+                              [&](const auto& known) { return known.first.native().starts_with(folder.native()); });
                 prepared_hold_ = hold_prepared(folder);
                 prune_prepared(folder.parent_path(), max_prepared_bytes);
             } catch (...) {
@@ -224,21 +261,14 @@ const fs::path& DataFiles::prepared_folder() {
 void DataFiles::run_prepare(const fs::path& folder) {
     const Job& job = *job_.job;
     const DraftFolder draft(folder.parent_path());
-    Command command{.directory = draft.path()};
-    std::vector<fs::path> links;
-    for (const std::string& name : job.prepare->inputs) {
-        const fs::path relative = fs::path(name).lexically_normal();
-        const bool below = relative.is_relative() && *relative.begin() != "..";
-        const fs::path& link = links.emplace_back(draft.path() / (below ? relative : relative.filename()));
-        fs::create_directories(link.parent_path());
-        fs::remove(link);
-        fs::create_symlink(job.locate(*beside_job(name)), link);
-    }
+    const DraftFolder bytecode(cache_directory("staging"));
+    const PrepareInputs inputs(job, prepare_inputs(), draft.path());
+    Command command{.directory = draft.path(), .environment = bytecode_environment(bytecode.path())};
     for (const std::string& word : job.prepare->command) {
-        command.arguments.push_back(with_whole_path(word));
+        command.arguments.push_back(with_whole_path(word, inputs));
     }
     for (const Setting& constant : job_.constants) {
-        command.arguments.push_back(constant.name + "=" + with_whole_path(to_string(constant.value)));
+        command.arguments.push_back(constant.name + "=" + with_whole_path(to_string(constant.value), inputs));
     }
     const auto stamps_beside_job = [&] {
         std::map<std::string, fs::file_time_type> stamps;
@@ -254,6 +284,8 @@ void DataFiles::run_prepare(const fs::path& folder) {
 
     const std::string title = join(job.prepare->command, " ");
     const auto [status, output] = run_prepare_script(command, title, job.prepare->timeout_ms);
+    inputs.undo_damage();
+    check_interrupt();
     if (!status) {
         throw InputError(
             "{}: '{}' did not end within {}. To allow more, write 'prepare: {{command: ..., timeout: 8h}}'\n{}",
@@ -271,14 +303,11 @@ void DataFiles::run_prepare(const fs::path& folder) {
                              job.prepare->place, name);
         }
     }
-    std::ranges::for_each(links, [](const fs::path& link) { fs::remove(link); });
+    inputs.remove_unchanged_copies();
     write_file(draft.path() / prepare_log, output);
-    // Whole or not at all. If another process got there first, its files are as good.
-    std::error_code error;
-    fs::rename(draft.path(), folder, error);
-    if (!fs::exists(folder / prepare_log)) {
-        throw SystemError("cannot keep the files of 'prepare' as {}: {}", folder.string(), error.message());
-    }
+    write_manifest(draft.path(), compiled_modules(bytecode.path()));
+    // If another process got there first, its files are as good, and it may be reading them.
+    draft.keep_as(folder, [&] { return !is_whole_and_current(folder); });
 }
 
 } // namespace gputune

@@ -7,6 +7,8 @@
 
 namespace gputune {
 
+class PrepareInputs;
+
 /// The limit for the data of one configuration.
 std::size_t host_memory_bytes();
 
@@ -41,8 +43,11 @@ public:
     [[nodiscard]] std::vector<fs::path> prepare_inputs() const;
 
 private:
-    [[nodiscard]] std::string with_whole_path(const std::string& word) const;
+    [[nodiscard]] std::string with_whole_path(const std::string& word, const PrepareInputs& inputs) const;
     Hash prepare_key();
+    void write_manifest(const fs::path& folder, const std::vector<fs::path>& modules) const;
+    /// Whether a folder of prepared files, and the modules that made it, are as they were when it was made.
+    bool is_whole_and_current(const fs::path& folder);
     const fs::path& prepared_folder();
     void run_prepare(const fs::path& folder);
     [[noreturn]] void refuse_absent(const std::string& name, const std::string& place) const;

@@ -87,6 +87,19 @@ DraftFolder::DraftFolder(const fs::path& parent) {
     in_use_ = locked(folder_.emplace(parent).path(), LOCK_EX);
 }
 
+void DraftFolder::keep_as(const fs::path& folder, const std::function<bool()>& wanted) const {
+    const DraftFolder bin(folder.parent_path());
+    const Descriptor turn = locked(folder.parent_path(), LOCK_EX);
+    if (wanted()) {
+        std::error_code error;
+        fs::rename(folder, bin.path() / "old", error);
+        fs::rename(path(), folder, error);
+        if (error) {
+            throw SystemError("cannot keep the files of 'prepare' as {}: {}", folder.string(), error.message());
+        }
+    }
+}
+
 Descriptor hold_prepared(const fs::path& folder) {
     Descriptor held = locked(folder, LOCK_SH);
     std::error_code absent;
@@ -140,7 +153,8 @@ ScriptEnd run_prepare_script(Command command, const std::string& title, double t
     Process script(command);
     const bool in_time = watch(script, output, title, timeout_ms);
     ::kill(-script.id(), SIGKILL);
-    check_interrupt();
+    // An interrupt may come before the script has made its group.
+    script.send_signal(SIGKILL);
     return {in_time ? std::optional(script.wait()) : std::nullopt, read_all(output)};
 }
 

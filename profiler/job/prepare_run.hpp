@@ -3,6 +3,8 @@
 #include "profiler/base/files.hpp"
 #include "profiler/base/process.hpp"
 
+#include <functional>
+
 namespace gputune {
 
 /// A temporary folder for `prepare` to work in. Making one removes those that killed processes left in `parent`.
@@ -11,6 +13,8 @@ public:
     explicit DraftFolder(const fs::path& parent);
 
     [[nodiscard]] const fs::path& path() const { return folder_->path(); }
+    /// Moves it, whole, into the place of a folder beside it, if that is `wanted`. One process at a time is asked.
+    void keep_as(const fs::path& folder, const std::function<bool()>& wanted) const;
 
 private:
     Descriptor in_use_; ///< Locked, for as long as this process lives.
@@ -28,7 +32,7 @@ struct ScriptEnd {
     std::string output;        ///< Both of its streams.
 };
 
-/// Runs a user's script, and says on standard error how it is doing if it takes long. Throws Interrupted. However this
+/// Runs a user's script, and says on standard error how it is doing if it takes long. Ctrl-C ends it. However this
 /// call or this process ends, the script's children end too.
 ScriptEnd run_prepare_script(Command command, const std::string& title, double timeout_ms);
 
