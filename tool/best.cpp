@@ -4,6 +4,7 @@
 #include "tool/output/terminal.hpp"
 #include "tool/report/escape.hpp"
 #include "tool/report/filter.hpp"
+#include "tool/session/output_guard.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -38,8 +39,8 @@ public:
             {"--lock", "", "Write the winners of every device and case to the job's .lock file", &lock_},
             {"--from-lock", "", "Answer from the job's .lock file, with no store or device", &from_lock_},
             {"--namespace", "NAME", "For the header (default: tuned::JOB)", &namespace_},
-            output_option("-o,--output", "Write there instead of to standard output", &output_),
-            output_option("--depfile", "List the files that the output depends on, for Make or Ninja", &depfile_),
+            {"-o,--output", "FILE", "Write there instead of to standard output", &output_},
+            {"--depfile", "FILE", "List the files that the output depends on, for Make or Ninja", &depfile_},
             common_.device_option(),
             common_.db_option(),
             common_.set_option(),
@@ -47,6 +48,8 @@ public:
     }
 
     int run() override {
+        const auto kind = format_ == "header" || format_ == "macros" ? Output::Kind::header : Output::Kind::report;
+        const OutputGuard guard({{"-o", output_, kind}, {"--depfile", depfile_}}, common_.store_path());
         check_options();
         const Job job = load_job(job_, common_.sets);
         if (lock_) {
@@ -54,6 +57,9 @@ public:
             return 0;
         }
         const std::vector<CaseChoice> cases = choose(job);
+        for (const CaseChoice& one : cases) {
+            guard.protect(one.subject.resolver);
+        }
         if (cases.size() > 1 && (format_ == "flags" || format_ == "macros")) {
             throw InputError(
                 "{} has {} cases, and one build can take the macros of only one; choose it with --set, as in '{}'",
@@ -89,9 +95,6 @@ private:
         }
         if (!depfile_.empty() && output_.empty()) {
             throw InputError("--depfile needs -o, the file whose dependencies it lists");
-        }
-        if (std::error_code absent; fs::equivalent(output_, lock_path_of(job_), absent)) {
-            throw InputError("-o {} would write over the job's lock file", output_);
         }
     }
 
@@ -193,7 +196,8 @@ private:
                 make_path(output_) + ": " + make_path(from_lock_ ? lock_path_of(job_) : fs::path(common_.store_path()));
             for (const CaseChoice& one : cases) {
                 for (const fs::path& file : one.subject.resolver.files()) {
-                    rule += fs::exists(file) ? " " + make_path(file) : "";
+                    // A source may include the output, and a rule that needs its own target is a cycle.
+                    rule += fs::exists(file) && !fs::equivalent(file, output_) ? " " + make_path(file) : "";
                 }
             }
             write_file(depfile_, rule + "\n");

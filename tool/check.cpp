@@ -5,6 +5,7 @@
 #include "tool/check/output.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/report/escape.hpp"
+#include "tool/session/output_guard.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -40,8 +41,8 @@ public:
                 {"--allow-removed", "", "Pass although a job or a case has vanished", &policy_.allow_removed},
                 {"--allow-changed", "", "Pass although a job computes something else than in the baseline",
                  &policy_.allow_changed},
-                output_option("--junit", "Also write JUnit XML", &junit_),
-                output_option("--markdown", "Also write Markdown, for a pull request", &markdown_),
+                {"--junit", "FILE", "Also write JUnit XML", &junit_},
+                {"--markdown", "FILE", "Also write Markdown, for a pull request", &markdown_},
                 common_.timeout_option(),
                 common_.device_option(),
                 common_.db_option(),
@@ -50,16 +51,16 @@ public:
     }
 
     int run() override {
+        const fs::path store_path = common_.store_path();
+        const OutputGuard guard({{"--junit", junit_}, {"--markdown", markdown_}}, store_path);
         check_options();
         catch_interrupts();
-        const fs::path store_path = common_.store_path();
         std::vector<fs::path> places;
         std::ranges::transform(words_, std::back_inserter(places), whole_path);
         const std::unique_ptr<Revision> baseline =
             against_.empty() ? nullptr : open_revision(against_, places, store_path);
         Snapshot snapshot;
-        const std::vector<JobVersions> jobs =
-            list_jobs(words_, common_.sets, noting_links(snapshot.links), baseline.get());
+        const auto [jobs, faulty] = list_jobs(words_, common_.sets, noting_links(snapshot.links), baseline.get());
         if (baseline && common_.device.empty() && default_device() == "cpu") {
             throw SystemError("no NVIDIA driver was found, and a runner that has lost its GPU must not pass; to "
                               "compare on the CPU, add --device cpu");
@@ -68,6 +69,12 @@ public:
         say(device_headline(station->info(), !common_.device.empty()));
 
         Pairing pairing = pair_cases(jobs, baseline.get(), station->info(), Store::open_to_read(store_path));
+        for (const Pair& pair : pairing.pairs) {
+            guard.protect(pair.now->subject.resolver);
+            if (pair.before) {
+                guard.protect(pair.before->subject.resolver);
+            }
+        }
         snapshot.files = save_.empty() ? std::vector<fs::path>{} : files_of(pairing.pairs);
         CheckResult result{station->info(), baseline ? baseline->title() : "", policy_, {}, pairing.vanished};
         compile_ahead(pairing.pairs, *station);
@@ -77,6 +84,16 @@ public:
             pair = {};
             say(fmt::format("[{}/{}] {}: {}", result.cases.size(), pairing.pairs.size(),
                             printable(title_of(one.job, one.case_name)), name_of(one.outcome)));
+        }
+        for (const FaultyJob& job : faulty) {
+            say("gputune: " + job.reason);
+            result.cases.push_back({.job = job.path.stem(),
+                                    .file = job.path,
+                                    .outcome = Outcome::wrong,
+                                    .status = Status::wrong,
+                                    .reason = job.reason,
+                                    .bad_input = true,
+                                    .now = SideResult{.origin = "default"}});
         }
         show(result);
 
@@ -103,10 +120,6 @@ private:
             if (!file.empty() && (fs::is_directory(file) || !fs::is_directory(fs::absolute(file).parent_path()))) {
                 throw InputError("cannot write {}: name a file in a folder that exists", file);
             }
-        }
-        if (!junit_.empty() && !markdown_.empty() && !fs::is_other(junit_) &&
-            whole_path(junit_) == whole_path(markdown_)) {
-            throw InputError("--junit and --markdown both name {}: give each a file of its own", junit_);
         }
     }
 

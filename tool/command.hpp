@@ -24,11 +24,7 @@ struct Option {
     Target target;
     std::vector<std::string> choices;
     bool required = false;
-    bool writes_file = false; ///< Its value is then refused if it names a store, a job or a workload.
 };
-
-/// An option whose value is a file to write.
-Option output_option(std::string name, std::string help, std::string* path);
 
 class Subcommand {
 public:

@@ -1,7 +1,6 @@
 #include "profiler/base/text.hpp"
 #include "profiler/job/expression/lexer.hpp"
 #include "tool/command.hpp"
-#include "tool/session/file_looks.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -65,11 +64,6 @@ void declare(CLI::App& app, const Option& option) {
 
 } // namespace
 
-Option output_option(std::string name, std::string help, std::string* path) {
-    return {
-        .name = std::move(name), .placeholder = "FILE", .help = std::move(help), .target = path, .writes_file = true};
-}
-
 void Subcommand::take_program(const std::vector<std::string>& words) {
     throw InputError("this command runs no program, so it has no use for '-- {}'", join(words, " "));
 }
@@ -119,12 +113,6 @@ int run_command_line(const std::vector<std::string>& words) {
     }
     if (dashes != words.end()) {
         chosen->instance().take_program({dashes + 1, words.end()});
-    }
-    for (const Option& option : chosen->instance().options()) {
-        if (option.writes_file) {
-            refuse_to_replace_input(*std::get<std::string*>(option.target),
-                                    option.name.substr(0, option.name.find(',')));
-        }
     }
     return chosen->instance().run();
 }

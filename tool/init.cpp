@@ -2,6 +2,8 @@
 #include "tool/common_options.hpp"
 #include "tool/init/draft.hpp"
 #include "tool/output/terminal.hpp"
+#include "tool/schedule/workload.hpp"
+#include "tool/session/output_guard.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -17,7 +19,7 @@ public:
             {"-I,--include", "DIR", "A folder that the source includes headers from", &include_},
             {"-o,--output", "FILE", "Where to write the job (default: SOURCE's name with .yaml, here); - prints it",
              &output_},
-            {"--force", "", "Replace the file if it exists", &force_},
+            {"--force", "", "Replace the job if it exists", &force_},
             common_.json_option(),
         };
     }
@@ -46,7 +48,7 @@ public:
         const std::string text =
             job_text(draft, source.lexically_normal(), include, install_prefix() / "share/gputune/job.schema.json");
         if (!printed) {
-            save(output, text);
+            save(output, text, loaded.paths);
         }
         if (common_.json) {
             print_json({{"job", printed ? Json() : Json(output.string())}, {"text", text}});
@@ -60,9 +62,24 @@ public:
     }
 
 private:
-    void save(const fs::path& output, const std::string& text) const {
+    static bool is_a_workload(const fs::path& file) {
+        try {
+            return fs::is_regular_file(file) && !load_workload(file, {}).tasks.empty();
+        } catch (const InputError&) {
+            return false;
+        }
+    }
+
+    void save(const fs::path& output, const std::string& text, const std::vector<fs::path>& sources) const {
         if (fs::exists(output) && fs::equivalent(output, source_)) {
             throw InputError("-o {} is the source itself", output.string());
+        }
+        const OutputGuard guard({{"init", output, Output::Kind::job}}, common_.store_path());
+        for (const fs::path& source : sources) {
+            guard.protect(source, "a header of " + source_);
+        }
+        if (is_a_workload(output)) {
+            guard.protect(output, "a workload");
         }
         if (fs::is_regular_file(output) && !force_) {
             throw InputError("{} exists; name another file with -o, or replace it with --force", output.string());

@@ -3,6 +3,7 @@
 #include "tool/output/terminal.hpp"
 #include "tool/profile/job_profile.hpp"
 #include "tool/profile/program_profile.hpp"
+#include "tool/session/output_guard.hpp"
 
 #include <nlohmann/json.hpp>
 #include <unistd.h>
@@ -23,8 +24,8 @@ public:
                 {"--counters", "", "Program: add verdicts, from the first launches of each kernel", &program_.counters},
                 {"--kernel", "REGEX", "Program: only the kernels whose names match", &program_.kernel_pattern},
                 {"--top", "N", "Program: how many kernels the table shows (default: 20)", &top_},
-                output_option("--trace", "Program: write a timeline for ui.perfetto.dev", &program_.timeline_path),
-                output_option("-o,--output", "Write the profile here, and not to standard output", &output_),
+                {"--trace", "FILE", "Program: write a timeline for ui.perfetto.dev", &program_.timeline_path},
+                {"-o,--output", "FILE", "Write the profile here, and not to standard output", &output_},
                 common_.timeout_option(),
                 common_.device_option(),
                 common_.db_option(),
@@ -35,12 +36,16 @@ public:
     void take_program(const std::vector<std::string>& words) override { program_.command = words; }
 
     int run() override {
+        const OutputGuard guard({{"-o", output_}, {"--trace", program_.timeline_path}}, common_.store_path());
+        for (const std::string& word : program_.command) {
+            guard.protect(word, "a part of the program's command");
+        }
         if (job_.empty() == program_.command.empty()) {
             throw InputError("name a job, as in `gputune profile JOB`, or a program, as in `gputune profile -- ./app`");
         }
         refuse({{"--counters", program_.counters && no_counters_}}, "contradicts --no-counters");
         check_output();
-        return job_.empty() ? run_program() : run_job();
+        return job_.empty() ? run_program() : run_job(guard);
     }
 
 private:
@@ -78,7 +83,7 @@ private:
         return json_text(answer, 2) + "\n";
     }
 
-    int run_job() {
+    int run_job(const OutputGuard& guard) {
         refuse({{"--kernel", !program_.kernel_pattern.empty()},
                 {"--top", top_.has_value()},
                 {"--trace", !program_.timeline_path.empty()}},
@@ -90,6 +95,7 @@ private:
         const Job job = load_job(job_, common_.sets);
         const std::unique_ptr<Station> station =
             arch_.empty() ? open_chosen_station(common_) : open_compile_only_station(arch_);
+        guard.protect(job, station->info());
         std::string text = arch_.empty() ? device_headline(station->info(), !common_.device.empty())
                                          : fmt::format("Compiled for {}, and not run. Waves are for {} SMs.", arch_,
                                                        station->info().sms);

@@ -2,11 +2,12 @@
 #include "profiler/base/files.hpp"
 #include "profiler/base/interrupt.hpp"
 #include "profiler/base/text.hpp"
-#include "profiler/job/job.hpp"
+#include "profiler/device/occupancy.hpp"
 #include "profiler/job/setting_text.hpp"
 #include "tool/common_options.hpp"
 #include "tool/report/escape.hpp"
 #include "tool/report/formats.hpp"
+#include "tool/session/output_guard.hpp"
 
 #include <algorithm>
 #include <cstdio>
@@ -77,15 +78,16 @@ public:
                  "Default: what the output's extension says, else text",
                  &format_,
                  {"text", "markdown", "json", "csv", "html", "t4"}},
-                output_option("-o,--output", "Write there instead of to standard output", &output_),
+                {"-o,--output", "FILE", "Write there instead of to standard output", &output_},
                 common_.db_option(),
                 common_.json_option()};
     }
 
     int run() override {
         const std::string path = common_.store_path();
+        const OutputGuard guard({{"-o", output_}}, path);
         const std::string format = chosen_format();
-        const ReportFilter filter = chosen_filter();
+        const ReportFilter filter = chosen_filter(guard);
         const std::optional<Store> store = Store::open_to_read(path);
         if (!store) {
             throw InputError("there is no store at {}; run gputune tune or profile first, or name one with --db", path);
@@ -124,14 +126,17 @@ private:
         return known == by_extension.end() ? "text" : known->second;
     }
 
-    [[nodiscard]] ReportFilter chosen_filter() const {
+    [[nodiscard]] ReportFilter chosen_filter(const OutputGuard& guard) const {
         if (!job_.empty() && !job_file_.empty()) {
             throw InputError("the job is given twice, as '{}' and as '--job {}'", job_file_, job_);
         }
         ReportFilter filter{job_ + job_file_, common_.device};
         const fs::path extension = fs::path(filter.job).extension();
         if ((extension == ".yaml" || extension == ".yml" || extension == ".json") && fs::exists(filter.job)) {
-            filter.job = load_job(filter.job).name;
+            const Job job = load_job(filter.job);
+            filter.job = job.name;
+            // Constants may follow a device's limits, and a report has none, so those of a current GPU stand in.
+            guard.protect(job, describe_architecture("sm_90"));
         }
         for (const std::string& set : common_.sets) {
             filter.constants.push_back(parse_setting(set, "--set"));

@@ -4,6 +4,7 @@
 #include "tool/output/terminal.hpp"
 #include "tool/schedule/job_run.hpp"
 #include "tool/schedule/timeline_output.hpp"
+#include "tool/session/output_guard.hpp"
 
 namespace gputune {
 namespace {
@@ -21,7 +22,7 @@ public:
                  &split_, splits_},
                 {"--verify-every", "N", "Of a split run, verify only every Nth iteration and the last (default: 1)",
                  &verify_every_},
-                output_option("--trace", "Write the timeline for ui.perfetto.dev", &trace_),
+                {"--trace", "FILE", "Write the timeline for ui.perfetto.dev", &trace_},
                 common_.timeout_option(),
                 device,
                 common_.db_option(),
@@ -34,14 +35,17 @@ public:
                                    checked_count(verify_every_, "--verify-every"),
                                    static_cast<SplitChoice>(std::ranges::find(splits_, split_) - splits_.begin()),
                                    common_.store_path(), !output_.empty()};
+        const OutputGuard guard({{"--trace", trace_}}, settings.store_path);
         const Job job = load_job(job_, common_.sets);
-        TraceFile trace(trace_);
         make_folder(output_);
         const Devices devices(common_);
+        const DeviceInfo& device = devices.stations.front()->info();
+        guard.protect(job, device);
+        TraceFile trace(trace_);
         const bool feeds =
             settings.iterations > 1 &&
             std::ranges::any_of(job.pipeline.buffers, [](const BufferSpec& buffer) { return !buffer.feeds.empty(); });
-        const std::vector<BoundJob> cases = bind_job(job, devices.stations.front()->info());
+        const std::vector<BoundJob> cases = bind_job(job, device);
 
         Json answers = Json::array();
         std::vector<std::string> failures;
@@ -50,7 +54,7 @@ public:
                                   ? run_balanced(cases[index], devices, settings)
                                   : run_alone(cases[index], *devices.stations.front(), settings);
             const std::vector<std::string> files =
-                save(outcome, cases.size() > 1 ? fmt::format("case{}", index + 1) : "");
+                save(outcome, cases.size() > 1 ? fmt::format("case{}", index + 1) : "", job, device);
             trace.add(outcome.title,
                       outcome.timeline.empty() ? launches_of(outcome, devices.names.front()) : outcome.timeline);
             outcome.json.update({{"outputs", files}, {"timeline", timeline_json(outcome.timeline)}});
@@ -104,14 +108,25 @@ private:
         return timeline;
     }
 
-    [[nodiscard]] std::vector<std::string> save(const Outcome& outcome, const std::string& subfolder) const {
+    /// Only the run shows which buffers are written. None is saved unless all of them can be.
+    [[nodiscard]] std::vector<std::string> save(const Outcome& outcome, const std::string& subfolder, const Job& job,
+                                                const DeviceInfo& device) const {
+        if (output_.empty()) {
+            return {};
+        }
+        const fs::path folder = fs::path(output_) / subfolder;
         std::vector<std::string> files;
-        for (const Buffer& buffer : output_.empty() ? std::vector<Buffer>{} : outcome.outputs) {
-            const fs::path folder = fs::path(output_) / subfolder;
-            make_folder(folder);
+        std::vector<Output> outputs = {{"--trace", trace_}};
+        for (const Buffer& buffer : outcome.outputs) {
             std::string name = buffer.name + ".npy";
             std::ranges::replace(name, '/', '_');
-            DraftFile file(files.emplace_back(folder / name));
+            outputs.push_back({"-o", files.emplace_back(folder / name), Output::Kind::array});
+        }
+        OutputGuard(outputs, common_.store_path()).protect(job, device);
+        for (std::size_t index = 0; index < files.size(); ++index) {
+            const Buffer& buffer = outcome.outputs[index];
+            make_folder(folder);
+            DraftFile file(files[index]);
             file.append(npy_header(buffer.type, buffer.count));
             file.append({reinterpret_cast<const char*>(buffer.initial.bytes().data()), buffer.initial.size()});
             file.finish();

@@ -2,13 +2,16 @@
 #include "tool/output/terminal.hpp"
 #include "tool/schedule/timeline_output.hpp"
 #include "tool/schedule/workload_run.hpp"
+#include "tool/session/output_guard.hpp"
 
 #include <sys/resource.h>
+
+#include <set>
 
 namespace gputune {
 namespace {
 
-/// Every buffer of every task is an open file, here and in the workers.
+/// While descriptors last, each buffer of each task has a file of its own, which can use huge pages.
 void allow_many_files() {
     rlimit limit{};
     if (::getrlimit(RLIMIT_NOFILE, &limit) == 0) {
@@ -29,7 +32,7 @@ public:
                 {"--fresh", "", "Measure everything again, whatever plans and times are stored", &fresh_},
                 {"--baselines", "",
                  "On several devices, also run the plain placements that are otherwise only predicted", &baselines_},
-                output_option("--trace", "Write the timeline for ui.perfetto.dev", &trace_),
+                {"--trace", "FILE", "Write the timeline for ui.perfetto.dev", &trace_},
                 common_.timeout_option(),
                 device,
                 common_.db_option(),
@@ -38,11 +41,19 @@ public:
     }
 
     int run() override {
+        const OutputGuard guard({{"--trace", trace_}}, common_.store_path());
+        guard.protect(workload_, "the workload");
         const Workload workload = load_workload(workload_, common_.sets);
-        TraceFile trace(trace_);
         allow_many_files();
         common_.device = common_.device.empty() ? join(workload.devices, ",") : common_.device;
         const Devices devices(common_);
+        std::set<const Job*> seen;
+        for (const TaskSpec& task : workload.tasks) {
+            if (seen.insert(task.job.get()).second) {
+                guard.protect(*task.job, devices.stations.front()->info());
+            }
+        }
+        TraceFile trace(trace_);
         const ScheduleSettings settings{Store::open_to_write(common_.store_path()), fresh_, baselines_};
         Outcome outcome;
         try {

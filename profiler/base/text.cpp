@@ -11,6 +11,12 @@
 namespace gputune {
 namespace {
 
+std::string three_figures(double value, std::string_view unit) {
+    return fmt::format("{:.{}f} {}", value, value < 10 ? 2 : value < 100 ? 1 : 0, unit);
+}
+
+} // namespace
+
 std::size_t edit_distance(std::string_view from, std::string_view to) {
     std::vector<std::size_t> row(to.size() + 1);
     std::iota(row.begin(), row.end(), 0);
@@ -24,12 +30,6 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
     }
     return row.back();
 }
-
-std::string three_figures(double value, std::string_view unit) {
-    return fmt::format("{:.{}f} {}", value, value < 10 ? 2 : value < 100 ? 1 : 0, unit);
-}
-
-} // namespace
 
 std::string spelling_hint(std::string_view word, const std::vector<std::string>& known) {
     const auto distance = [&](const std::string& other) { return edit_distance(word, other); };

@@ -7,6 +7,8 @@
 
 namespace gputune {
 
+/// How many letters must be added, dropped or changed, whatever their case.
+std::size_t edit_distance(std::string_view from, std::string_view to);
 /// "; did you mean 'block'?", or nothing when no known word is near.
 std::string spelling_hint(std::string_view word, const std::vector<std::string>& known);
 

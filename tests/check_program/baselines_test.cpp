@@ -36,7 +36,7 @@ TEST_CASE("a folder that has moved or lost its last job can still be named") {
     CHECK(repository.check(0, {"new", "old", "--against", "HEAD"})["jobs"][0]["outcome"] == "same");
     CHECK(repository.check(1, {"old/", "--against", "HEAD"})["vanished"][0]["job"] == "inner");
     fs::create_directory(repository.path("old"));
-    CHECK(repository.check(0, {".", "old", "--against", "HEAD", "--allow-removed"})["vanished"].size() == 1);
+    CHECK(repository.check(0, {"job.yaml", "old", "--against", "HEAD", "--allow-removed"})["vanished"].size() == 1);
 }
 
 TEST_CASE("files that only mention a source and a kernel are no jobs") {
@@ -156,7 +156,8 @@ TEST_CASE("a link to a folder that has been retargeted is an edit, for git and f
     repository.write("climb.cu", replaced(kernel, "settle.cuh", "deep/../settle.cuh"));
     repository.write("climb.yaml", replaced(Repository::job(), "k.cu", "climb.cu"));
     repository.commit();
-    CHECK(repository.check(0, {".", "current", "--save", "saved"})["jobs"].size() == 5);
+    CHECK(repository.check(0, {"job.yaml", "source.yaml", "climb.yaml", "current", "--save", "saved"})["jobs"].size() ==
+          5);
 
     SUBCASE("to another folder") {
         point_at("v2");
@@ -167,7 +168,8 @@ TEST_CASE("a link to a folder that has been retargeted is an edit, for git and f
         fs::copy(repository.path("v2"), repository.path("current"));
     }
     for (const char* baseline : {"HEAD", "saved"}) {
-        const Json answer = repository.check(1, {".", "current", "--against", baseline});
+        const Json answer =
+            repository.check(1, {"job.yaml", "source.yaml", "climb.yaml", "current", "--against", baseline});
         REQUIRE(answer["jobs"].size() == 4);
         for (const Json& job : answer["jobs"]) {
             CHECK_MESSAGE(job["outcome"] == "wrong", baseline, job.dump());

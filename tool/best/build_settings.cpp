@@ -1,6 +1,7 @@
 #include "tool/best/build_settings.hpp"
 
 #include "profiler/base/text.hpp"
+#include "tool/session/output_guard.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -93,7 +94,9 @@ std::string case_declarations(const BuildSettings& settings) {
                                                 in_namespace("constants", declarations(settings.context.constants)));
 }
 
-constexpr std::string_view file_start = "// Written by gputune best. Do not edit.\n#pragma once\n\n";
+std::string file_start() {
+    return fmt::format("{}#pragma once\n\n", generated_header_mark);
+}
 
 } // namespace
 
@@ -160,7 +163,7 @@ std::string settings_flags(const BuildSettings& settings) {
 }
 
 std::string settings_macros(const BuildSettings& settings) {
-    std::string text(file_start);
+    std::string text = file_start();
     for (const Macro& macro : settings.macros) {
         // A second definition is only a warning, and would build a configuration that nobody verified.
         text += fmt::format("#ifdef {0}\n#error \"{0} is tuned, and is also defined by a flag or by another "
@@ -187,7 +190,7 @@ std::string settings_header(const std::vector<BuildSettings>& cases, std::string
         hide += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", macro.name);
         restore += fmt::format("#pragma pop_macro(\"{}\")\n", macro.name);
     }
-    return fmt::format("{}{}\n{}\n{}", file_start, hide, in_namespace(name_space, body), restore);
+    return fmt::format("{}{}\n{}\n{}", file_start(), hide, in_namespace(name_space, body), restore);
 }
 
 } // namespace gputune

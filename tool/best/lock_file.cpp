@@ -113,10 +113,6 @@ void replace_entry(std::vector<Answer>& entries, const Answer& winner) {
 
 } // namespace
 
-fs::path lock_path_of(const fs::path& job_file) {
-    return fs::path(job_file).replace_extension(".lock");
-}
-
 std::string lock_text(std::vector<Answer> entries) {
     for (Answer& entry : entries) {
         std::ranges::sort(entry.context.constants, {}, &Setting::name);

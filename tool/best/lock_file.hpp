@@ -4,11 +4,9 @@
 
 #include "db/winners.hpp"
 #include "profiler/job/job.hpp"
+#include "tool/session/lock_path.hpp"
 
 namespace gputune {
-
-/// saxpy.yaml has saxpy.lock.
-fs::path lock_path_of(const fs::path& job_file);
 
 /// Of each winner, only the configuration, time and speed-up are kept. The same entries give the same text.
 std::string lock_text(std::vector<Answer> entries);

@@ -55,6 +55,17 @@ std::optional<fs::path> repository_of(fs::path folder, std::string* why_not) {
     return std::nullopt;
 }
 
+std::set<fs::path> ignored_by_git(const fs::path& folder) {
+    std::set<fs::path> ignored;
+    if (fs::is_directory(folder)) {
+        // Outside a repository git fails, and lists nothing.
+        for_each_record(
+            run_git(folder, {"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"}).out,
+            [&](std::string_view name) { ignored.insert(folder / name.substr(0, name.find_last_not_of('/') + 1)); });
+    }
+    return ignored;
+}
+
 GitRevision::GitRevision(fs::path repository, std::string name)
     : repository_(std::move(repository)), name_(std::move(name)) {
     const Finished found =
@@ -161,14 +172,17 @@ fs::path GitRevision::locate(const fs::path& file) {
     return owner.tracked_now_.contains(path) ? owner.copies_.path() / path.lexically_relative(owner.repository_) : path;
 }
 
-std::vector<fs::path> GitRevision::files_in(const fs::path& folder) {
-    std::vector<fs::path> files;
-    for (const auto& [file, entry] : owner_of(folder / "any file").entries_) {
-        if (entry.kind != Kind::submodule && file.parent_path() == folder) {
-            files.push_back(file);
+std::set<fs::path> GitRevision::names_in(const fs::path& folder) {
+    const std::map<fs::path, Entry>& entries = owner_of(folder / "any file").entries_;
+    std::set<fs::path> names;
+    for (auto entry = entries.upper_bound(folder); entry != entries.end(); ++entry) {
+        const std::optional<fs::path> name = name_below(folder, entry->first);
+        if (!name) {
+            break;
         }
+        names.insert(*name);
     }
-    return files;
+    return names;
 }
 
 } // namespace gputune::gate

@@ -11,6 +11,9 @@ namespace gputune::gate {
 /// The top of the working tree that holds the folder. Outside one, nothing, and `why_not` is what git said.
 std::optional<fs::path> repository_of(fs::path folder, std::string* why_not = nullptr);
 
+/// What git ignores below the folder, as `folder / NAME`. A folder that is ignored whole stands for all that it holds.
+std::set<fs::path> ignored_by_git(const fs::path& folder);
+
 /// A commit, whose files are copied out as they are asked for. The repository and its index are only read.
 /// What git does not track, such as large inputs, comes from the working tree.
 class GitRevision : public Revision {
@@ -22,7 +25,7 @@ public:
     bool has(const fs::path& file) override;
     std::optional<fs::path> link_at(const fs::path& path) override;
     fs::path locate(const fs::path& file) override;
-    std::vector<fs::path> files_in(const fs::path& folder) override;
+    std::set<fs::path> names_in(const fs::path& folder) override;
 
 private:
     enum class Kind : std::uint8_t { file, program, link, submodule };

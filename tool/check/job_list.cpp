@@ -1,11 +1,14 @@
 #include "tool/check/job_list.hpp"
 
 #include "profiler/base/error.hpp"
+#include "profiler/base/interrupt.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/job/terms.hpp"
-#include "tool/session/file_looks.hpp"
+#include "tool/check/git_revision.hpp"
+#include "tool/check/job_shape.hpp"
 
 #include <algorithm>
+#include <queue>
 #include <set>
 
 namespace gputune::gate {
@@ -16,27 +19,36 @@ struct Whereabouts {
     fs::path now;
     fs::path before;
 
-    bool operator==(const Whereabouts&) const = default;
+    auto operator<=>(const Whereabouts&) const = default;
     [[nodiscard]] Whereabouts operator/(const fs::path& name) const { return {now / name, before / name}; }
 };
 
+/// Git, CMake, Python and caches keep copies of files in such folders, and a copy of a job is not the project's.
+bool is_a_tools_folder(const fs::path& folder) {
+    std::error_code absent;
+    const auto has = [&](const char* marker) { return fs::exists(folder / marker, absent); };
+    return folder.filename() == ".git" || has("CMakeCache.txt") || has("pyvenv.cfg") || has("CACHEDIR.TAG") ||
+           fs::equivalent(folder, cache_directory("scratch").parent_path(), absent);
+}
+
 class JobFinder {
 public:
-    JobFinder(const Locator& working_tree, Revision* baseline) : working_tree_(working_tree), baseline_(baseline) {}
+    JobFinder(const Locator& working_tree, Revision* baseline)
+        : working_tree_(working_tree), baseline_(baseline),
+          saved_jobs_(baseline != nullptr ? baseline->jobs() : std::vector<fs::path>{}) {}
 
     void add_word(const std::string& word) {
         const fs::path path = fs::absolute(word);
-        const bool held_jobs = !fs::is_regular_file(path) && !old_jobs_in(folder_at(path)).empty();
-        const bool is_folder = held_jobs || fs::is_directory(path);
-        const Whereabouts folder = folder_at(is_folder ? path : path.parent_path());
-        const std::set<fs::path> names = is_folder ? jobs_in(folder) : std::set{path.filename()};
-        if (names.empty() && !held_jobs) {
+        const std::size_t found = fs::is_regular_file(path) ? 0 : add_tree(path);
+        if (found == 0 && fs::is_directory(path)) {
             throw InputError("the folder {} holds no job", word);
         }
-        for (const fs::path& name : names) {
-            add_once(jobs, folder / name);
+        if (found == 0) {
+            const Whereabouts folder = folder_at(path.parent_path());
+            add_once(jobs, folder / path.filename());
+            named.insert(folder.now / path.filename());
+            add_once(folders_, folder);
         }
-        add_once(folders_, folder);
     }
 
     /// A shell's *.yaml cannot name a file that is gone, so naming all of a folder's jobs counts as naming the folder.
@@ -49,7 +61,7 @@ public:
                 gone.push_back(folder / name);
             }
         }
-        for (const fs::path& job : baseline_->jobs()) {
+        for (const fs::path& job : saved_jobs_) {
             gone.push_back({job, job});
         }
         for (const Whereabouts& job : gone) {
@@ -60,6 +72,7 @@ public:
     }
 
     std::vector<Whereabouts> jobs;
+    std::set<fs::path> named; ///< The files that the command line names one by one.
 
 private:
     static void add_once(std::vector<Whereabouts>& list, const Whereabouts& one) {
@@ -68,21 +81,77 @@ private:
         }
     }
 
+    /// Adds the jobs of a folder and of those below it. Returns how many either version has there.
+    std::size_t add_tree(const fs::path& top) {
+        const std::set<fs::path> ignored = ignored_by_git(top);
+        const Whereabouts start = folder_at(top);
+        std::set<Whereabouts> seen;
+        std::size_t found = 0;
+        for (std::queue<fs::path> waiting({top}); !waiting.empty(); waiting.pop()) {
+            check_interrupt();
+            const fs::path& path = waiting.front();
+            const Whereabouts folder = folder_at(path);
+            // A link that leads back up would bring in all that lies beside the folder that was named.
+            const bool above = path != top && std::ranges::mismatch(folder.now, start.now).in1 == folder.now.end();
+            if (above || !seen.insert(folder).second) {
+                continue;
+            }
+            std::set<fs::path> names = jobs_in(folder);
+            for (const fs::path& name : names) {
+                add_once(jobs, folder / name);
+            }
+            names.merge(old_jobs_in(folder));
+            if (!names.empty()) {
+                found += names.size();
+                add_once(folders_, folder);
+            }
+            std::set<fs::path> subfolders = old_subfolders_of(folder);
+            std::error_code absent;
+            for (const fs::directory_entry& entry : fs::directory_iterator(folder.now, absent)) {
+                // A submodule that is not checked out is an empty folder.
+                if (entry.is_directory(absent) && !fs::is_empty(entry, absent) && !is_a_tools_folder(entry) &&
+                    !ignored.contains(path / entry.path().filename())) {
+                    subfolders.insert(entry.path().filename());
+                }
+            }
+            for (const fs::path& name : subfolders) {
+                waiting.push(path / name);
+            }
+        }
+        return found;
+    }
+
+    /// Links to folders count too.
+    [[nodiscard]] std::set<fs::path> old_subfolders_of(const Whereabouts& folder) const {
+        std::set<fs::path> names = old_names_in(folder.before);
+        std::erase_if(names, [&](const fs::path& name) {
+            try {
+                return old_names_in(baseline_->real_path(folder.before / name)).empty();
+            } catch (const InputError&) {
+                // A loop of links, or a submodule that is not checked out, has nothing to run.
+                return true;
+            }
+        });
+        return names;
+    }
+
+    [[nodiscard]] std::set<fs::path> old_names_in(const fs::path& folder) const {
+        return baseline_ != nullptr ? baseline_->names_in(folder) : std::set<fs::path>{};
+    }
+
     [[nodiscard]] Whereabouts folder_at(const fs::path& path) const {
         const fs::path now = working_tree_.folder(path);
         const fs::path before = baseline_ != nullptr ? baseline_->real_path(path) : now;
         // The baseline may have known the folder by its real name alone.
-        return {now, before == now || baseline_->files_in(before).empty() ? now : before};
+        return {now, before == now || old_names_in(before).empty() ? now : before};
     }
 
     [[nodiscard]] std::set<fs::path> old_jobs_in(const Whereabouts& folder) const {
-        std::set<fs::path> names;
-        for (const fs::path& file :
-             baseline_ != nullptr ? baseline_->files_in(folder.before) : std::vector<fs::path>{}) {
-            if (looks_like_a_job(file, baseline_->locator())) {
-                names.insert(file.filename());
-            }
-        }
+        std::set<fs::path> names = old_names_in(folder.before);
+        std::erase_if(names, [&](const fs::path& name) {
+            const fs::path file = folder.before / name;
+            return std::ranges::count(saved_jobs_, file) == 0 && !is_meant_as_a_job(file, baseline_->locator());
+        });
         return names;
     }
 
@@ -92,7 +161,7 @@ private:
         std::erase_if(names, [&](const fs::path& name) { return !fs::exists(folder.now / name); });
         std::error_code absent;
         for (const fs::directory_entry& entry : fs::directory_iterator(folder.now, absent)) {
-            if (looks_like_a_job(entry.path())) {
+            if (is_meant_as_a_job(entry.path())) {
                 names.insert(entry.path().filename());
             }
         }
@@ -101,6 +170,7 @@ private:
 
     const Locator& working_tree_;
     Revision* baseline_;
+    std::vector<fs::path> saved_jobs_;
     std::vector<Whereabouts> folders_;
 };
 
@@ -139,29 +209,37 @@ fs::path whole_path(const fs::path& word) {
     return fs::is_directory(real) ? real : follow_links(path.parent_path(), link_on_disk) / path.filename();
 }
 
-std::vector<JobVersions> list_jobs(const std::vector<std::string>& words, const std::vector<std::string>& sets,
-                                   const Locator& working_tree, Revision* baseline) {
+JobList list_jobs(const std::vector<std::string>& words, const std::vector<std::string>& sets,
+                  const Locator& working_tree, Revision* baseline) {
     JobFinder finder(working_tree, baseline);
     std::ranges::for_each(words, [&](const std::string& word) { finder.add_word(word); });
     if (baseline != nullptr) {
         finder.add_vanished();
     }
     const auto as_shown = [](const fs::path& path) { return path.lexically_proximate(fs::current_path()); };
-    std::vector<JobVersions> jobs;
+    JobList list;
     for (const auto& [now, before] : finder.jobs) {
-        JobVersions& job = jobs.emplace_back(JobVersions{as_shown(now)});
+        JobVersions job{as_shown(now)};
         const bool was_there = baseline != nullptr && baseline->has(before);
-        if (fs::exists(now) || !was_there) {
-            job.now = load_job(job.path, sets, working_tree);
+        try {
+            job.now =
+                fs::exists(now) || !was_there ? std::optional(load_job(job.path, sets, working_tree)) : std::nullopt;
+        } catch (const InputError& error) {
+            if (finder.named.contains(now)) {
+                throw;
+            }
+            list.faulty.push_back({job.path, error.what()});
+            continue;
         }
         try {
             job.before = was_there ? std::optional(load_baseline_job(as_shown(before), sets, *baseline)) : std::nullopt;
         } catch (const InputError& error) {
             job.baseline_error = error.what();
         }
+        list.jobs.push_back(std::move(job));
     }
-    join_moved_jobs(jobs);
-    return jobs;
+    join_moved_jobs(list.jobs);
+    return list;
 }
 
 } // namespace gputune::gate

@@ -15,12 +15,23 @@ struct JobVersions {
     std::string baseline_error; ///< Why the baseline's file could not be read.
 };
 
+/// A job that was found in a folder, and cannot be read. It fails the check, and the others are still checked.
+struct FaultyJob {
+    fs::path path;
+    std::string reason;
+};
+
+struct JobList {
+    std::vector<JobVersions> jobs;
+    std::vector<FaultyJob> faulty;
+};
+
 /// As a Job's own path is spelt: absolute, with the links of its folder followed. Throws InputError for an empty word.
 fs::path whole_path(const fs::path& word);
 
-/// `words` are job files and folders of them. `baseline` may be null. It must outlive the jobs.
-/// Throws InputError for a job that is at fault in the working tree, or is in neither version.
-std::vector<JobVersions> list_jobs(const std::vector<std::string>& words, const std::vector<std::string>& sets,
-                                   const Locator& working_tree, Revision* baseline);
+/// `words` are job files, and folders that are searched to any depth. `baseline` may be null. It must outlive the jobs.
+/// Throws InputError for a file among `words` that is at fault in the working tree, or is in neither version.
+JobList list_jobs(const std::vector<std::string>& words, const std::vector<std::string>& sets,
+                  const Locator& working_tree, Revision* baseline);
 
 } // namespace gputune::gate

@@ -63,10 +63,23 @@ public:
         return links_->contains(path) ? std::optional(links_->at(path)) : std::nullopt;
     }
     fs::path locate(const fs::path& file) override { return copy_of(file); }
-    std::vector<fs::path> files_in(const fs::path& folder) override {
-        std::vector<fs::path> inside(files_.begin(), files_.end());
-        std::erase_if(inside, [&](const fs::path& file) { return file.parent_path() != folder; });
-        return inside;
+    std::set<fs::path> names_in(const fs::path& folder) override {
+        std::set<fs::path> names;
+        const auto add = [&](const fs::path& path) {
+            const std::optional<fs::path> name = name_below(folder, path);
+            if (name) {
+                names.insert(*name);
+            }
+            return name.has_value();
+        };
+        // What lies in a folder sorts straight after it.
+        for (auto file = files_.upper_bound(folder); file != files_.end() && add(*file);) {
+            ++file;
+        }
+        for (const auto& [link, target] : links_.value_or(FolderLinks{})) {
+            add(link);
+        }
+        return names;
     }
     [[nodiscard]] std::vector<fs::path> jobs() const override { return jobs_; }
 
@@ -81,6 +94,11 @@ private:
 };
 
 } // namespace
+
+std::optional<fs::path> name_below(const fs::path& folder, const fs::path& path) {
+    const auto [in_folder, in_path] = std::ranges::mismatch(folder, path);
+    return in_folder == folder.end() && in_path != path.end() ? std::optional(*in_path) : std::nullopt;
+}
 
 fs::path Revision::real_path(const fs::path& path) {
     return follow_links(path, [this](const fs::path& part) { return link_at(part); });

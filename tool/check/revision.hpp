@@ -5,6 +5,7 @@
 #include "db/store.hpp"
 #include "tool/check/links.hpp"
 
+#include <set>
 #include <vector>
 
 namespace gputune::gate {
@@ -21,8 +22,8 @@ public:
     virtual std::optional<fs::path> link_at(const fs::path& path) = 0;
     /// As Locator::file. What it names lasts as long as this object.
     virtual fs::path locate(const fs::path& file) = 0;
-    /// Its own files that lie directly in the folder, whose path must be a real one.
-    virtual std::vector<fs::path> files_in(const fs::path& folder) = 0;
+    /// The names of its own files and folders that lie directly in the folder, whose path must be a real one.
+    virtual std::set<fs::path> names_in(const fs::path& folder) = 0;
     /// The jobs that it is known to have protected, wherever they lie.
     [[nodiscard]] virtual std::vector<fs::path> jobs() const { return {}; }
 
@@ -31,6 +32,9 @@ public:
     /// For loading a job of this revision.
     Locator locator();
 };
+
+/// The name of the entry of `folder` that is `path` or holds it. Nothing for a path that is not below the folder.
+std::optional<fs::path> name_below(const fs::path& folder, const fs::path& path);
 
 /// What `check --save` keeps.
 struct Snapshot {

@@ -1,0 +1,87 @@
+#include "tool/check/job_shape.hpp"
+
+#include "profiler/base/text.hpp"
+#include "profiler/job/job_keys.hpp"
+#include "profiler/job/job_limits.hpp"
+#include "profiler/job/yaml_tree.hpp"
+#include "tool/session/output_guard.hpp"
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+namespace gputune::gate {
+namespace {
+
+/// Other formats have one or two of these keys by chance. A job has at least the first four.
+constexpr std::array<std::string_view, 5> telling_keys = {"source", "kernel", "block", "grid", "arguments"};
+constexpr std::string_view t1_key = "KernelSpecification";
+/// Each telling key is one sign of a job. So is naming a .cu file, and having only keys that a job may have.
+constexpr std::ptrdiff_t signs_needed = 4;
+
+bool is_nearly(std::string_view word, std::string_view key) {
+    return edit_distance(word, key) <= (key.size() > 5 ? 2 : 1);
+}
+
+std::span<const YamlNode> entries_if_map(const YamlNode& node) {
+    return node.kind == YamlNode::Kind::map ? node.entries() : std::span<const YamlNode>();
+}
+
+/// A job of several steps has some of the keys at the top, and the rest in each step.
+std::ptrdiff_t signs_in(const YamlNode& root, const YamlNode& step) {
+    const auto has = [&](const auto& test) {
+        return std::ranges::any_of(entries_if_map(root), test) || std::ranges::any_of(entries_if_map(step), test);
+    };
+    const auto has_key = [&](std::string_view key) {
+        return has([&](const YamlNode& entry) { return is_nearly(entry.key, key); });
+    };
+    const bool names_cuda = has([](const YamlNode& entry) { return ending_of(entry.scalar).starts_with(".cu"); });
+    return std::ranges::count_if(telling_keys, has_key) + (names_cuda ? 1 : 0);
+}
+
+bool has_shape_of_a_job(const YamlNode& root) {
+    const std::vector<std::string> known = keys_of(JobSection::job);
+    bool only_job_keys = true;
+    std::ptrdiff_t signs = 0;
+    for (const YamlNode& entry : entries_if_map(root)) {
+        if (is_nearly(entry.key, t1_key)) {
+            return true;
+        }
+        only_job_keys &= std::ranges::any_of(known, [&](const std::string& key) { return is_nearly(entry.key, key); });
+        for (const YamlNode& step : entry.items()) {
+            signs = std::max(signs, signs_in(root, step));
+        }
+    }
+    return signs + (only_job_keys ? 1 : 0) >= signs_needed;
+}
+
+/// For a file with bad syntax, or one that is too large. Text does not show how keys nest, so more is asked of it.
+bool has_words_of_a_job(const fs::path& file) {
+    std::string start(job_limits::file_bytes, '\0');
+    std::ifstream(file).read(start.data(), std::ssize(start));
+    // Without these a key reads the same in YAML and JSON, however it is quoted, and in UTF-16.
+    std::erase_if(start, [](unsigned char letter) { return letter <= ' ' || letter == '"' || letter == '\''; });
+    const auto has_key = [&](std::string_view key) { return start.find(std::string(key) + ":") != std::string::npos; };
+    const auto keys = std::ranges::count_if(telling_keys, has_key);
+    const bool names_cuda = has_key("source") && start.find(".cu") != std::string::npos;
+    return has_key(t1_key) || keys == std::ssize(telling_keys) || (names_cuda && keys + 1 >= signs_needed);
+}
+
+} // namespace
+
+bool is_meant_as_a_job(const fs::path& file, const Locator& locate) {
+    if (const std::string ending = ending_of(file); ending != ".yaml" && ending != ".yml" && ending != ".json") {
+        return false;
+    }
+    const fs::path contents = locate(file);
+    if (std::error_code absent; !fs::is_regular_file(contents, absent) || is_written_by_gputune(contents)) {
+        return false;
+    }
+    try {
+        return has_shape_of_a_job(parse_yaml(read_settings(contents, file, job_limits::file_bytes, ""), file));
+    } catch (const InputError&) {
+        return has_words_of_a_job(contents);
+    }
+}
+
+} // namespace gputune::gate

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "profiler/job/locator.hpp"
+
+namespace gputune::gate {
+
+/// Whether a file in a folder was meant as a job. That is also true of one with a misspelt or missing key, or with bad
+/// syntax, which the gate must report and not pass over. The path is absolute.
+bool is_meant_as_a_job(const fs::path& file, const Locator& locate = in_place);
+
+} // namespace gputune::gate
