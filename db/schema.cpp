@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 namespace gputune {
 namespace {
@@ -138,7 +139,7 @@ std::shared_ptr<Connection> connect_to_write(const fs::path& path, Migrations mi
     connection->script("PRAGMA foreign_keys = ON");
     if (connection->integer("SELECT 1 FROM baselines LIMIT 1")) {
         // A copy of a store with sources may be open to all. One that is another user's is not ours to change.
-        connection->make_private();
+        std::ignore = connection->make_private();
     }
     return connection;
 }

@@ -146,14 +146,14 @@ TEST_CASE_FIXTURE(TunedProject, "init --force replaces only a job, and best --lo
 }
 
 TEST_CASE_FIXTURE(TunedProject, "every output can be written again over its earlier version") {
-    for (Words words : std::vector<Words>{{"report", "-o", "report.json"},
-                                          {"report", "--format", "t4", "-o", "t4.json"},
-                                          {"report", "-o", "report.html"},
-                                          {"profile", "twice.job", "-o", "text.json"},
-                                          {"profile", "twice.job", "--json", "-o", "profile.json"},
-                                          {"run", "twice.job", "--trace", "trace.json"},
-                                          {"best", "twice.job", "--format", "macros", "-o", "macros.h"},
-                                          {"best", "twice.job", "--format", "flags", "-o", "flags.inc"}}) {
+    for (const Words& words : std::vector<Words>{{"report", "-o", "report.json"},
+                                                 {"report", "--format", "t4", "-o", "t4.json"},
+                                                 {"report", "-o", "report.html"},
+                                                 {"profile", "twice.job", "-o", "text.json"},
+                                                 {"profile", "twice.job", "--json", "-o", "profile.json"},
+                                                 {"run", "twice.job", "--trace", "trace.json"},
+                                                 {"best", "twice.job", "--format", "macros", "-o", "macros.h"},
+                                                 {"best", "twice.job", "--format", "flags", "-o", "flags.inc"}}) {
         succeed(words);
         succeed(words);
     }
