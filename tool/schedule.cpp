@@ -1,3 +1,4 @@
+#include "profiler/base/interrupt.hpp"
 #include "profiler/base/text.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/schedule/timeline_output.hpp"
@@ -64,6 +65,7 @@ public:
             }
             throw;
         }
+        check_interrupt();
         trace.add(outcome.title, outcome.timeline);
         trace.finish();
         if (common_.json) {

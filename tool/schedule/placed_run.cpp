@@ -1,3 +1,4 @@
+#include "profiler/base/interrupt.hpp"
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
 #include "tool/output/terminal.hpp"
@@ -149,6 +150,7 @@ private:
                 {{"name", task.name}, {"job", task.job->name}, {"count", task.count}, {"devices", Json::array()}});
         }
         for_each_choice([&](std::size_t task, std::size_t device) {
+            check_interrupt();
             const std::vector<SizedTime>& measured = times[{task, device}];
             const auto typical = measured.empty() ? std::nullopt : std::optional(typical_time(measured));
             if (typical) {
