@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(gputune VERSION 0.1.1 DESCRIPTION "Profiler and autotuner for CUDA kernels" LANGUAGES C CXX)
+project(gputune VERSION 0.2.0 DESCRIPTION "Profiler and autotuner for CUDA kernels" LANGUAGES C CXX)
 
 option(GPUTUNE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GPUTUNE_WERROR "Treat warnings as errors" OFF)

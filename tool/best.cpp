@@ -1,6 +1,7 @@
 #include "profiler/base/text.hpp"
 #include "tool/best/build_settings.hpp"
 #include "tool/best/lock_file.hpp"
+#include "tool/best/old_winner.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/report/escape.hpp"
 #include "tool/report/filter.hpp"
@@ -17,6 +18,7 @@ namespace {
 struct CaseChoice {
     Subject subject;
     std::optional<Choice> choice;
+    std::optional<std::string> objection; ///< Why the stored winner is no choice.
 };
 
 /// As Make and Ninja read a path in a file of dependencies.
@@ -70,11 +72,12 @@ public:
             if (format_ == "json" && output_.empty()) {
                 fmt::print("{}", answer_json(cases));
             }
-            throw NegativeAnswer("{}; run gputune tune{}{}", describe_choice(refused->choice, refused->subject),
+            throw NegativeAnswer("{}; run gputune tune{}{}",
+                                 refused->objection.value_or(describe_choice(refused->choice, refused->subject)),
                                  from_lock_ ? " and gputune best --lock" : "",
                                  refused->choice ? ", or accept it unverified with --nearest" : "");
         }
-        for (const auto& [subject, choice] : cases) {
+        for (const auto& [subject, choice, objection] : cases) {
             if (choice->match != Match::exact) {
                 say(fmt::format("{}: {}, and has not been verified here", name_of(choice->match),
                                 describe_choice(choice, subject)));
@@ -150,7 +153,9 @@ private:
             Subject subject(one_case, own != entries.end() ? own->context.device : device);
             std::optional<Choice> choice =
                 store ? choose_from_store(*store, subject) : choose_from_lock(entries, subject);
-            cases.push_back({std::move(subject), std::move(choice)});
+            auto objection =
+                choice ? objection_to(*choice, subject, common_.device, common_.timeout_ms()) : std::nullopt;
+            cases.push_back({std::move(subject), objection ? std::nullopt : std::move(choice), std::move(objection)});
         }
         return cases;
     }
@@ -177,8 +182,8 @@ private:
     [[nodiscard]] std::string answer_for_build(const std::vector<CaseChoice>& cases) const {
         std::vector<BuildSettings> settings;
         settings.reserve(cases.size());
-        for (const auto& [subject, choice] : cases) {
-            settings.emplace_back(subject, *choice);
+        for (const CaseChoice& one : cases) {
+            settings.emplace_back(one.subject, *one.choice);
         }
         return format_ == "header"  ? settings_header(settings, namespace_)
                : format_ == "flags" ? settings_flags(settings.front())
@@ -208,7 +213,8 @@ private:
         const fs::path path = lock_path_of(job_);
         const std::optional<Store> store = Store::open_to_read(common_.store_path());
         std::vector<Answer> before = fs::exists(path) ? read_lock(path) : std::vector<Answer>{};
-        const LockUpdate update = store ? update_lock(std::move(before), *store, job, common_.device) : LockUpdate{};
+        const LockUpdate update =
+            store ? update_lock(std::move(before), *store, job, common_.device, common_.timeout_ms()) : LockUpdate{};
         std::ranges::for_each(update.warnings, say);
         if (update.complete_devices == 0) {
             throw NegativeAnswer("{} holds no exact match of {} to lock; run gputune tune first", common_.store_path(),

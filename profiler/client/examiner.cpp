@@ -89,6 +89,7 @@ MeasureRequest Examiner::assemble(Station& station, const Compiled& compiled, in
     // Only now are the sizes and values known that come from files.
     compile_for(job.pipeline, station, request.variant, nullptr, stop);
     variables_.add_to(request.variant, station, stop);
+    note_variables(request.variant);
     if (!job.reference || !needs_more_than_expectations(request.variant) || only_expect_can_verify(request, station)) {
         return request;
     }
@@ -109,6 +110,16 @@ MeasureRequest Examiner::assemble(Station& station, const Compiled& compiled, in
     });
     request.references.push_back({std::move(reference), "the reference kernel"});
     return request;
+}
+
+void Examiner::note_variables(const Variant& variant) {
+    const std::scoped_lock lock(facts_mutex_);
+    for_each_output(variant, [&](const Buffer& output) {
+        if (output.is_variable && output.verify != Verify::never && output.expected) {
+            variables_with_expect_.insert(output.name);
+        }
+        has_other_variables_ |= output.is_variable && output.verify != Verify::never && !output.expected;
+    });
 }
 
 bool Examiner::only_expect_can_verify(const MeasureRequest& request, const Station& station) const {
@@ -274,14 +285,20 @@ std::string Examiner::truth() const {
             (buffer.verify == Verify::never ? unverified : expected).push_back(buffer.name);
         }
     }
-    if (unverified.size() == job.pipeline.buffers.size()) {
+    bool has_others = expected.size() + unverified.size() < job.pipeline.buffers.size();
+    {
+        const std::scoped_lock lock(facts_mutex_);
+        expected.insert(expected.end(), variables_with_expect_.begin(), variables_with_expect_.end());
+        has_others = has_others || has_other_variables_;
+    }
+    if (expected.empty() && !has_others) {
         return "nothing, since the job verifies no buffer";
     }
     std::vector<std::string> parts;
     if (!expected.empty()) {
         parts.push_back("`expect` for " + join(expected, ", "));
     }
-    if (expected.size() + unverified.size() < job.pipeline.buffers.size()) {
+    if (has_others) {
         parts.push_back((job.reference ? "the reference kernel" : anchor_name()) +
                         (expected.empty() ? "" : " for the rest"));
     }

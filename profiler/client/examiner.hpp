@@ -46,6 +46,7 @@ private:
                                           const std::stop_token& stop);
     /// With its data, and with the job's reference kernel if it needs one.
     MeasureRequest assemble(Station& station, const Compiled& compiled, int draw, const std::stop_token& stop);
+    void note_variables(const Variant& variant);
     void add_anchor(MeasureRequest& request, Variant anchor) const;
     bool default_has_variables(Station& station, const std::stop_token& stop);
     std::optional<Fault> find_anchor(Station& station, const Config& last_resort, const std::stop_token& stop);
@@ -69,6 +70,8 @@ private:
     mutable std::mutex facts_mutex_;
     Config anchor_config_;
     std::set<std::string> notes_;
+    std::set<std::string> variables_with_expect_;
+    bool has_other_variables_ = false; ///< That are verified.
     /// The anchor's, on the first draw, with a hash of the expectations that it holds for.
     std::optional<std::pair<Hash, std::optional<Roundings>>> rounding_;
 };

@@ -37,12 +37,17 @@ void write_one_of_everything(const Store& store) {
     save_online_arms(store, "scale", "Sample GPU", {{256, {9, -1.5, 0.25}}});
 }
 
-void check_one_of_everything(const Store& store) {
+void check_one_of_everything(const Store& store, bool is_of_version_1 = false) {
     const Winner winner = stored_winner(store, samples::context()).value();
     CHECK((winner.config == samples::block(64) && winner.ties == std::vector<Config>{samples::block(128)}));
     CHECK((winner.time_ms.high == 1.5 * 1.02 && winner.default_ms == 3 && winner.speedup->low == 1.9));
     CHECK((winner.steps.at(0).block[0] == 128 && winner.steps[0].dynamic_shared == 256));
-    CHECK(reusable_trials(store, samples::context()).at(1).reason == "y[3] is 0");
+    // Trials that were weakly verified only guide a search.
+    const bool weak = store.connection().integer("SELECT weakly_verified FROM runs") != 0;
+    CHECK(weak == is_of_version_1);
+    CHECK(reusable_trials(store, samples::context()).size() == (weak ? 0 : 2));
+    CHECK(related_histories(store, samples::context()).size() == (weak ? 1 : 0));
+    CHECK(samples::rows_in(store, "trials WHERE reason = 'y[3] is 0'") == 1);
     CHECK(current_contexts(store, "blas::axpy").at(0).context.device.sms == 132);
     CHECK(current_profiles(store).at(0).kernels.at(0).advice.at(0) == "Try COARSEN.");
     CHECK(stored_ceilings(store, samples::gpu())->flops_per_second.at("fp32") == 6e13);
@@ -68,9 +73,10 @@ TEST_CASE("the stores that released versions wrote can be read and added to") {
     int stores = 0;
     for (const fs::directory_entry& fixture : fs::directory_iterator(test_data("db"))) {
         const fs::path copy = box.write(fixture.path().filename(), read_file(fixture.path()));
-        check_one_of_everything(*Store::open_to_read(copy));
+        const bool is_of_version_1 = copy.stem() == "version-1";
+        check_one_of_everything(*Store::open_to_read(copy), is_of_version_1);
         const Store store = Store::open_to_write(copy);
-        check_one_of_everything(store);
+        check_one_of_everything(store, is_of_version_1);
         write_one_of_everything(store);
         CHECK(samples::rows_in(store, "winners") == 2);
 

@@ -3,7 +3,7 @@
 #include "db/encoding.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/job/yaml_tree.hpp"
-#include "tool/best/choice.hpp"
+#include "tool/best/old_winner.hpp"
 #include "tool/report/filter.hpp"
 
 #include <nlohmann/json.hpp>
@@ -160,7 +160,7 @@ std::vector<Answer> read_lock(const fs::path& path, const Locator& locate) {
 }
 
 LockUpdate update_lock(std::vector<Answer> entries, const Store& store, const Job& job,
-                       const std::string& device_filter) {
+                       const std::string& device_filter, double timeout_ms) {
     LockUpdate update{std::move(entries)};
     std::set<std::string> complete;
     std::map<std::string, std::vector<std::string>> gaps;
@@ -174,7 +174,12 @@ LockUpdate update_lock(std::vector<Answer> entries, const Store& store, const Jo
             const Subject subject(one_case, device);
             source = subject.context.source;
             const std::optional<Choice> choice = choose_from_store(store, subject);
-            if (choice && choice->match == Match::exact) {
+            const auto objection =
+                choice ? objection_to(*choice, subject, device.kind == DeviceKind::cpu ? "cpu" : "", timeout_ms)
+                       : std::nullopt;
+            if (objection) {
+                missing.push_back(fmt::format("not locked for {}: {}", device.name, *objection));
+            } else if (choice && choice->match == Match::exact) {
                 replace_entry(update.entries, choice->origin);
             } else {
                 missing.push_back(fmt::format("not locked for {}: {}", device.name, describe_choice(choice, subject)));

@@ -20,8 +20,9 @@ struct LockUpdate {
 };
 
 /// Adds the store's exact matches for the job to the entries that were locked before. It needs no device, because the
-/// store knows each one's properties. Entries of other devices stay, as a colleague may have locked them.
+/// store knows each one's properties. Entries of other devices stay, as a colleague may have locked them. Only a winner
+/// that was weakly verified is run.
 LockUpdate update_lock(std::vector<Answer> entries, const Store& store, const Job& job,
-                       const std::string& device_filter);
+                       const std::string& device_filter, double timeout_ms);
 
 } // namespace gputune

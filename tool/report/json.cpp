@@ -84,6 +84,7 @@ Json tuning_json(const TuningSummary& tuning) {
     json["best"] = json["default"] = json["speedup"] = nullptr;
     if (tuning.answer) {
         add_winner(json, tuning.answer->winner);
+        json["best"]["weakly_verified"] = tuning.answer->weakly_verified;
     }
     json["last_run"] = {{"started", tuning.run.started},
                         {"commit", tuning.run.commit},

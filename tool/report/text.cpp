@@ -122,16 +122,20 @@ std::string why_no_winner(const TuningSummary& tuning) {
     return tuning.run.stop.empty() ? "(not finished: run tune again)" : "(no configuration works)";
 }
 
+std::string doubt_about(const Answer& answer) {
+    return answer.weakly_verified ? " (weakly verified: run tune again)" : "";
+}
+
 void add_overview(Document& document, const std::vector<TuningSummary>& tunings) {
     std::vector<Cells> rows;
     for (const TuningSummary& tuning : tunings) {
         const Context& context = tuning.stored.context;
         const Winner winner = tuning.answer ? tuning.answer->winner : Winner{};
-        rows.push_back({context.job, size_label(context), context.device.name, time_or_nothing(winner.time_ms.value),
-                        time_or_nothing(winner.default_ms),
-                        winner.speedup ? fmt::format("{:.2f}x", winner.speedup->value) : "",
-                        std::to_string(tuning.trial_count()),
-                        tuning.answer ? choices_in(winner.config, tuning) : why_no_winner(tuning)});
+        rows.push_back(
+            {context.job, size_label(context), context.device.name, time_or_nothing(winner.time_ms.value),
+             time_or_nothing(winner.default_ms), winner.speedup ? fmt::format("{:.2f}x", winner.speedup->value) : "",
+             std::to_string(tuning.trial_count()),
+             tuning.answer ? choices_in(winner.config, tuning) + doubt_about(*tuning.answer) : why_no_winner(tuning)});
     }
     std::ranges::stable_sort(rows, {}, [](const Cells& row) { return std::tie(row[0], row[2]); });
     document.table({"job", "size", "device", ">best", ">default", ">speed-up", ">trials", "configuration"}, rows);
@@ -143,7 +147,7 @@ void add_facts(Document& document, const TuningSummary& tuning) {
         const Winner& winner = tuning.answer->winner;
         facts.emplace_back("best", fmt::format("{} (95%: {} to {})  {}", format_time(winner.time_ms.value),
                                                format_time(winner.time_ms.low), format_time(winner.time_ms.high),
-                                               to_string(winner.config)));
+                                               to_string(winner.config) + doubt_about(*tuning.answer)));
         if (winner.default_config) {
             facts.emplace_back("default",
                                fmt::format("{}  {}", winner.default_ms ? format_time(*winner.default_ms) : "fails",

@@ -1,6 +1,7 @@
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/client/slicing.hpp"
+#include "tool/output/checks.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/schedule/job_run.hpp"
 #include "tool/schedule/timeline_output.hpp"
@@ -64,10 +65,8 @@ std::vector<double> shares_of(const PlanRecord& plan) {
     }
 }
 
-/// The first device's configuration is verified against the job's truth, and the others' through the joined outputs.
 std::vector<SplitDevice> compile_for_each(std::deque<ChosenJob>& chosen, const Devices& devices) {
     std::vector<SplitDevice> parts(devices.size());
-    verify_chosen(chosen.front(), [](MeasureRequest&) {});
     for (std::size_t device = 0; device < devices.size(); ++device) {
         auto compiled = chosen[device].compile();
         if (const auto* reason = std::get_if<std::string>(&compiled)) {
@@ -93,6 +92,8 @@ void time_split(Outcome& outcome, std::deque<ChosenJob>& chosen, const Devices& 
         .rebalance = settings.split != SplitChoice::even,
         .verify_meanwhile = split && settings.iterations > 1 && std::ranges::none_of(devices.stations, is_cpu),
         .on_note = say};
+    // The first device's configuration is verified against the job's truth, and the others' through the joined outputs.
+    const std::vector<OutputCheck> checks = verify_chosen(chosen.front(), [](MeasureRequest&) {}).checks;
     const std::vector<SplitDevice> parts = compile_for_each(chosen, devices);
     Hasher hasher;
     std::ranges::for_each(chosen, [&](const ChosenJob& one) { hasher.add(one.fingerprint()); });
@@ -117,7 +118,8 @@ void time_split(Outcome& outcome, std::deque<ChosenJob>& chosen, const Devices& 
                          {"shares", result.next_shares},
                          {"reused", earlier.has_value()},
                          {"even_ms", split ? Json(even_ms) : Json()},
-                         {"lost", result.lost}});
+                         {"lost", result.lost},
+                         {"verification", checks_to_json(checks)}});
     std::ranges::transform(result.iterations, std::back_inserter(outcome.json["iterations"]), iteration_json);
     outcome.text = styled(outcome.title, Style::bold) + "\n";
     for (std::size_t device = 0; device < devices.size(); ++device) {
@@ -149,6 +151,7 @@ void time_split(Outcome& outcome, std::deque<ChosenJob>& chosen, const Devices& 
         split ? fmt::format(", and {} against the unsliced run.\n",
                             count_of(std::ranges::count(result.iterations, true, &Iteration::verified), "iteration"))
               : ".\n";
+    outcome.text += checks_text(checks, "    ");
 }
 
 } // namespace

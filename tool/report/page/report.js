@@ -44,6 +44,7 @@ function headline(tuning) {
     searched,
     div("", soft(best.ties.length > 0 ? `Winner, tied with ${best.ties.length} more` : "Winner"),
       settings(best.config).map((text) => element("span", { className: "chip code" }, text)),
+      best.weakly_verified && soft("Weakly verified, by a version before 0.2.0. Run tune again."),
       best.launches.slice(0, 4).map((launch) => soft(launchText(launch)))));
 }
 
