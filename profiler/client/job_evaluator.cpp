@@ -188,7 +188,11 @@ bool JobEvaluator::gains_from_draws(const MeasureRequest& request) const {
 void JobEvaluator::verify_on_draw(Trial& trial, Station& station, int draw, const std::stop_token& stop) {
     Reply reply;
     try {
-        auto request = std::get<MeasureRequest>(examiner_.prepare(station, trial.config, nullptr, stop, draw));
+        auto prepared = examiner_.prepare(station, trial.config, nullptr, stop, draw);
+        if (std::holds_alternative<Fault>(prepared)) {
+            return;
+        }
+        auto& request = std::get<MeasureRequest>(prepared);
         add_streams(station, request, examiner_.resolver().job(), trial.config, nullptr, stop);
         request.sampling = {.max_samples = 0};
         request.last_use_of_data = is_large(request.variant);

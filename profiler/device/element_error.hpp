@@ -23,7 +23,7 @@ struct Allowance {
     double least_ulp = 0;     ///< The last place of the smallest numbers.
     double bias_relative = 0; ///< Bias is counted in units of one last place plus this share of the work.
     double typical_work = 0;  ///< Elements with this much work count as large.
-    double float_floor = 0;   ///< What `floor` would be if no arithmetic were narrower than float.
+    double float_floor = 0;   ///< Of a 16-bit output: what `floor` would be if all arithmetic were in float.
 };
 
 template <class Real>
@@ -49,14 +49,16 @@ GPUTUNE_ANYWHERE Real smaller(Real one, Real other) {
 
 namespace tally {
 enum Sum : std::uint8_t {
-    outside,      ///< Beyond all that is allowed.
-    beyond_float, ///< Beyond what would be allowed if no arithmetic were narrower than float.
-    lost,         ///< Within the floor, but far beyond the element's own allowance.
-    noisy,        ///< Not lost, but off by more than a last place and by a good part of its own allowance.
-    stuck,        ///< It still holds its fill, which is about a last place or more from what is expected.
-    rounded,      ///< A large element that is not the nearest number to what is expected, nor its fill.
-    upward,       ///< The errors, in units of bias.
-    outward,      ///< The same, counted away from zero.
+    outside,         ///< Beyond all that is allowed.
+    beyond_float,    ///< Beyond what would be allowed if no arithmetic were narrower than float.
+    lost,            ///< Within the floor, but far beyond the element's own allowance.
+    noisy,           ///< Not lost, but off by more than a last place and by a good part of its own allowance.
+    stuck,           ///< It still holds its fill, which is about a last place or more from what is expected.
+    rounded,         ///< A large element that is not the nearest number to what is expected, nor its fill.
+    floored,         ///< Beyond its own allowance, and beyond `float_floor`.
+    floored_outward, ///< Of those, how many more lie further from zero than nearer to it.
+    upward,          ///< The errors, in units of bias.
+    outward,         ///< The same, counted away from zero.
     bias_squares,
     sum_count
 };
@@ -134,8 +136,10 @@ GPUTUNE_ANYWHERE ErrorTally<Real> judge_error(const Allowance& allowance, Real a
     const Real rounded = error > Real(0.55) * ulp ? large : 0;
     const Real bias_unit = larger(ulp + Real(allowance.bias_relative) * work, least);
     const Real bias = (1 - needs_floor) * smaller<Real>(larger<Real>((actual - expected) / bias_unit, -2), 2);
-    return {{Real(error <= allowed ? 0 : 1), Real(error <= allowed_in_float ? 0 : 1), lost, noisy, stuck, rounded, bias,
-             expected < 0 ? -bias : bias, bias * bias},
+    const Real floored = error > Real(allowance.float_floor) ? needs_floor : 0;
+    return {{Real(error <= allowed ? 0 : 1), Real(error <= allowed_in_float ? 0 : 1), lost, noisy, stuck, rounded,
+             floored, (actual > expected) == (expected > 0) ? floored : -floored, bias, expected < 0 ? -bias : bias,
+             bias * bias},
             {same_bits<BitsOf<Real>>(error / larger(allowed, least)), same_bits<BitsOf<Real>>(lost * error),
              same_bits<BitsOf<Real>>(noisy * error)}};
 }

@@ -48,6 +48,11 @@ template <class gp_T, int gp_k = gp_kind<gp_T>::gp_value> struct gp_slot {
 template <class gp_T> struct gp_slot<gp_T, 3> {
     enum : gp_word { gp_value = 8 * 65536 + sizeof(gp_pointee((gp_T)gp_instance<gp_T>())) / 16 * 16 + 3 };
 };
+template <class gp_T> struct gp_number { typedef gp_T gp_type; };
+template <class gp_T, unsigned long gp_n> struct gp_number<gp_T[gp_n]> : gp_number<gp_T> {};
+#define GPUTUNE_VECTOR(gp_V, gp_T) template <> struct gp_number<::gp_V> { typedef gp_T gp_type; };
+GPUTUNE_VECTOR(float2, float) GPUTUNE_VECTOR(float3, float) GPUTUNE_VECTOR(float4, float)
+GPUTUNE_VECTOR(double2, double) GPUTUNE_VECTOR(double3, double)
 template <int gp_n, class gp_T, class... gp_Rest> struct gp_nth : gp_nth<gp_n - 1, gp_Rest...> {};
 template <class gp_T, class... gp_Rest> struct gp_nth<0, gp_T, gp_Rest...> { typedef gp_T gp_type; };
 template <class gp_F> struct gp_kernel;
@@ -85,9 +90,9 @@ std::string signature_probe(const CompileRequest& request) {
         }
     }
     for (std::size_t s = 0; s < request.symbols.size(); ++s) {
-        fields +=
-            fmt::format("    gputune_probe::gp_word gp_symbol_{} = gputune_probe::gp_slot<decltype(&{})>::gp_value;\n",
-                        s, request.symbols[s]);
+        fields += fmt::format("    gputune_probe::gp_word gp_symbol_{} = gputune_probe::gp_slot<"
+                              "gputune_probe::gp_number<decltype({})>::gp_type*>::gp_value;\n",
+                              s, request.symbols[s]);
     }
     return fmt::format("{}#ifdef __CUDACC_RTC__\n"
                        "#define GPUTUNE_OFFSET(gp_T, gp_m) ((gputune_probe::gp_word)__INTADDR__(&((gp_T*)0)->gp_m))\n"

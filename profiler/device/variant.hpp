@@ -49,6 +49,10 @@ struct Rounding {
     double relative = 0;      ///< For Allowance::relative.
     double bias_relative = 0; ///< For Allowance::bias_relative.
     double bias_ulps = 0;     ///< Added to the mean error that is allowed.
+    /// Whether all of `bias_ulps` applies even to errors that show no noise, as where a sum of terms of one sign
+    /// stalls.
+    bool may_drift = false;
+    bool adds_in_place = false; ///< An update is rounded many times, each at the size of the fill.
 };
 
 enum class Merge : std::uint8_t { none, sum, min, max };

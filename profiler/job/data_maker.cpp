@@ -103,11 +103,18 @@ Scalar DataMaker::expected_type_in(const DataSpec& data, Scalar type) {
     return is_floating(stored) == is_floating(type) && size_of(stored) > size_of(type) ? stored : type;
 }
 
+bool DataMaker::is_fixed(const DataSpec& data) const {
+    const auto is_constant = [&](const std::string& name) {
+        return scope_.find(name) != nullptr && find_setting(config_, name) == nullptr;
+    };
+    return std::ranges::all_of(data.terms,
+                               [&](const Expression& term) { return std::ranges::all_of(term.names(), is_constant); });
+}
+
 Numbers DataMaker::expected(const BufferSpec& buffer) {
     Numbers numbers = shape(buffer);
     const DataSpec& data = buffer.expect;
-    const auto is_read = [&](const BufferSpec& other) { return data.terms.front().uses(other.name); };
-    if (!data || (draw_ != 0 && (data.kind != DataKind::formula || std::ranges::none_of(pipeline_.buffers, is_read)))) {
+    if (!data || (draw_ != 0 && is_fixed(data))) {
         return numbers;
     }
     numbers.type = expected_type_in(data, numbers.type);

@@ -22,9 +22,10 @@ struct Numbers {
 class DataMaker {
 public:
     /// With no `store`, there are no blobs, and what only a file could tell is zero. Each `draw` has other random
-    /// fills, and only draw 0 has the expectations that do not follow them.
-    DataMaker(const Pipeline& pipeline, const Scope& scope, DataStore* store, int draw = 0)
-        : pipeline_(pipeline), scope_(scope), store_(store), draw_(draw) {}
+    /// fills, and only draw 0 has the expectations that may have been copied from a run on its data. `scope` has
+    /// `config` in it.
+    DataMaker(const Pipeline& pipeline, const Scope& scope, const Config& config, DataStore* store, int draw)
+        : pipeline_(pipeline), scope_(scope), config_(config), store_(store), draw_(draw) {}
 
     /// The type and count alone.
     Numbers shape(const BufferSpec& buffer);
@@ -36,6 +37,8 @@ public:
     std::string value(const ArgumentSpec& argument);
 
 private:
+    /// Whether it names nothing but constants, as a number or a file does.
+    [[nodiscard]] bool is_fixed(const DataSpec& data) const;
     const DataFile& file_of(const DataSpec& data);
     /// For a file or a list.
     std::size_t count_in(const DataSpec& data, Scalar type);
@@ -47,6 +50,7 @@ private:
 
     const Pipeline& pipeline_;
     const Scope& scope_;
+    const Config& config_;
     DataStore* store_;
     int draw_;
     std::map<const BufferSpec*, std::optional<Numbers>> filled_; ///< Nothing while it is being filled.

@@ -26,7 +26,7 @@ public:
     VariantBuilder(const BoundJob& job, const LoadedPipeline& pipeline, const Config& config, DataStore* store,
                    int draw)
         : job_(job), pipeline_(pipeline), spec_(*pipeline.spec), config_(config), scope_(Scope(job.scope).add(config)),
-          data_(spec_, scope_, store, draw), with_data_(store != nullptr), holder_(spec_.buffers.size()) {
+          data_(spec_, scope_, config, store, draw), with_data_(store != nullptr), holder_(spec_.buffers.size()) {
         std::iota(holder_.begin(), holder_.end(), 0);
     }
 

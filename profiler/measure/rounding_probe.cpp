@@ -74,6 +74,14 @@ double pooled(std::size_t count, const auto& term) {
     return terms.empty() ? 0 : median(std::move(terms));
 }
 
+/// How far the variant's own results scatter.
+struct Noise {
+    double level = 0;            ///< From arithmetic narrower than float, as a share of each element's scale.
+    double ulps = 0;             ///< The same in last places.
+    double any_ulps = 0;         ///< Whatever its cause.
+    bool is_known_error = false; ///< A truth other than the variant confirms it.
+};
+
 /// What the runs show of one output. An element's sensitivity is the root of the sum of the squares of what each input
 /// contributes to it, and is what its rounding error is in proportion to, however much of it cancels.
 class OutputProbe {
@@ -127,6 +135,7 @@ public:
         const double steps = together > 0 ? together / typical_sensitivity() : 0;
         of_one_sign_ = std::min(precision_.ceiling, precision_.sum_epsilon *
                                                         (inputs_.repeat() ? steps * steps / 2 : std::min(steps, 64.0)));
+        terms_share_a_sign_ = steps > 3;
         add_changes(movement, 2 / (step * sum_factor()));
     }
 
@@ -160,8 +169,8 @@ public:
     [[nodiscard]] bool has_expect() const { return static_cast<bool>(output_.buffer.expected); }
     [[nodiscard]] bool is_narrow() const { return precision_.is_narrow; }
 
-    /// Turns the sensitivities into allowances. `noise` is a level, and `noise_ulps` the same in last places.
-    Rounding finish(double noise, double noise_ulps) && {
+    /// Turns the sensitivities into allowances.
+    Rounding finish(const Noise& noise) && {
         // The tails of a million errors, on both sides of a comparison, in an order that may be worse than this one.
         constexpr double deviations = 12;
         // Six runs can make one sensitivity look this many times too small.
@@ -175,7 +184,9 @@ public:
             .relative = inputs_.empty() ? precision_.ceiling : of_one_sign_,
             .bias_relative = inputs_.empty() ? precision_.ceiling
                                              : std::max(2 * of_one_sign_, 8 * precision_.sum_epsilon * condition()),
-            .bias_ulps = deviations / 2 * std::max(noise_ulps - 1, 0.0)};
+            .bias_ulps = deviations / 2 * std::max(noise.ulps - 1, 0.0),
+            .may_drift = noise.is_known_error || terms_share_a_sign_,
+            .adds_in_place = inputs_.empty() || noise.any_ulps > 1};
         const double generous = precision_.is_narrow ? 2 * precision_.epsilon : allowance_.relative;
         const double ceiling = precision_.is_narrow ? 3 * precision_.epsilon : precision_.ceiling;
         const double rms = output_.buffer.verify == Verify::sum ? 0 : expected_.summary.work_rms;
@@ -185,7 +196,7 @@ public:
                              const double scale = work + sensitivity;
                              const double allowed =
                                  summing * sensitivity + std::min(generous * sensitivity, ceiling * (work + rms)) +
-                                 deviations * noise * std::clamp(usual_scale, scale, bad_luck * scale);
+                                 deviations * noise.level * std::clamp(usual_scale, scale, bad_luck * scale);
                              return std::isfinite(allowed) ? allowed : 0;
                          });
         return rounding;
@@ -245,6 +256,7 @@ private:
     Sample wanted_sample_;
     Sample work_sample_;
     double of_one_sign_ = 0;
+    bool terms_share_a_sign_ = false;
 };
 
 Sample difference_of(Sample one, const Sample& other) {
@@ -272,17 +284,12 @@ public:
         }
         RoundingRequest::Answer answer;
         for (std::size_t index = 0; index < outputs_.size(); ++index) {
-            answer[outputs_[index].name()] = std::move(outputs_[index]).finish(noises[index].level, noises[index].ulps);
+            answer[outputs_[index].name()] = std::move(outputs_[index]).finish(noises[index]);
         }
         return answer;
     }
 
 private:
-    struct Noise {
-        double level = 0;
-        double ulps = 0;
-    };
-
     void launch(const Movement& movement) {
         staged_.restore();
         staged_.poison(reference_poison);
@@ -367,13 +374,14 @@ private:
             const bool has_error = output.has_expect() || !is_own_reference_;
             const bool explains_error = error <= 6 * level && (error >= level / 4 || output.sample_size() < 32);
             const bool is_coarse = output.is_narrow() || after_nudge <= (has_error ? level / 8 : 0) || has_narrow_input;
+            noises[index].any_ulps = ulps;
             // Storing a result accounts for 0.3 of a last place, and no sum worth having is off by an eighth.
             if (ulps > 0.6 && level < 0.125 && is_coarse && (!has_error || explains_error)) {
-                noises[index] = {level, ulps};
+                noises[index] = {level, ulps, ulps, has_error};
             } else if (!output.is_narrow() && !has_narrow_input && error <= 0x1p-8 && output.condition() > 0 &&
                        output.level_of(difference_of(truncated[index], centre[index])) == 0) {
                 // Tensor cores cut off the low bits of floats, and those errors do not cancel.
-                noises[index] = {error / 3, output.ulps_of(errors)};
+                noises[index] = {error / 3, output.ulps_of(errors), ulps, true};
             }
         }
         return noises;

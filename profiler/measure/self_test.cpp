@@ -31,9 +31,15 @@ void refuse_if_passes(Comparer& device, const Buffer& buffer, const Expected& ex
     }
     Buffer strict = buffer;
     strict.tolerance = Tolerance{};
+    Buffer unmeasured = buffer;
+    unmeasured.rounding.reset();
+    Expected without_measured = expected;
+    without_measured.measured = nullptr;
     const bool within_tolerance = buffer.tolerance && !would_pass(device, strict, contents, expected);
     const std::string cure =
         within_tolerance ? "Lower its `tolerance`"
+        : buffer.rounding && !would_pass(device, unmeasured, contents, without_measured)
+            ? "The default's own rounding is as large as its result: accumulate more precisely, or write a `tolerance`"
         : contents == nullptr
             ? fmt::format(
                   "Check the fills and scalars that {} is computed from, or write `expect: 0` if zeros are right",
@@ -78,7 +84,8 @@ void require_telling(const Staged& staged, const Expectations& expectations, boo
         if (!expected || expected->is_the_fill || expected->count == 0) {
             continue;
         }
-        if (is_own_reference && grid_ran_out(device, *expected, staged.variant())) {
+        if (is_own_reference && buffer.verify == Verify::elements &&
+            grid_ran_out(device, *expected, staged.variant())) {
             throw KernelFailure(
                 Status::wrong, fmt::format("its grid ends before {0} does: {0}[{1}] to {0}[{2}] are not written. Round "
                                            "the grid up with ceil(), or give {0} a `fill` if that is meant",
@@ -109,9 +116,12 @@ void require_repeatable(Comparer& device, const Buffer& buffer, const std::byte*
                                                        buffer.count, buffer.name, cure));
     }
     if (const CheckedOutput again = check_output(device, buffer, second_run, first_run, other_poison); again.mismatch) {
-        throw KernelFailure(Status::wrong,
-                            fmt::format("its output changes from run to run: {}. {}", *again.mismatch, cure),
-                            again.may_be_rounding);
+        throw KernelFailure(
+            Status::wrong,
+            fmt::format(
+                "its output changes from run to run: {}. {}. If only its order varies, say `verify: {{as: sorted}}`",
+                *again.mismatch, cure),
+            again.may_be_rounding);
     }
 }
 

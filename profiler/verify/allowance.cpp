@@ -38,14 +38,20 @@ Allowance allowance_for(const Buffer& buffer, const Expected& expected) {
     const double of_functions = precision.usual / std::clamp(steps / 4, 1.0, 4.0);
     const double of_sums = std::clamp(precision.sum_epsilon * steps, of_functions, precision.ceiling);
     const double relative = precision.is_narrow ? precision.epsilon : of_sums;
+    const Summary& summary = expected.summary;
+    double ulps = precision.is_narrow ? 2 : std::min(3 + 1.5 * steps, precision.ceiling / precision.epsilon);
+    // Adding each term to the fill costs that many last places, but they could hide all of a small update.
+    if (summary.is_update && !measured.adds_in_place) {
+        ulps = std::min(ulps, std::max(4.5, summary.work_rms / 16 / (precision.epsilon * summary.rms)));
+    }
     return {.relative = std::max(relative, measured.relative),
-            .ulps = precision.is_narrow ? 2 : std::min(3 + 1.5 * steps, precision.ceiling / precision.epsilon),
-            .floor = (precision.is_narrow ? 1.5 : 1) * relative * expected.summary.typical_work,
+            .ulps = ulps,
+            .floor = (precision.is_narrow ? 1.5 : 1) * relative * summary.typical_work,
             .epsilon = precision.epsilon,
             .least_ulp = precision.least_ulp,
             .bias_relative = std::max(of_sums / 2, measured.bias_relative),
-            .typical_work = expected.summary.typical_work,
-            .float_floor = of_sums * expected.summary.typical_work};
+            .typical_work = summary.typical_work,
+            .float_floor = precision.is_narrow ? of_sums * summary.typical_work : 0};
 }
 
 } // namespace gputune

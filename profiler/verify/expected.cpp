@@ -59,13 +59,16 @@ void add_scales(Comparer& device, const Buffer& buffer, const Expected& expected
 
     std::vector<double> works;
     std::size_t updates = 0;
+    std::size_t too_small = 0;
     for (std::size_t index = 0; index < values.size(); ++index) {
         if (const double work = work_of(values[index], fills[index]);
             work > 0 && std::fabs(values[index]) < least_sentinel) {
             works.push_back(work);
             updates += work < std::fabs(values[index]) ? 1 : 0;
+            too_small += buffer.type == Scalar::half && std::fabs(values[index]) < 0x1p-25 ? 1 : 0;
         }
     }
+    summary.held_share = 1 - too_small / std::max<double>(works.size(), 1);
     summary.is_update = 2 * updates > works.size();
     summary.work_rms = rms_of(works);
     // Terms cancel at the scale of most results, or against a constant near 1, as in 1 + tanh(x). The RMS alone would

@@ -9,7 +9,8 @@ using namespace gputune;
 
 TEST_CASE("in a seeded sample of kernels, planted bugs are caught and right variants pass") {
     std::vector<std::pair<fs::path, std::string>> jobs;
-    for (const fs::path file : fs::directory_iterator(test_data("planted"))) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(test_data("planted"))) {
+        const fs::path& file = entry.path();
         const std::string text = file.extension() == ".yaml" ? read_file(file) : "";
         const std::size_t line = std::min(text.find("x-types:"), text.size());
         for (const char* type : {"float", "half", "bfloat16"}) {

@@ -20,8 +20,15 @@ void check_like(Variant& variant, const Variant& model) {
         const Buffer* like = namesake_in(model, output);
         output.verify = like != nullptr ? like->verify : Verify::never;
         output.tolerance = like != nullptr ? like->tolerance : std::nullopt;
+        output.terms = like != nullptr ? like->terms : output.terms;
         output.rounding.reset();
     });
+}
+
+/// The default comparison allows more for a type with a shorter fraction.
+bool is_less_precise(Scalar now, Scalar before) {
+    return is_floating(now) && now != before &&
+           (!is_floating(before) || size_of(now) < size_of(before) || now == Scalar::bfloat16);
 }
 
 bool size_follows_a_parameter(const BoundJob& job, const Buffer& buffer) {
@@ -39,16 +46,19 @@ std::optional<CrossCheck> cross_check(const MeasureRequest& now, const MeasureRe
     Variant& checked = cross.request.variant;
     check_like(checked, before.variant);
     bool uses_kernel = trust.in_reference_kernel;
+    bool more_terms = false;
     for_each_output(checked, [&](Buffer& output) {
         const Buffer& as_edited = *namesake_in(now.variant, output);
         const bool same_check = output.verify == as_edited.verify && output.tolerance == as_edited.tolerance;
+        const bool same_terms = output.terms >= as_edited.terms;
         cross.changes_the_check |= !same_check && output.verify != Verify::never;
         // An `expect` that is only a sum cannot say what each element should be.
         if (output.verify != Verify::sum && output.expected.size() != output.count * size_of(output.expected_type)) {
             output.expected = {};
         }
         const bool has_kernel = trust.in_reference_kernel && !output.is_variable && !as_edited.expected;
-        if (output.expected && same_check && !trust.doubts_rounding) {
+        more_terms |= !same_terms && output.verify != Verify::never;
+        if (output.expected && same_check && same_terms && !trust.doubts_rounding) {
             output.verify = Verify::never;
         }
         const bool needs_reference = output.verify != Verify::never && !output.expected;
@@ -64,7 +74,7 @@ std::optional<CrossCheck> cross_check(const MeasureRequest& now, const MeasureRe
         output.expected = own != nullptr && own->expected ? output.expected : Blob();
         output.rounding.reset();
     });
-    if (!cross.uses_baselines_output && !cross.changes_the_check && !trust.doubts_rounding) {
+    if (!cross.uses_baselines_output && !cross.changes_the_check && !more_terms && !trust.doubts_rounding) {
         return std::nullopt;
     }
     if (uses_kernel) {
@@ -84,6 +94,10 @@ std::optional<std::string> dropped_buffer(const Variant& now, const Variant& bef
             (output != nullptr ? output->verify == Verify::never : !old.is_variable)) {
             dropped = fmt::format("the baseline verified '{}', which {}", old.name,
                                   output == nullptr ? "the job no longer has" : "now has `verify: false`");
+        } else if (!dropped && old.verify != Verify::never && output != nullptr &&
+                   is_less_precise(output->type, old.type)) {
+            dropped = fmt::format("the baseline verified '{}' as {}, and it is now {}, which is less precise", old.name,
+                                  name_of(old.type), name_of(output->type));
         }
     });
     return dropped;
