@@ -34,11 +34,10 @@ Reply run_allowing_for_rounding(Station& station, MeasureRequest& request,
                                 const std::function<std::optional<Roundings>()>& measure, const std::stop_token& stop) {
     Reply reply = station.run(request, stop);
     const auto* fault = std::get_if<Fault>(&reply);
-    const std::optional<Roundings> roundings = fault != nullptr && fault->may_be_rounding ? measure() : std::nullopt;
-    if (!roundings) {
+    if (fault == nullptr || !fault->may_be_rounding) {
         return reply;
     }
-    apply_rounding(request, *roundings);
+    apply_rounding(request, measure().value_or(Roundings{}));
     return station.run(request, stop);
 }
 

@@ -17,7 +17,8 @@ void apply_rounding(Buffer& output, const Roundings& roundings);
 void apply_rounding(Variant& variant, const Roundings& roundings);
 void apply_rounding(MeasureRequest& request, const Roundings& roundings);
 
-/// Runs the request. If the result may be wrong only by rounding, applies what `measure` gives and runs it again.
+/// Runs the request. If the result may be wrong only by rounding, applies what `measure` gives, if anything, and runs
+/// it again.
 Reply run_allowing_for_rounding(Station& station, MeasureRequest& request,
                                 const std::function<std::optional<Roundings>()>& measure,
                                 const std::stop_token& stop = {});

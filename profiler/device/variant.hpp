@@ -43,7 +43,7 @@ struct Tolerance {
     bool operator==(const Tolerance&) const = default;
 };
 
-/// What rounding was measured to do to one output. It widens the default comparison, and never narrows it.
+/// What rounding was measured to do to one output.
 struct Rounding {
     Blob allowed;             ///< For each element, or for the sum, as pack_magnitude gives it. May be absent.
     double relative = 0;      ///< For Allowance::relative.
@@ -53,6 +53,8 @@ struct Rounding {
     /// stalls.
     bool may_drift = false;
     bool adds_in_place = false; ///< An update is rounded many times, each at the size of the fill.
+    /// A 16-bit output is a sum of many products, and nothing is rounded to 16 bits until it is stored.
+    bool sums_in_float = false;
 };
 
 enum class Merge : std::uint8_t { none, sum, min, max };

@@ -42,6 +42,12 @@ void move_words(const Word* from, Word* to, std::size_t begin, std::size_t end, 
         const Word bits = from[index];
         const std::uint64_t magnitude = bits & static_cast<Word>(~sign);
         const std::uint64_t random = scrambled(movement.seed + index * 0x9e3779b97f4a7c15U);
+        if (movement.kind == Movement::Kind::halved) {
+            const std::uint64_t half =
+                magnitude >> fraction > 1 ? magnitude - (std::uint64_t{1} << fraction) : magnitude / 2;
+            to[index - begin] = static_cast<Word>(magnitude <= limit ? (bits & sign) | half : bits);
+            continue;
+        }
         std::int64_t change = 0;
         std::uint64_t reach = step;
         if (movement.kind == Movement::Kind::random) {
@@ -59,7 +65,8 @@ void move_words(const Word* from, Word* to, std::size_t begin, std::size_t end, 
         const bool symmetric = movement.kind == Movement::Kind::multiple;
         const std::uint64_t low = symmetric ? magnitude - reach : magnitude + std::min<std::int64_t>(change, 0);
         const std::uint64_t high = symmetric ? magnitude + reach : magnitude + std::max<std::int64_t>(change, 0);
-        const bool stays = low >> fraction == high >> fraction && high >> fraction != 0 && high <= limit;
+        const bool stays = (random >> 32U) % movement.one_in == 0 && low >> fraction == high >> fraction &&
+                           high >> fraction != 0 && high <= limit;
         to[index - begin] = static_cast<Word>(stays ? bits + change : bits);
     }
 }

@@ -37,7 +37,8 @@ Allowance allowance_for(const Buffer& buffer, const Expected& expected) {
     // Those of approximate functions partly cancel in a sum.
     const double of_functions = precision.usual / std::clamp(steps / 4, 1.0, 4.0);
     const double of_sums = std::clamp(precision.sum_epsilon * steps, of_functions, precision.ceiling);
-    const double relative = precision.is_narrow ? precision.epsilon : of_sums;
+    const bool may_be_narrow = precision.is_narrow && !measured.sums_in_float;
+    const double relative = may_be_narrow ? precision.epsilon : of_sums;
     const Summary& summary = expected.summary;
     double ulps = precision.is_narrow ? 2 : std::min(3 + 1.5 * steps, precision.ceiling / precision.epsilon);
     // Adding each term to the fill costs that many last places, but they could hide all of a small update.
@@ -46,7 +47,11 @@ Allowance allowance_for(const Buffer& buffer, const Expected& expected) {
     }
     return {.relative = std::max(relative, measured.relative),
             .ulps = ulps,
-            .floor = (precision.is_narrow ? 1.5 : 1) * relative * summary.typical_work,
+            // In a sum of products only inputs cancel, and the measured allowance covers those.
+            .floor = (may_be_narrow            ? 1.5
+                      : measured.sums_in_float ? 0
+                                               : 1) *
+                     relative * summary.typical_work,
             .epsilon = precision.epsilon,
             .least_ulp = precision.least_ulp,
             .bias_relative = std::max(of_sums / 2, measured.bias_relative),

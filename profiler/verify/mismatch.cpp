@@ -86,6 +86,11 @@ public:
 private:
     void fail(std::string reason, bool may_be_rounding) {
         result_.mismatch = std::move(reason);
+        if (may_be_rounding && by_rounding_ && buffer_.rounding && buffer_.rounding->sums_in_float &&
+            result_.check.error_share * float_share_of_measured < 1) {
+            *result_.mismatch +=
+                "; the default adds up in float, so to allow arithmetic in 16 bits, write a `tolerance`";
+        }
         result_.may_be_rounding = may_be_rounding && by_rounding_ && !buffer_.rounding;
     }
 
@@ -168,7 +173,16 @@ private:
                                "larger ones show no such rounding",
                                sums[tally::lost], name_, errors.largest(tally::lost_error), expected_.source);
         }
-        return find_bias(errors);
+        if (auto bias = find_bias(errors)) {
+            return bias;
+        }
+        // Only measuring can show whether the truth leaves room for arithmetic in 16 bits.
+        if (is_narrow() && !expected_.fill && !buffer_.rounding &&
+            (sums[tally::beyond_float] > 0 || sums[tally::noisy] + sums[tally::lost] > count / 64)) {
+            return fmt::format("{} differs from what {} gives by more than storing it explains", name_,
+                               expected_.source);
+        }
+        return std::nullopt;
     }
 
     [[nodiscard]] std::optional<std::string> find_bias(const ErrorTally<double>& errors) const {

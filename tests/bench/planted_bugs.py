@@ -104,8 +104,6 @@ def tune(gputune, device, path, type_name, *more):
         # A variant is visited again in the race, and a failure at any visit rules it out.
         if verdicts.get(trial["config"]["WAY"], ("ok",))[0] == "ok":
             verdicts[trial["config"]["WAY"]] = (trial["status"], trial.get("reason", ""))
-    if os.environ.get("DIAG") and more and answer and answer.get("best"):
-        print("SHARE", path.stem, type_name, more[1], max(c["error_share"] or 0 for c in answer.get("verification", [{"error_share": 0}])))
     return verdicts, ("not tried", message)
 
 

@@ -36,6 +36,16 @@ TEST_CASE("an edit cannot pass by choosing a weaker kind of check") {
     }
 }
 
+TEST_CASE("an edit cannot pass by giving its output a less precise type") {
+    const Repository repository;
+    std::string source = read_file(repository.path("k.cu"));
+    repository.write("k.cu", "#include <cuda_fp16.h>\n" + source.replace(source.find("float* y"), 5, "half"));
+    std::string job = Repository::job();
+    repository.write("job.yaml", job.replace(job.rfind("float"), 5, "half"));
+    CHECK_CONTAINS(repository.check(4).dump(), "verified 'y' as float, and it is now half");
+    CHECK(repository.check(0, allowing_changes)["jobs"][0]["outcome"] == "same");
+}
+
 TEST_CASE("an edit that changes only a result in a variable is wrong") {
     const Repository repository;
     const auto write_kernel = [&](const std::string& statement) {

@@ -45,13 +45,13 @@ __global__ void k(int* done, const half* __restrict__ h, Pair pair, const half2*
                                     {"wide", "int2"},
                                     {"whole", "float"},
                                     {"word", "uint64"},
-                                    {"bytes", "double"},
-                                    {"alpha", "uint16"}});
+                                    {"bytes", "double"}});
     CHECK_MESSAGE(carried.status == 0, carried.err);
     for (const auto& [name, type, wanted] : {std::tuple("brain", "half", "a pointer to bfloat16"),
                                              {"h", "float", "a pointer to half"},
                                              {"h2", "bfloat16", "a pointer to half"},
                                              {"whole", "int64", "a pointer to int32"},
+                                             {"alpha", "uint16", "takes half"},
                                              {"alpha", "bfloat16", "takes half"}}) {
         const Finished refused = tuned({{name, type}});
         CHECK(refused.status == 2);

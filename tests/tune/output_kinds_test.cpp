@@ -42,6 +42,17 @@ TEST_CASE("a variable may have an `expect`, which holds for the default too") {
     CHECK_CONTAINS(outcomes(Project(counting, other).tune({}, 1), "WAY")[0], "but `expect` gives");
 }
 
+TEST_CASE("a variable of a vector type is compared as floats") {
+    const Project project("__device__ float2 sums[2];\n"
+                          "__global__ void k(const float* x) { for (int j = 0; j < 999; ++j) "
+                          "sums[1].y += WAY == 2 && j == 7 ? 0 : x[WAY == 1 ? 998 - j : j]; }",
+                          "kernel: k\nparameters: {WAY: [0, 1, 2]}\nblock: [1]\ngrid: [1]\n"
+                          "arguments: [{name: x, type: float, size: 999, fill: {random: [1, 2]}}]\n");
+    auto ended = outcomes(project.tune(), "WAY");
+    CHECK(ended[1] == "ok");
+    CHECK_CONTAINS(ended[2], "wrong: sums[3] is");
+}
+
 TEST_CASE("a sorted check takes any order, and no other values") {
     const Project project(R"(
         __global__ void k(const float* x, int* list, int* count) {

@@ -98,6 +98,61 @@ TEST_CASE("sums whose terms cancel may be reordered, and still may not lose a te
     CHECK(ended[2].starts_with("wrong"));
 }
 
+TEST_CASE("an update that sums many terms may not skip some of them") {
+    const Project project(R"(
+        __global__ void k(const float* g, float* w) {
+            float sum = 0;
+            for (int j = 0; j < 4096; j += WAY == 2 ? 4 : 1) sum += g[(WAY == 1 ? 4095 - j : j) * 256 + threadIdx.x];
+            w[threadIdx.x] -= 1e-4f * sum / 4096;
+        })",
+                          "kernel: k\nparameters: {WAY: [0, 1, 2]}\nblock: [256]\ngrid: [1]\narguments:\n"
+                          "  - {name: g, type: float, size: 4096 * 256, fill: random}\n"
+                          "  - {name: w, type: float, size: 256, fill: random}\n");
+    auto ended = outcomes(project.tune(), "WAY");
+    CHECK(ended[1] == "ok");
+    CHECK(ended[2].starts_with("wrong"));
+}
+
+TEST_CASE("a long bfloat16 sum may lose no term, and may round its products only if the default does") {
+    const std::string source = R"(
+        #include <cuda_bf16.h>
+        __global__ void k(const __nv_bfloat16* a, const __nv_bfloat16* x, __nv_bfloat16* y) {
+            float sum = 0;
+            for (int j = WAY == 2 ? 1 : 0; j < 8192; ++j) {
+                const int at = WAY == 1 ? 8191 - j : j;
+                const float product = float(a[threadIdx.x * 8192 + at]) * float(x[at]);
+                sum += WAY == 3 ? float(__nv_bfloat16(product)) : product;
+            }
+            y[threadIdx.x] = __nv_bfloat16(sum);
+        })";
+    const std::string job = "kernel: k\nparameters: {WAY: [0, 1, 2, 3]}\nblock: [512]\ngrid: [1]\narguments:\n"
+                            "  - {name: a, type: bfloat16, size: 512 * 8192, fill: random}\n"
+                            "  - {name: x, type: bfloat16, size: 8192, fill: {random: [0.5, 1]}}\n"
+                            "  - {name: y, type: bfloat16, size: 512}\n";
+    auto ended = outcomes(Project(source, job + "default: {WAY: 0}\n").tune(), "WAY");
+    CHECK(ended[1] == "ok");
+    CHECK(ended[2].starts_with("wrong"));
+    CHECK_CONTAINS(ended[3], "to allow arithmetic in 16 bits, write a `tolerance`");
+    ended = outcomes(Project(source, job + "default: {WAY: 3}\n").tune(), "WAY");
+    CHECK((ended[0] == "ok" && ended[1] == "ok"));
+}
+
+TEST_CASE("the steps of a quantiser excuse no bias") {
+    const std::string body = "y[i] = T(rintf(float(x[i]) * 15) * 0.37f);\n"
+                             "reinterpret_cast<short*>(y)[i] += WAY == 1 && float(y[i]) != 0 ? 1 : 0;";
+    CHECK_CONTAINS(outcomes(elementwise("half", body, "[0, 1]").tune(), "WAY")[1], "wrong: y is biased");
+}
+
+TEST_CASE("an `expect` that follows a parameter holds on every draw") {
+    const Project project("__global__ void k(const float* x, float* y, int* count) { y[0] = x[0]; *count = WAY; }",
+                          "kernel: k\nparameters: {WAY: [1, 2]}\ndefault: {WAY: 1}\nblock: [1]\ngrid: [1]\narguments:\n"
+                          "  - {name: x, type: float, size: 1, fill: random}\n  - {name: y, type: float, size: 1}\n"
+                          "  - {name: count, type: int32, size: 1, expect: WAY}\n");
+    const Json tuned = project.tune({"--set", "WAY=2"});
+    CHECK(tuned["best"]["config"]["WAY"] == 2);
+    CHECK(tuned["draws"] == 3);
+}
+
 TEST_CASE("the winner is verified on two more draws, where fills are random") {
     // The fault shows unless x[0] is what the first draw gives, which `first` brings back.
     const Project probe = elementwise("float", "y[i] = x[0];", "[0]", ", expect: 2");

@@ -46,8 +46,8 @@ std::optional<std::string> find_unsliced_mismatch(const std::vector<std::pair<Bu
             continue;
         }
         CheckedOutput checked = check(buffer, actual);
-        if (const auto roundings = checked.may_be_rounding ? measure() : std::nullopt) {
-            apply_rounding(buffer, *roundings);
+        if (checked.may_be_rounding) {
+            apply_rounding(buffer, measure().value_or(Roundings{}));
             checked = check(buffer, actual);
         }
         if (checked.mismatch) {
