@@ -1,6 +1,6 @@
 #include "profiler/base/draft_file.hpp"
 #include "profiler/base/text.hpp"
-#include "profiler/job/npy.hpp"
+#include "profiler/job/data_files.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/schedule/job_run.hpp"
 #include "tool/schedule/timeline_output.hpp"
@@ -54,7 +54,7 @@ public:
                                   ? run_balanced(cases[index], devices, settings)
                                   : run_alone(cases[index], *devices.stations.front(), settings);
             const std::vector<std::string> files =
-                save(outcome, cases.size() > 1 ? fmt::format("case{}", index + 1) : "", job, device);
+                save(outcome, cases.size() > 1 ? fmt::format("case{}", index + 1) : "", cases[index], device);
             trace.add(outcome.title,
                       outcome.timeline.empty() ? launches_of(outcome, devices.names.front()) : outcome.timeline);
             outcome.json.update({{"outputs", files}, {"timeline", timeline_json(outcome.timeline)}});
@@ -109,8 +109,8 @@ private:
     }
 
     /// Only the run shows which buffers are written. None is saved unless all of them can be.
-    [[nodiscard]] std::vector<std::string> save(const Outcome& outcome, const std::string& subfolder, const Job& job,
-                                                const DeviceInfo& device) const {
+    [[nodiscard]] std::vector<std::string> save(const Outcome& outcome, const std::string& subfolder,
+                                                const BoundJob& one, const DeviceInfo& device) const {
         if (output_.empty()) {
             return {};
         }
@@ -122,12 +122,12 @@ private:
             std::ranges::replace(name, '/', '_');
             outputs.push_back({"-o", files.emplace_back(folder / name), Output::Kind::array});
         }
-        OutputGuard(outputs, common_.store_path()).protect(job, device);
+        OutputGuard(outputs, common_.store_path()).protect(*one.job, device);
         for (std::size_t index = 0; index < files.size(); ++index) {
             const Buffer& buffer = outcome.outputs[index];
             make_folder(folder);
             DraftFile file(files[index]);
-            file.append(npy_header(buffer.type, buffer.count));
+            file.append(npy_header(buffer.type, buffer.count, DataFiles(one).comment_for_output(files[index])));
             file.append({reinterpret_cast<const char*>(buffer.initial.bytes().data()), buffer.initial.size()});
             file.finish();
         }

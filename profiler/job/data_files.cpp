@@ -10,6 +10,7 @@
 #include "profiler/job/python_modules.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 namespace gputune {
@@ -37,6 +38,10 @@ std::size_t name_start(const std::string& word) {
     return word.starts_with('-') ? word.find('=') + 1 : 0;
 }
 
+std::string output_mark(const Job& job) {
+    return " # gputune run " + hash_bytes(job.name).substr(0, 8);
+}
+
 } // namespace
 
 std::size_t host_memory_bytes() {
@@ -48,6 +53,53 @@ std::optional<fs::path> DataFiles::beside_job(const std::string& name) const {
     const fs::path path = (job_.job->path.parent_path() / name).lexically_normal();
     std::error_code absent;
     return fs::is_regular_file(job_.job->locate(path), absent) ? std::optional(path) : std::nullopt;
+}
+
+std::optional<fs::path> DataFiles::data_beside_job(const std::string& name) const {
+    const Job& job = *job_.job;
+    const auto path = beside_job(name);
+    constexpr std::size_t header_bytes = 128;
+    const bool marked =
+        path && job.prepare && path->extension() == ".npy" &&
+        MappedFile(job.locate(*path)).bytes().substr(0, header_bytes).find(output_mark(job)) != std::string_view::npos;
+    return marked ? std::nullopt : path;
+}
+
+std::vector<std::string> DataFiles::names() const {
+    std::vector<std::string> found;
+    const PipelineVisitor visitor{[&](const Expression& term, Role role) {
+        try {
+            if (role == Role::file) {
+                found.push_back(to_string(term.value(job_.scope)));
+            }
+        } catch (const InputError&) { // NOLINT(bugprone-empty-catch)
+            // Whatever needs this file reports the fault.
+        }
+    }};
+    walk(job_.job->pipeline, visitor);
+    if (job_.job->reference) {
+        walk(*job_.job->reference, visitor);
+    }
+    return found;
+}
+
+std::vector<fs::path> DataFiles::files() const {
+    std::vector<fs::path> paths = prepare_inputs();
+    for (const std::string& name : names()) {
+        if (const auto path = data_beside_job(name)) {
+            paths.push_back(*path);
+        }
+    }
+    return paths;
+}
+
+std::string DataFiles::comment_for_output(const fs::path& path) const {
+    const auto is_there = [&](const std::string& name) {
+        std::error_code unreadable;
+        return fs::weakly_canonical(job_.job->path.parent_path() / name, unreadable) ==
+               fs::weakly_canonical(fs::absolute(path));
+    };
+    return job_.job->prepare && std::ranges::any_of(names(), is_there) ? output_mark(*job_.job) : "";
 }
 
 const Hash& DataFiles::hash_of(const fs::path& path) {
@@ -65,7 +117,7 @@ const DataFile& DataFiles::open(const std::string& name, const std::string& plac
     file.prepared = job_.job->prepare && fs::path(name).is_relative() && fs::is_regular_file(prepared_folder() / name);
     if (file.prepared) {
         file.path = prepared_folder() / name;
-    } else if (const auto path = beside_job(name)) {
+    } else if (const auto path = data_beside_job(name)) {
         file.path = job_.job->locate(*path);
     } else if (job_.job->prepare) {
         refuse_unwritten(name, place);
@@ -114,14 +166,16 @@ void DataFiles::refuse_unwritten(const std::string& name, const std::string& pla
     // The script may have failed for a passing reason without saying so, and gets another chance in the next command.
     fs::remove_all(std::exchange(prepared_, {}));
     opened_.clear();
-    prepare_failure_ = std::make_exception_ptr(
-        InputError("{}: 'prepare' did not write {} in its working directory, nor is it beside the job\n{}", place, name,
-                   what_it_printed(output)));
+    prepare_failure_ = std::make_exception_ptr(InputError(
+        "{}: 'prepare' did not write {} in its working directory, {}\n{}", place, name,
+        beside_job(name) ? "and the one beside the job is this job's own output; remove it, and save it again"
+                         : "nor is it beside the job",
+        what_it_printed(output)));
     std::rethrow_exception(prepare_failure_);
 }
 
 Hash DataFiles::recipe(const std::string& name, const std::string& place) {
-    const auto path = beside_job(name);
+    const auto path = data_beside_job(name);
     if (!path && !job_.job->prepare) {
         refuse_absent(name, place);
     }
@@ -144,11 +198,6 @@ std::vector<fs::path> DataFiles::prepare_inputs() const {
         return inputs;
     }
     const PrepareSpec& prepare = *job_.job->prepare;
-    for (const std::string& name : prepare.inputs) {
-        if (!beside_job(name)) {
-            refuse_absent(name, prepare.place);
-        }
-    }
     std::vector<std::string> words = prepare.command;
     words.insert(words.end(), prepare.inputs.begin(), prepare.inputs.end());
     for (const Setting& constant : job_.constants) {
@@ -179,13 +228,18 @@ std::vector<fs::path> DataFiles::prepare_inputs() const {
 }
 
 /// The script runs in a folder of its own, so a word that names a file beside the job must say where that is.
-std::string DataFiles::with_whole_path(const std::string& word, const PrepareInputs& inputs) const {
+std::string DataFiles::with_whole_path(const std::string& word, PrepareInputs& inputs) const {
     const std::size_t start = name_start(word);
     const auto path = beside_job(word.substr(start));
     return path ? word.substr(0, start) + inputs.whole_path(*path).string() : word;
 }
 
 Hash DataFiles::prepare_key() {
+    for (const std::string& name : job_.job->prepare->inputs) {
+        if (!beside_job(name)) {
+            refuse_absent(name, job_.job->prepare->place);
+        }
+    }
     Hasher key;
     for (const std::string& word : job_.job->prepare->command) {
         key.add(word);
@@ -208,13 +262,18 @@ void DataFiles::write_manifest(const fs::path& folder, const std::vector<fs::pat
             add(entry, written_mark, folder);
         }
     }
+    const auto is_in_cache = [](const fs::path& path) {
+        return std::ranges::any_of(std::array{"prepared", "staging"}, [&](const char* name) {
+            return path.native().starts_with(cache_directory(name).native()) ||
+                   path.native().starts_with(fs::canonical(cache_directory(name)).native());
+        });
+    };
     for (const fs::path& module : modules) {
-        const auto lies_in = [&](const char* name) {
-            return fs::weakly_canonical(module).native().starts_with(fs::canonical(cache_directory(name)).native());
-        };
-        // Those are copies of inputs, which the folder's name already covers.
-        if (!lies_in("prepared") && !lies_in("staging")) {
-            add(module, imported_mark, job_.job->path.parent_path());
+        // A module in the cache is a link that goes with the run, or a copy of an input, which the folder's name
+        // covers.
+        const fs::path lasting = is_in_cache(module) ? fs::weakly_canonical(module) : module;
+        if (!is_in_cache(lasting)) {
+            add(lasting, imported_mark, job_.job->path.parent_path());
         }
     }
     // The first line shows whether the manifest itself is whole.
@@ -261,9 +320,8 @@ const fs::path& DataFiles::prepared_folder() {
 void DataFiles::run_prepare(const fs::path& folder) {
     const Job& job = *job_.job;
     const DraftFolder draft(folder.parent_path());
-    const DraftFolder bytecode(cache_directory("staging"));
-    const PrepareInputs inputs(job, prepare_inputs(), draft.path());
-    Command command{.directory = draft.path(), .environment = bytecode_environment(bytecode.path())};
+    PrepareInputs inputs(job, prepare_inputs(), draft.path());
+    Command command{.directory = draft.path(), .environment = bytecode_environment(inputs.scratch())};
     for (const std::string& word : job.prepare->command) {
         command.arguments.push_back(with_whole_path(word, inputs));
     }
@@ -272,19 +330,19 @@ void DataFiles::run_prepare(const fs::path& folder) {
     }
     const auto stamps_beside_job = [&] {
         std::map<std::string, fs::file_time_type> stamps;
-        walk(job.pipeline, {[&](const Expression& term, Role role) {
-                 const std::string name = role == Role::file ? to_string(term.value(job_.scope)) : "";
-                 if (const auto path = name.empty() ? std::nullopt : beside_job(name)) {
-                     stamps[name] = fs::last_write_time(job.locate(*path));
-                 }
-             }});
+        for (const std::string& name : names()) {
+            if (const auto path = beside_job(name)) {
+                stamps[name] = fs::last_write_time(job.locate(*path));
+            }
+        }
         return stamps;
     };
     auto before = stamps_beside_job();
 
     const std::string title = join(job.prepare->command, " ");
     const auto [status, output] = run_prepare_script(command, title, job.prepare->timeout_ms);
-    inputs.undo_damage();
+    inputs.refuse_changes();
+    const std::vector<fs::path> modules = collect_compiled_modules(inputs.scratch());
     check_interrupt();
     if (!status) {
         throw InputError(
@@ -303,9 +361,9 @@ void DataFiles::run_prepare(const fs::path& folder) {
                              job.prepare->place, name);
         }
     }
-    inputs.remove_unchanged_copies();
+    inputs.keep_only_results();
     write_file(draft.path() / prepare_log, output);
-    write_manifest(draft.path(), compiled_modules(bytecode.path()));
+    write_manifest(draft.path(), modules);
     // If another process got there first, its files are as good, and it may be reading them.
     draft.keep_as(folder, [&] { return !is_whole_and_current(folder); });
 }

@@ -37,13 +37,22 @@ public:
 
     /// Stands for the contents of the file that `open` would find.
     Hash recipe(const std::string& name, const std::string& place);
-    /// The absolute path of a file beside the job, before Job::locate; nothing if there is no such file.
-    [[nodiscard]] std::optional<fs::path> beside_job(const std::string& name) const;
-    /// The files that `prepare` is known to read, as `beside_job` gives them.
-    [[nodiscard]] std::vector<fs::path> prepare_inputs() const;
+    /// The data and the inputs of `prepare` that exist, as `beside_job` gives them, even for a job with faults.
+    [[nodiscard]] std::vector<fs::path> files() const;
+    /// For the header of an array that `run` saves at `path`. If that is where the job would look for a file that
+    /// `prepare` has made instead, it marks the array as no input of this job. Otherwise it is empty.
+    [[nodiscard]] std::string comment_for_output(const fs::path& path) const;
 
 private:
-    [[nodiscard]] std::string with_whole_path(const std::string& word, const PrepareInputs& inputs) const;
+    /// The absolute path of a file beside the job, before Job::locate; nothing if there is no such file.
+    [[nodiscard]] std::optional<fs::path> beside_job(const std::string& name) const;
+    /// The same, but nothing for an array that has the mark of `comment_for_output`.
+    [[nodiscard]] std::optional<fs::path> data_beside_job(const std::string& name) const;
+    /// Of the data files, as the job spells them.
+    [[nodiscard]] std::vector<std::string> names() const;
+    /// The files that `prepare` is known to read, as `beside_job` gives them.
+    [[nodiscard]] std::vector<fs::path> prepare_inputs() const;
+    [[nodiscard]] std::string with_whole_path(const std::string& word, PrepareInputs& inputs) const;
     Hash prepare_key();
     void write_manifest(const fs::path& folder, const std::vector<fs::path>& modules) const;
     /// Whether a folder of prepared files, and the modules that made it, are as they were when it was made.

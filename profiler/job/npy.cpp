@@ -153,12 +153,12 @@ void copy_array(std::string_view file, const ArrayLayout& layout, std::span<std:
     }
 }
 
-std::string npy_header(Scalar type, std::size_t count) {
+std::string npy_header(Scalar type, std::size_t count, std::string_view comment) {
     const auto* dtype = std::ranges::find(dtypes, type == Scalar::bfloat16 ? Scalar::uint16 : type, &Dtype::type);
     // Padded so that the data starts at byte 128.
     constexpr char length = 118;
     const std::string fields =
-        fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({},), }}", dtype->code, count);
+        fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({},), }}{}", dtype->code, count, comment);
     return std::string(npy_magic) + std::string{1, 0, length, 0} + fmt::format("{:<{}}\n", fields, length - 1);
 }
 

@@ -28,6 +28,7 @@ std::optional<ArrayLayout> npy_layout(std::string_view file);
 void copy_array(std::string_view file, const ArrayLayout& layout, std::span<std::byte> array);
 
 /// What goes before `count` elements to make a .npy file of one axis. bfloat16, which NumPy lacks, is saved as uint16.
-std::string npy_header(Scalar type, std::size_t count);
+/// `comment` is a Python comment of up to 40 characters, or empty.
+std::string npy_header(Scalar type, std::size_t count, std::string_view comment = "");
 
 } // namespace gputune

@@ -75,11 +75,14 @@ bool watch(const Process& script, const Descriptor& output, const std::string& t
 
 } // namespace
 
-DraftFolder::DraftFolder(const fs::path& parent) {
+DraftFolder::DraftFolder(const fs::path& parent, void (*salvage)(const fs::path&)) {
     // Keeps others from sweeping up the new folder before it is locked.
     const Descriptor turn = locked(parent, LOCK_EX);
     for (const fs::directory_entry& entry : fs::directory_iterator(parent)) {
         if (is_draft(entry) && locked(entry.path(), LOCK_EX | LOCK_NB)) {
+            if (salvage != nullptr) {
+                salvage(entry.path());
+            }
             std::error_code for_next_time;
             fs::remove_all(entry.path(), for_next_time);
         }

@@ -10,7 +10,8 @@ namespace gputune {
 /// A temporary folder for `prepare` to work in. Making one removes those that killed processes left in `parent`.
 class DraftFolder {
 public:
-    explicit DraftFolder(const fs::path& parent);
+    /// `salvage` is shown each of those first.
+    explicit DraftFolder(const fs::path& parent, void (*salvage)(const fs::path&) = nullptr);
 
     [[nodiscard]] const fs::path& path() const { return folder_->path(); }
     /// Moves it, whole, into the place of a folder beside it, if that is `wanted`. One process at a time is asked.

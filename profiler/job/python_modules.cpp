@@ -39,6 +39,24 @@ fs::path add_module_files(std::vector<fs::path>& files, fs::path folder, const s
     return folder;
 }
 
+/// Python compiles /a/b.py into BYTECODE/a/b.cpython-311.pyc. This gives the files there, and in one piece each folder
+/// that belongs to Python or to installed packages, relative to BYTECODE.
+std::vector<fs::path> modules_and_libraries_in(const fs::path& bytecode) {
+    std::vector<fs::path> found;
+    std::error_code removed_meanwhile;
+    for (fs::recursive_directory_iterator entry(bytecode, removed_meanwhile); entry != end(entry);
+         entry.increment(removed_meanwhile)) {
+        const fs::path& path = entry->path();
+        const std::string name = path.filename();
+        if (name.ends_with(".pyc") || name == "site-packages" || name == "dist-packages" ||
+            (name.starts_with("python3.") && path.parent_path().filename().native().starts_with("lib"))) {
+            found.push_back(path.lexically_relative(bytecode));
+            entry.disable_recursion_pending();
+        }
+    }
+    return found;
+}
+
 } // namespace
 
 std::vector<fs::path> imported_files(std::string_view script, const fs::path& folder, const fs::path& top) {
@@ -69,21 +87,29 @@ std::vector<fs::path> imported_files(std::string_view script, const fs::path& fo
 }
 
 std::map<std::string, std::string> bytecode_environment(const fs::path& bytecode) {
+    const fs::path cache = cache_directory("bytecode");
+    for (const fs::path& library : modules_and_libraries_in(cache)) {
+        if (std::error_code gone; fs::exists("/" / library, gone)) {
+            fs::create_directories((bytecode / library).parent_path());
+            fs::create_directory_symlink(cache / library, bytecode / library);
+        } else {
+            fs::remove_all(cache / library, gone);
+        }
+    }
     return {{"PYTHONPYCACHEPREFIX", bytecode}, {"PYTHONDONTWRITEBYTECODE", ""}};
 }
 
-std::vector<fs::path> compiled_modules(const fs::path& bytecode) {
+std::vector<fs::path> collect_compiled_modules(const fs::path& bytecode) {
+    const fs::path cache = cache_directory("bytecode");
     std::vector<fs::path> modules;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(bytecode)) {
-        // Python compiles /a/b.py into BYTECODE/a/b.cpython-311.pyc.
-        const std::string name = entry.path().filename();
-        const fs::path source =
-            "/" / entry.path().parent_path().lexically_relative(bytecode) / (name.substr(0, name.find('.')) + ".py");
-        const bool installed = std::ranges::any_of(source, [](const fs::path& part) {
-            return part.native().starts_with("python3.") || part == "site-packages" || part == "dist-packages";
-        });
-        if (name.ends_with(".pyc") && !installed && fs::is_regular_file(source)) {
-            modules.push_back(source.lexically_normal());
+    for (const fs::path& path : modules_and_libraries_in(bytecode)) {
+        const std::string name = path.filename();
+        const fs::path source = "/" / path.parent_path() / (name.substr(0, name.find('.')) + ".py");
+        if (name.ends_with(".pyc")) {
+            modules.insert(modules.end(), fs::is_regular_file(source) ? 1 : 0, source);
+        } else if (std::error_code another_run_was_first; !fs::is_symlink(bytecode / path)) {
+            fs::create_directories((cache / path).parent_path(), another_run_was_first);
+            fs::rename(bytecode / path, cache / path, another_run_was_first);
         }
     }
     return modules;

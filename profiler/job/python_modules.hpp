@@ -14,10 +14,11 @@ namespace gputune {
 /// script that Python was started with, where absolute imports begin.
 std::vector<fs::path> imported_files(std::string_view script, const fs::path& folder, const fs::path& top);
 
-/// Variables that make Python compile each module that it imports into `bytecode`, an empty folder. That also keeps it
-/// from old bytecode, which it would trust after an edit that left a file's size and second unchanged.
+/// Variables that make Python compile the project's modules into `bytecode`, a new folder. That also keeps it from old
+/// bytecode, which it would trust after an edit that left a file's size and second unchanged. The bytecode of Python's
+/// own modules and of installed packages is linked in from the cache, since compiling those takes seconds.
 std::map<std::string, std::string> bytecode_environment(const fs::path& bytecode);
-/// The modules that were compiled there, but for Python's own and those of installed packages.
-std::vector<fs::path> compiled_modules(const fs::path& bytecode);
+/// Gives the project's modules that were compiled there, and moves the bytecode of new libraries to the cache.
+std::vector<fs::path> collect_compiled_modules(const fs::path& bytecode);
 
 } // namespace gputune

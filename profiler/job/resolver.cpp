@@ -230,18 +230,10 @@ std::vector<fs::path> Resolver::source_files() const {
 }
 
 std::vector<fs::path> Resolver::files() const {
-    const DataFiles& data = state_->data.files;
-    const std::vector<fs::path> inputs = data.prepare_inputs();
-    std::set<fs::path> paths(inputs.begin(), inputs.end());
+    const std::vector<fs::path> data = state_->data.files.files();
+    std::set<fs::path> paths(data.begin(), data.end());
     paths.insert(job().job->path);
     std::ranges::copy(source_files(), std::inserter(paths, paths.end()));
-    for (const LoadedPipeline* pipeline : state_->pipelines()) {
-        walk(*pipeline->spec, {[&](const Expression& expression, Role role) {
-            if (role == Role::file) {
-                paths.insert(data.beside_job(to_string(expression.value(job().scope))).value_or(job().job->path));
-            }
-        }});
-    }
     return {paths.begin(), paths.end()};
 }
 

@@ -25,13 +25,92 @@ TEST_CASE("a script that rewrites an input in its working directory has made a f
     CHECK(read_file(folder.path("x.bin")) == "raw");
 }
 
-TEST_CASE("an input that is changed or removed through its whole path is put back") {
-    for (const std::string damage : {"echo new > \"$1\"", "rm \"$1\"", "echo new > \"${0%/*}/in.txt\"; exit 1"}) {
+TEST_CASE("data arrives as a copy, with what lies beside it, so the original is whole at every moment") {
+    for (const std::string damage : {"echo new > \"$1\"", "rm \"$1\"", "echo new > \"${3#DATA=}\"; exit 1"}) {
         const JobFolder folder;
-        folder.write("in.txt", "precious");
-        folder.write("make.sh", "printf a > x.bin; " + damage);
-        CHECK_CONTAINS(folder.error(job_prepared_by(folder, "sh make.sh in.txt")), "in.txt, which it may only read");
-        CHECK(read_file(folder.path("in.txt")) == "precious");
+        folder.write("data/in.txt", "precious");
+        folder.write("beside", " and more");
+        const std::string job =
+            replaced(job_prepared_by(folder, "sh make.sh data/in.txt"), "'\"}", "'\", DATA: data/in.txt}");
+        folder.write("make.sh", R"(cat "$1" "${1%/*}/../beside" > x.bin)");
+        CHECK(prepared_text(folder, job) == "precious and more");
+        folder.write("make.sh", "(" + damage + R"(); cp "${0%/*}/data/in.txt" "${0%/*}/meanwhile")");
+        CHECK_CONTAINS(folder.error(job), "in.txt, which it may only read");
+        CHECK(read_file(folder.path("meanwhile")) == "precious");
+    }
+}
+
+std::string old_contents_named_in(const std::string& message) {
+    const std::string_view lead = "its old contents are in ";
+    REQUIRE_MESSAGE(message.find(lead) != std::string::npos, message);
+    const std::size_t start = message.find(lead) + lead.size();
+    return read_file(message.substr(start, message.find('\n', start) - start));
+}
+
+TEST_CASE("an original that changes during the run is left as it is, and its old contents are kept") {
+    for (const std::string name : {"in.txt", "table.py", "table.sh"}) {
+        const JobFolder folder;
+        const std::string job = job_prepared_by(folder, "{command: sh make.sh, inputs: [" + name + "]}");
+        folder.write(name, "precious");
+        folder.write("make.sh", "printf a > x.bin; printf edited > \"${0%/*}/" + name + "\"");
+        CHECK(old_contents_named_in(folder.error(job)) == "precious");
+        CHECK(read_file(folder.path(name)) == "edited");
+
+        // Had the result been kept, this would find it in the cache.
+        folder.write(name, "precious");
+        CHECK_CONTAINS(folder.error(job), "its result was discarded");
+        folder.write("make.sh", "rm \"${0%/*}/" + name + "\"; exit 1");
+        CHECK(old_contents_named_in(folder.error(job)) == "edited");
+    }
+}
+
+TEST_CASE("the old contents outlast a kill, if the original no longer has them" *
+          doctest::skip(!fs::exists(install_prefix() / "libexec/gputune/gputune-worker-cpu"))) {
+    const JobFolder folder;
+    folder.write("job.yaml", job_prepared_by(folder, "{command: sh make.sh, inputs: [in.txt, same.txt]}"));
+    folder.write("k.cu", "__global__ void scale(unsigned char* x) { x[0] = 1; }\n");
+    folder.write("in.txt", "precious");
+    folder.write("same.txt", "untouched");
+    folder.write("make.sh", R"(grep -q precious in.txt && printf damaged > "${0%/*}/in.txt" && kill -KILL $PPID)");
+    Command command = folder.command({"run", "job.yaml", "--device", "cpu"});
+    command.environment["GPUTUNE_CACHE"] = folder.path("cache");
+    REQUIRE(run_command(command).status == 137);
+
+    CHECK(old_contents_named_in(run_command(command).err) == "precious");
+    CHECK(run_command(command).err.find("old contents") == std::string::npos);
+    CHECK(fs::is_empty(folder.path("cache/staging")));
+    CHECK(std::distance(fs::directory_iterator(folder.path("cache/originals")), {}) == 1);
+}
+
+TEST_CASE("a script's result may be a link to an input") {
+    for (const std::string script :
+         {R"-(ln -s "$(realpath in/raw)" x.bin)-", "ln -s in/raw x.bin", R"(ln -s "$1" x.bin)",
+          R"(ln -s "${1%/*}/beside" x.bin)", R"(ln -s "$PWD" here; ln -s here/in there; ln -s there/raw x.bin)",
+          R"(rm -r in; ln -s "${0%/*}/in" in; ln -s in/raw x.bin)"}) {
+        const JobFolder folder;
+        folder.write("in/raw", "raw");
+        folder.write("in/beside", "raw");
+        folder.write("make.sh", "echo >> \"${0%/*}/runs\"; " + script);
+        const std::string job = job_prepared_by(folder, "{command: sh make.sh in/raw, inputs: [in/raw]}");
+        INFO(script);
+        CHECK(prepared_text(folder, job) == "raw");
+        CHECK(prepared_text(folder, job) == "raw");
+        CHECK(read_file(folder.path("runs")) == "\n");
+        CHECK(read_file(folder.path("in/raw")) == "raw");
+    }
+}
+
+TEST_CASE("an installed package is compiled once, and not for every run") {
+    const JobFolder folder;
+    folder.write("site-packages/library.py", "");
+    for (const std::string was_compiled : {"False", "True"}) {
+        folder.write("make.py", "# " + was_compiled + R"(
+import importlib.util, os, sys
+sys.path.insert(0, os.path.dirname(__file__) + "/site-packages")
+open("x.bin", "w").write(str(os.path.exists(importlib.util.find_spec("library").cached)))
+import library
+)");
+        CHECK(prepared_text(folder, job_prepared_by(folder, "python3 make.py")) == was_compiled);
     }
 }
 
