@@ -65,7 +65,7 @@ TEST_CASE("a new file that is nearly a job fails the check, and the rest are sti
         {"short.yaml", "sorce: k.cu\nkernal: k\n"},
         {"no_source.yaml", with_text_replaced(job, "source: k.cu\n", "")},
         {"sub/syntax.yml", job + "block: [1"},
-        {"sub/stages.yaml", with_text_replaced(job_of_steps, "steps:", "stages:")},
+        {"sub/steps.yaml", with_text_replaced(job_of_steps, "steps:", "stpes:")},
         {"t1.json", R"({"ConfigurationSpace": {}, "KernelSpecifcation": {}})"}};
     std::map<std::string, std::string> expected = {{"job.yaml", "same"}};
     for (const auto& [name, text] : slips) {
@@ -91,6 +91,9 @@ TEST_CASE("other YAML and JSON, and the copies that tools keep, are not jobs") {
     repository.write("chart.yaml", "{{ if .Values.a }}\nsource: a\nkernel: [\n");
     repository.write("compile_commands.json", R"([{"file": "k.cu", "arguments": ["nvcc"]}])");
     repository.write("best.json", R"({"schema": 1, "source": "k.cu", "kernel": "k", "block": 1, "grid": 1})");
+    repository.write("launch.json", R"({"kernel": "k", "block": 256, "grid": 64})");
+    repository.write("results/bench.json",
+                     R"({"results": [{"kernel": "k", "file": "k.cu", "block": 1, "grid": 1, "time_ms": 1}]})");
     repository.write(".gitignore", ".cache\n*.db*\nout/\n");
     fs::create_directory(repository.path("module"));
     repository.commit();
@@ -115,6 +118,22 @@ TEST_CASE("the baseline's prepare imports the baseline's modules") {
     static_cast<void>(repository.run(Repository::words({"job.yaml", "--against", "HEAD"})));
     const std::string seen = read_file(repository.path("seen"));
     CHECK(std::set(seen.begin(), seen.end()) == std::set{'=', '>'});
+}
+
+TEST_CASE("the baseline's prepare finds the unlisted files beside it") {
+    const Repository repository;
+    repository.write("job.yaml",
+                     with_text_replaced(Repository::job("prepare: python3 make.py"), "random", "{file: x.bin}"));
+    repository.write("make.py", R"(import helper, importlib, pathlib
+byte = (pathlib.Path(__file__).parent / "byte.txt").read_bytes()
+open("x.bin", "wb").write(byte * importlib.import_module("size").BYTES)
+)");
+    repository.write("helper.py", "");
+    repository.write("size.py", "BYTES = 1024");
+    repository.write("byte.txt", "=");
+    repository.commit();
+    repository.write("helper.py", "# a comment");
+    CHECK(repository.check(0, {"job.yaml", "--against", "HEAD"})["jobs"][0]["outcome"] == "same");
 }
 
 } // namespace

@@ -150,7 +150,8 @@ private:
         std::set<fs::path> names = old_names_in(folder.before);
         std::erase_if(names, [&](const fs::path& name) {
             const fs::path file = folder.before / name;
-            return std::ranges::count(saved_jobs_, file) == 0 && !is_meant_as_a_job(file, baseline_->locator());
+            return std::ranges::count(saved_jobs_, file) == 0 &&
+                   !(has_ending_of_a_job(file) && is_meant_as_a_job(file, baseline_->locator()));
         });
         return names;
     }
@@ -161,7 +162,7 @@ private:
         std::erase_if(names, [&](const fs::path& name) { return !fs::exists(folder.now / name); });
         std::error_code absent;
         for (const fs::directory_entry& entry : fs::directory_iterator(folder.now, absent)) {
-            if (is_meant_as_a_job(entry.path())) {
+            if (has_ending_of_a_job(entry) && is_meant_as_a_job(entry)) {
                 names.insert(entry.path().filename());
             }
         }

@@ -20,7 +20,8 @@ constexpr std::string_view t1_key = "KernelSpecification";
 constexpr std::ptrdiff_t signs_needed = 4;
 
 bool is_nearly(std::string_view word, std::string_view key) {
-    return edit_distance(word, key) <= (key.size() > 5 ? 2 : 1);
+    const std::size_t distance = edit_distance(word, key);
+    return distance <= 1 || (distance == 2 && (key.size() > 5 || std::ranges::is_permutation(word, key)));
 }
 
 std::span<const YamlNode> entries_if_map(const YamlNode& node) {
@@ -28,31 +29,29 @@ std::span<const YamlNode> entries_if_map(const YamlNode& node) {
 }
 
 /// A job of several steps has some of the keys at the top, and the rest in each step.
-std::ptrdiff_t signs_in(const YamlNode& root, const YamlNode& step) {
+bool has_signs_of_a_job(const YamlNode& root, const YamlNode& step) {
     const auto has = [&](const auto& test) {
         return std::ranges::any_of(entries_if_map(root), test) || std::ranges::any_of(entries_if_map(step), test);
     };
     const auto has_key = [&](std::string_view key) {
         return has([&](const YamlNode& entry) { return is_nearly(entry.key, key); });
     };
+    const std::vector<std::string> known = keys_of(JobSection::job);
+    const bool only_job_keys = std::ranges::all_of(entries_if_map(root), [&](const YamlNode& entry) {
+        return std::ranges::any_of(known, [&](const std::string& key) { return is_nearly(entry.key, key); });
+    });
     const bool names_cuda = has([](const YamlNode& entry) { return ending_of(entry.scalar).starts_with(".cu"); });
-    return std::ranges::count_if(telling_keys, has_key) + (names_cuda ? 1 : 0);
+    const std::ptrdiff_t signs = std::ranges::count_if(telling_keys, has_key) + (only_job_keys ? 1 : 0);
+    // Records of a launch have a kernel, a block and a grid too, so a file that names no source needs every other sign.
+    return names_cuda || has_key("source") ? signs + (names_cuda ? 1 : 0) >= signs_needed : signs > signs_needed;
 }
 
 bool has_shape_of_a_job(const YamlNode& root) {
-    const std::vector<std::string> known = keys_of(JobSection::job);
-    bool only_job_keys = true;
-    std::ptrdiff_t signs = 0;
-    for (const YamlNode& entry : entries_if_map(root)) {
-        if (is_nearly(entry.key, t1_key)) {
-            return true;
-        }
-        only_job_keys &= std::ranges::any_of(known, [&](const std::string& key) { return is_nearly(entry.key, key); });
-        for (const YamlNode& step : entry.items()) {
-            signs = std::max(signs, signs_in(root, step));
-        }
-    }
-    return signs + (only_job_keys ? 1 : 0) >= signs_needed;
+    const auto completes_it = [&](const YamlNode& step) { return has_signs_of_a_job(root, step); };
+    return completes_it(root) || std::ranges::any_of(entries_if_map(root), [&](const YamlNode& entry) {
+               return is_nearly(entry.key, t1_key) ||
+                      (is_nearly(entry.key, "steps") && std::ranges::any_of(entry.items(), completes_it));
+           });
 }
 
 /// For a file with bad syntax, or one that is too large. Text does not show how keys nest, so more is asked of it.
@@ -69,10 +68,12 @@ bool has_words_of_a_job(const fs::path& file) {
 
 } // namespace
 
+bool has_ending_of_a_job(const fs::path& file) {
+    const std::string ending = ending_of(file);
+    return ending == ".yaml" || ending == ".yml" || ending == ".json";
+}
+
 bool is_meant_as_a_job(const fs::path& file, const Locator& locate) {
-    if (const std::string ending = ending_of(file); ending != ".yaml" && ending != ".yml" && ending != ".json") {
-        return false;
-    }
     const fs::path contents = locate(file);
     if (std::error_code absent; !fs::is_regular_file(contents, absent) || is_written_by_gputune(contents)) {
         return false;
@@ -80,7 +81,8 @@ bool is_meant_as_a_job(const fs::path& file, const Locator& locate) {
     try {
         return has_shape_of_a_job(parse_yaml(read_settings(contents, file, job_limits::file_bytes, ""), file));
     } catch (const InputError&) {
-        return has_words_of_a_job(contents);
+        // A page of text may quote a job.
+        return has_ending_of_a_job(file) && has_words_of_a_job(contents);
     }
 }
 
