@@ -1,8 +1,8 @@
 #include "profiler/job/sources.hpp"
+#include "tool/check/job_shape.hpp"
 #include "tool/common_options.hpp"
 #include "tool/init/draft.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/schedule/workload.hpp"
 #include "tool/session/output_guard.hpp"
 
 #include <nlohmann/json.hpp>
@@ -62,24 +62,13 @@ public:
     }
 
 private:
-    static bool is_a_workload(const fs::path& file) {
-        try {
-            return fs::is_regular_file(file) && !load_workload(file, {}).tasks.empty();
-        } catch (const InputError&) {
-            return false;
-        }
-    }
-
     void save(const fs::path& output, const std::string& text, const std::vector<fs::path>& sources) const {
-        if (fs::exists(output) && fs::equivalent(output, source_)) {
-            throw InputError("-o {} is the source itself", output.string());
-        }
         const OutputGuard guard({{"init", output, Output::Kind::job}}, common_.store_path());
         for (const fs::path& source : sources) {
-            guard.protect(source, "a header of " + source_);
+            guard.protect(source, source_ + " or one of its headers");
         }
-        if (is_a_workload(output)) {
-            guard.protect(output, "a workload");
+        if (!is_blank_file(output) && !gate::is_meant_as_a_job(fs::absolute(output))) {
+            guard.protect(output, "something other than a job");
         }
         if (fs::is_regular_file(output) && !force_) {
             throw InputError("{} exists; name another file with -o, or replace it with --force", output.string());

@@ -37,9 +37,7 @@ public:
 
     int run() override {
         const OutputGuard guard({{"-o", output_}, {"--trace", program_.timeline_path}}, common_.store_path());
-        for (const std::string& word : program_.command) {
-            guard.protect(word, "a part of the program's command");
-        }
+        guard.protect_command(program_.command);
         if (job_.empty() == program_.command.empty()) {
             throw InputError("name a job, as in `gputune profile JOB`, or a program, as in `gputune profile -- ./app`");
         }

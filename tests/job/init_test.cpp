@@ -104,16 +104,16 @@ TEST_CASE("init overwrites nothing unasked, and writes paths that work from the 
     const JobFolder folder;
     folder.write("my: lib/k.cuh", "__global__ void f(float* x) {}");
     folder.write("src #1/k.cu", "#include <k.cuh>\n");
-    folder.write("jobs/k.yaml", "mine");
+    folder.write("jobs/k.yaml", one_launch);
     std::vector<std::string> command = {"init", "src #1/k.cu", "-o", "jobs/k.yaml"};
     CHECK_CONTAINS(folder.run(command).err, "name its folder with -I");
     command.insert(command.end(), {"-I", "my: lib"});
     CHECK(folder.run(command).status == 2);
-    CHECK(read_file(folder.path("jobs/k.yaml")) == "mine");
+    CHECK(read_file(folder.path("jobs/k.yaml")) == one_launch);
     command.emplace_back("--force");
     CHECK(folder.run(command).status == 0);
     CHECK(Resolver(bind_job(load_job(folder.path("jobs/k.yaml")), {}).front()).files().size() == 3);
-    CHECK_CONTAINS(folder.run({"init", "k.cu", "-o", "k.cu", "--force"}).err, "is the source itself");
+    CHECK_CONTAINS(folder.run({"init", "k.cu", "-o", "k.cu", "--force"}).err, "would write over");
     CHECK_CONTAINS(folder.run({"init", "k.cu", "--kernel", "scal"}).err, "the file has scale");
 }
 

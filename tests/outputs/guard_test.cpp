@@ -87,7 +87,33 @@ TEST_CASE_FIXTURE(TunedProject, "a file that the job reads is kept, whatever it 
     check_kept("tasks.list", {"schedule", "tasks.list", "--trace"}, "tasks.list");
     write("twice.yaml", job("x.values"));
     check_kept("x.values", {"report", "twice.yaml", "-o"}, "x.values");
-    check_kept("x.values", {"profile", "-o", "x.values", "--", "cat"}, "x.values");
+    for (const std::string word : {"x.values", "--input=x.values", "-ix.values", "a,x.values", "cat <x.values | wc"}) {
+        check_kept("x.values", {"profile", "-o", "x.values", "--", "true"}, word);
+    }
+}
+
+TEST_CASE_FIXTURE(TunedProject, "a job with a fault still has its other files kept") {
+    for (const std::string fault : {"twice.kernel", "table.text"}) {
+        fs::rename(path(fault), path("away"));
+        write("twice.yaml", job("x.values"));
+        check_kept("x.values", {"report", "twice.yaml", "-o"}, "x.values");
+        fs::rename(path("away"), path(fault));
+    }
+    for (const std::string fault : {"constants: {N: 1 // 0}", "reference: {source: gone.cu, kernel: other}"}) {
+        write("twice.yaml", job("x.values") + fault);
+        for (const std::string file : {"x.values", "table.text", "twice.kernel", "factor.def"}) {
+            check_kept(file, {"report", "twice.yaml", "-o"}, file);
+        }
+    }
+}
+
+TEST_CASE_FIXTURE(TunedProject, "JSON that gputune did not write is kept, however it starts") {
+    for (const std::string& text :
+         Words{"# a comment\n{\"source\": \"k.cu\"}", "// a comment\n{}", "[1, 2]", "42", job("x.values"), "tasks : []",
+               R"({"schema_version": "1.0.0", "metadata": {"timeunit": "milliseconds"}, "results": []})"}) {
+        write("user.json", text);
+        check_kept("user.json", {"report", "-o"}, "user.json");
+    }
 }
 
 TEST_CASE_FIXTURE(TunedProject, "a command that has loaded no job goes by the ending, under any link") {
@@ -129,14 +155,39 @@ TEST_CASE_FIXTURE(TunedProject, "run saves beside its data, but not over it") {
     check_kept("data/y.npy", {"run", "twice.job", "-o"}, "data");
 }
 
+TEST_CASE_FIXTURE(TunedProject, "run may save under the name of a prepared file, which changes nothing for the job") {
+    succeed({"run", "twice.job", "-o", "truth"});
+    std::string text = job("x.values");
+    text.replace(text.find("expect: 2"), 9, "expect: {file: y.npy}");
+    write("twice.job", text.replace(text.find("true"), 4, "cp truth/y.npy ."));
+    succeed({"tune", "twice.job", "--job-parameters-only", "--no-verdict"});
+    succeed({"run", "twice.job", "-o", "."});
+    succeed({"run", "twice.job", "-o", "."});
+    succeed({"best", "twice.job"});
+
+    // Its contents are not in the fingerprint, so it must not stand in for the prepared file.
+    write("twice.job", text.replace(text.find("cp "), 2, "ls"));
+    CHECK_CONTAINS(on_cpu({"run", "twice.job"}).err, "this job's own output");
+    write("other.job", text);
+    succeed({"run", "other.job"});
+    check_kept("y.npy", {"run", "other.job", "-o"}, ".");
+}
+
 TEST_CASE_FIXTURE(TunedProject, "init --force replaces only a job, and best --lock only a lock") {
     write("work.yaml", read_file(path("tasks.list")));
-    for (const std::string file : {"factor.def", "twice.lock", "work.yaml"}) {
+    write("typo.yaml", "taks: [{job: twice.job}]\n");
+    write("package.json", R"({"name": "app"})");
+    write("notes.md", "A job looks like this: [\n" + job("x.values"));
+    for (const std::string file : {"factor.def", "twice.lock", "work.yaml", "typo.yaml", "package.json", "notes.md"}) {
         check_kept(file, {"init", "twice.kernel", "--force", "-o"}, file);
     }
-    write("old.yaml", "broken: [");
-    succeed({"init", "twice.kernel", "--force", "-o", "old.yaml"});
-    CHECK_CONTAINS(read_file(path("old.yaml")), "kernel: twice");
+    write("old.yaml", job("x.values") + "broken: [");
+    write("old.job", job("x.values"));
+    write("blank.yaml", "\n");
+    for (const std::string file : {"old.yaml", "old.job", "blank.yaml"}) {
+        succeed({"init", "twice.kernel", "--force", "-o", file});
+        CHECK_CONTAINS(read_file(path(file)), "job.schema.json");
+    }
 
     succeed({"best", "twice.job", "--lock"});
     fs::remove(path("twice.lock"));
@@ -157,6 +208,8 @@ TEST_CASE_FIXTURE(TunedProject, "every output can be written again over its earl
         succeed(words);
         succeed(words);
     }
+    write("flags.inc", "'-DTYPE=unsigned int' -DBLOCK=32\n");
+    succeed({"best", "twice.job", "--format", "flags", "-o", "flags.inc"});
     fs::create_hard_link(path("report.html"), path("twin.html"));
     succeed({"report", "--format", "csv", "-o", "twin.html"});
     CHECK(read_file(path("report.html")) == on_cpu({"report", "--format", "csv"}).out);

@@ -1,11 +1,15 @@
 #include "tool/session/output_guard.hpp"
 
 #include "profiler/base/error.hpp"
+#include "profiler/base/text.hpp"
+#include "profiler/job/data_files.hpp"
+#include "profiler/job/sources.hpp"
 #include "tool/session/lock_path.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <climits>
 #include <fstream>
 #include <set>
 
@@ -50,11 +54,12 @@ bool is_generated_header(const fs::path& file) {
     return squeezed(first_bytes_of(file)).starts_with(squeezed(std::string(generated_header_mark)));
 }
 
-bool is_blank_file(const fs::path& file) {
-    std::error_code absent;
+/// Text, CSV and HTML start with a tag, or with a word that is no key. JSON, a job and a workload never do.
+bool starts_as_a_text_report(const fs::path& file) {
     const std::string start = first_bytes_of(file);
-    return !fs::is_regular_file(file, absent) ||
-           (start.size() == fs::file_size(file) && start.find_first_not_of(" \r\n") == std::string::npos);
+    const auto after_word = std::ranges::find_if_not(start, is_word_character);
+    const std::string_view rest = trim({after_word, start.end()});
+    return start.starts_with('<') || (after_word != start.begin() && !rest.empty() && rest[0] > ' ' && rest[0] != ':');
 }
 
 bool is_a_database(const fs::path& file) {
@@ -115,13 +120,34 @@ void refuse_by_name(const Output& output, const fs::path& name) {
     // A source may include a generated header, so only another header may take its place.
     const bool own = is_generated_header(name) ? output.kind == Output::Kind::header : is_written_by_gputune(name);
     const std::string ending = ending_of(name);
-    const bool text_as_json = ending == ".json" && !squeezed(first_bytes_of(name)).starts_with('{');
+    const bool text_as_json = ending == ".json" && starts_as_a_text_report(name);
     if (own || text_as_json || is_blank_file(name)) {
         return;
     }
     for (const auto& [endings, what, replaced_by] : input_endings) {
         if (endings.find(" " + ending + " ") != std::string_view::npos && replaced_by != output.kind) {
             refuse_output(output, what);
+        }
+    }
+}
+
+/// A command that runs the job meets the fault again and reports it. A report needs no source.
+void ignoring_faults(const std::function<void()>& action) {
+    try {
+        action();
+    } catch (const InputError&) { // NOLINT(bugprone-empty-catch)
+    }
+}
+
+/// For a job that does not load whole. One missing file must not leave the others open.
+void add_files_of_faulty_job(const BoundJob& one, std::set<fs::path>& files) {
+    const Job& job = *one.job;
+    const auto add = [&](const std::vector<fs::path>& more) { files.insert(more.begin(), more.end()); };
+    ignoring_faults([&] { add(DataFiles(one).files()); });
+    for (const Pipeline& pipeline : {job.pipeline, job.reference.value_or(Pipeline())}) {
+        for (const ProgramSpec& program : pipeline.programs) {
+            files.insert(job.path.parent_path() / program.source);
+            ignoring_faults([&] { add(load_sources(job.path.parent_path(), program, {}, job.locate).paths); });
         }
     }
 }
@@ -162,6 +188,25 @@ void OutputGuard::protect(const fs::path& input, std::string_view what) const {
     }
 }
 
+void OutputGuard::protect_command(const std::vector<std::string>& words) const {
+    constexpr std::string_view what = "a part of the program's command";
+    constexpr const char* separators = "=,:;@<>|&()'\" \t";
+    for (const std::string& word : words) {
+        protect(word, what);
+        // A name may follow a short option, as in -iFILE, or any separator. It may also have separators in it.
+        std::vector<std::string> parts = {word.starts_with('-') && word.size() > 2 ? word.substr(2) : ""};
+        for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
+            end = word.find_first_of(separators, start);
+            parts.insert(parts.end(), {word.substr(start, end - start), word.substr(start, PATH_MAX)});
+        }
+        for (const std::string& part : parts) {
+            if (std::error_code absent; fs::is_regular_file(part, absent)) {
+                protect(part, what);
+            }
+        }
+    }
+}
+
 void OutputGuard::protect(const Resolver& resolver) const {
     if (!outputs_.empty()) {
         protect_files(*resolver.job().job, resolver.files());
@@ -173,12 +218,15 @@ void OutputGuard::protect(const Job& job, const DeviceInfo& device) const {
         return;
     }
     std::set<fs::path> files;
-    try {
-        for (const BoundJob& one : bind_job(job, device)) {
+    // If the constants cannot be worked out, the names that need none are still known.
+    std::vector<BoundJob> cases = {{.job = std::make_shared<const Job>(job)}};
+    ignoring_faults([&] { cases = bind_job(job, device); });
+    for (const BoundJob& one : cases) {
+        try {
             std::ranges::copy(Resolver(one).files(), std::inserter(files, files.end()));
+        } catch (const InputError&) {
+            add_files_of_faulty_job(one, files);
         }
-    } catch (const InputError&) { // NOLINT(bugprone-empty-catch)
-        // A command that runs the job meets this fault again and reports it. A report needs no source.
     }
     protect_files(job, {files.begin(), files.end()});
 }
@@ -198,12 +246,22 @@ void OutputGuard::protect_files(const Job& job, const std::vector<fs::path>& fil
     }
 }
 
+bool is_blank_file(const fs::path& file) {
+    std::error_code absent;
+    const std::string start = first_bytes_of(file);
+    return !fs::is_regular_file(file, absent) ||
+           (start.size() == fs::file_size(file) && start.find_first_not_of(" \t\r\n") == std::string::npos);
+}
+
 bool is_written_by_gputune(const fs::path& file) {
-    const std::string start = squeezed(first_bytes_of(file));
-    constexpr std::array openings = {R"({"schema":1,)", R"({"schema_version":"1.0.0","metadata":)",
-                                     R"({"displayTimeUnit":"ns",)"};
-    return is_generated_header(file) || first_bytes_of(file).starts_with("-D") ||
-           std::ranges::any_of(openings, [&](const char* opening) { return start.starts_with(opening); });
+    const std::string text = first_bytes_of(file);
+    const std::string start = squeezed(text);
+    const bool flags = (text.starts_with("-D") || text.starts_with("'-D")) && split_lines(text).size() == 1;
+    // Other tuners write T4 too, but do not list the constants before the results.
+    const bool t4 = start.starts_with(R"({"schema_version":"1.0.0","metadata":{"timeunit":"milliseconds",)") &&
+                    start.find(R"(,"constants":{)") < start.find(R"("results":[)");
+    return flags || t4 || is_generated_header(file) || start.starts_with(R"({"schema":1,)") ||
+           text.starts_with(R"({"displayTimeUnit":"ns","traceEvents":[)");
 }
 
 std::string ending_of(const fs::path& file) {

@@ -26,6 +26,8 @@ public:
 
     /// `what` is for the message: "the workload".
     void protect(const fs::path& input, std::string_view what) const;
+    /// Protects the files that a program's command names, in whole words or as in --input=FILE.
+    void protect_command(const std::vector<std::string>& words) const;
     /// Protects all that a case reads, and its job's lock file.
     void protect(const Resolver& resolver) const;
     /// The same for every case.
@@ -36,6 +38,9 @@ private:
 
     std::vector<Output> outputs_;
 };
+
+/// Whether nothing would be lost with it. That is also true where there is no file.
+bool is_blank_file(const fs::path& file);
 
 /// Whether the file starts as the JSON, the header or the flags that some command writes.
 bool is_written_by_gputune(const fs::path& file);
