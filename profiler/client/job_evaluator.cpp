@@ -15,7 +15,7 @@ constexpr int further_draws = 2;
 
 /// Whether two draws of its data are too much to keep at once.
 bool is_large(const Variant& variant) {
-    constexpr std::size_t large = std::size_t{64} << 20U;
+    constexpr std::size_t large = std::size_t{1} << 20U;
     std::size_t bytes = 0;
     std::ranges::for_each(variant.buffers, [&](const Buffer& buffer) { bytes += buffer.bytes(); });
     return bytes > large;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <string_view>
 
 /// Compiles a function, with all that it calls, for each width of vector, and lets the loader pick one. Clang cannot
 /// do both at once.
@@ -32,6 +33,14 @@ void widen(const std::byte* data, Scalar type, std::size_t begin, Chunk<Real>& c
         [&]<std::size_t... Types>(std::index_sequence<Types...>) {
             (widen_if.template operator()<Types>(), ...);
         }(std::make_index_sequence<static_cast<std::size_t>(Scalar::float64) + 1>());
+    }
+}
+
+/// The processor fetches ahead only while a loop reads memory, and most of the time here is spent on a chunk's copy.
+void prefetch(const std::byte* data, std::size_t size, std::size_t first, std::size_t count) {
+    constexpr std::size_t line = 64;
+    for (std::size_t offset = first * size; data != nullptr && offset < (first + count) * size; offset += line) {
+        __builtin_prefetch(data + offset);
     }
 }
 
@@ -75,16 +84,13 @@ public:
         }
         widen(comparison_.actual, comparison_.type, begin, actual_);
         load(begin);
-        if (!std::isfinite(add_up([&](std::size_t index) { return actual_[index] - expected_[index]; }))) {
-            return false;
-        }
         for (std::size_t index = 0; comparison_.measured != nullptr && index < chunk_elements; ++index) {
             measured_[index] = unpack_magnitude<Real>(comparison_.measured[begin + index]);
         }
         ErrorTally<Real> errors;
-        for (std::size_t index = 0; index < chunk_elements; ++index) {
-            errors.add(
-                judge_error(comparison_.allowance, actual_[index], expected_[index], fill_[index], measured_[index]));
+        const std::size_t loud = tally_quiet(begin + chunk_elements, errors);
+        if (!(loud > chunk_elements / 16 ? tally_all(errors) : tally_loud(loud, errors))) {
+            return false;
         }
         // Only the first mismatch of all needs its index.
         if (errors.sums[tally::outside] > 0 && difference.mismatches == 0) {
@@ -116,6 +122,59 @@ public:
     }
 
 private:
+    [[nodiscard]] ErrorTally<Real> judge(std::size_t index) const {
+        return judge_error(comparison_.allowance, actual_[index], expected_[index], fill_[index], measured_[index]);
+    }
+
+    /// Marks the other elements in `loud_`, and returns how many they are.
+    std::size_t tally_quiet(std::size_t next, ErrorTally<Real>& errors) {
+        const Allowance allowance = comparison_.allowance;
+        BitsOf<Real> rounded = 0;
+        BitsOf<Real> loud = 0;
+        BitsOf<Real> share = 0;
+        constexpr std::size_t part = 64;
+        for (std::size_t first = 0; first < chunk_elements; first += part) {
+            prefetch(comparison_.actual, size_of(comparison_.type), next + first, part);
+            prefetch(comparison_.expected, size_of(comparison_.expected_type), next + first, part);
+            prefetch(comparison_.fill, size_of(comparison_.type), next + first, part);
+            for (std::size_t index = first; index < first + part; ++index) {
+                const ElementError<Real> element(allowance, actual_[index], expected_[index], fill_[index],
+                                                 measured_[index]);
+                const BitsOf<Real> is_loud = element.is_quiet() ? 0 : 1;
+                loud_[index] = is_loud;
+                loud += is_loud;
+                rounded += element.rounded & (1 - is_loud);
+                share = larger(element.share(), share);
+            }
+        }
+        errors.sums[tally::rounded] = rounded;
+        errors.maxima[tally::share] = share;
+        return static_cast<std::size_t>(loud);
+    }
+
+    bool tally_loud(std::size_t count, ErrorTally<Real>& errors) const {
+        std::array<char, chunk_elements> flags; // NOLINT(cppcoreguidelines-pro-type-member-init): all is written next
+        std::ranges::transform(loud_, flags.begin(), [](BitsOf<Real> flag) { return static_cast<char>(flag); });
+        for (std::size_t from = 0; count > 0; --count) {
+            const std::size_t index = std::string_view(flags.data(), flags.size()).find('\1', from);
+            if (!std::isfinite(actual_[index] - expected_[index])) {
+                return false;
+            }
+            errors.add(judge(index));
+            from = index + 1;
+        }
+        return true;
+    }
+
+    bool tally_all(ErrorTally<Real>& errors) const {
+        ErrorTally<Real> all;
+        for (std::size_t index = 0; index < chunk_elements; ++index) {
+            all.add(judge(index));
+        }
+        errors = all;
+        return std::isfinite(add_up([&](std::size_t index) { return actual_[index] - expected_[index]; }));
+    }
+
     void load(std::size_t begin) {
         widen(comparison_.expected, comparison_.expected_type, begin, expected_);
         widen(comparison_.fill, comparison_.type, begin, fill_);
@@ -126,6 +185,7 @@ private:
     Chunk<Real> expected_{};
     Chunk<Real> fill_{};
     Chunk<Real> measured_{};
+    Chunk<BitsOf<Real>> loud_{};
 };
 
 template <class Real>

@@ -112,36 +112,62 @@ std::uint16_t pack_magnitude(Real magnitude) {
 /// The share of a measured allowance for 16-bit arithmetic that any kernel may use.
 constexpr double float_share_of_measured = 1.0 / 16;
 
-/// `expected` is finite. `measured` replaces the allowance's relative part where it is larger.
+/// One element's error, beside what it is held to. `measured` replaces the allowance's relative
+/// part where it is larger.
+template <class Real>
+struct ElementError {
+    static constexpr Real least = sizeof(Real) == 4 ? FLT_MIN : DBL_MIN;
+    static constexpr Real most = sizeof(Real) == 4 ? FLT_MAX : DBL_MAX;
+
+    GPUTUNE_ANYWHERE ElementError(const Allowance& allowance, Real actual, Real expected, Real fill, Real measured)
+        : error(std::fabs(actual - expected)), ulp(ulp_of(allowance, expected)), work(work_of(expected, fill)),
+          fixed(Real(allowance.ulps) * ulp + Real(allowance.absolute)), relative(Real(allowance.relative) * work),
+          own(fixed + larger(relative, measured)), allowed(larger(own, Real(allowance.floor))),
+          bias_unit(ulp + Real(allowance.bias_relative) * work),
+          rounded((error > Real(0.55) * ulp) & (work >= Real(allowance.typical_work)) & (actual != fill) ? 1 : 0) {}
+
+    /// A quiet element adds to no sum but `rounded`. Nearly all are, which lets the host skip the rest of the rule. One
+    /// that is not finite is never quiet.
+    [[nodiscard]] GPUTUNE_ANYWHERE bool is_quiet() const {
+        return error <= smaller(larger(ulp / 2, smaller(own / 8, bias_unit / 2)), most);
+    }
+    [[nodiscard]] GPUTUNE_ANYWHERE BitsOf<Real> share() const {
+        return same_bits<BitsOf<Real>>(error / larger(allowed, least));
+    }
+
+    Real error;
+    Real ulp;
+    Real work;
+    Real fixed;
+    Real relative;
+    Real own;
+    Real allowed;
+    Real bias_unit;
+    BitsOf<Real> rounded;
+};
+
+/// `expected` is finite.
 template <class Real>
 GPUTUNE_ANYWHERE ErrorTally<Real> judge_error(const Allowance& allowance, Real actual, Real expected, Real fill,
                                               Real measured) {
-    constexpr Real least = sizeof(Real) == 4 ? FLT_MIN : DBL_MIN;
-    const Real error = std::fabs(actual - expected);
-    const Real ulp = ulp_of(allowance, expected);
-    const Real work = work_of(expected, fill);
-    const Real fixed = Real(allowance.ulps) * ulp + Real(allowance.absolute);
-    const Real relative = Real(allowance.relative) * work;
-    const Real own = fixed + larger(relative, measured);
-    const Real allowed = larger(own, Real(allowance.floor));
+    const ElementError<Real> element(allowance, actual, expected, fill, measured);
+    const auto [error, ulp, work, fixed, relative, own, allowed, bias_unit, rounded] = element;
     const Real allowed_in_float =
         larger(fixed + larger(relative, measured * Real(float_share_of_measured)), Real(allowance.float_floor));
-
+    const Real loud = element.is_quiet() ? 0 : 1;
     const Real needs_floor = error > own ? 1 : 0;
     const Real lost = error > smaller(8 * own, work / 4) ? needs_floor : 0;
     const Real noisy = error > larger(own / 8, ulp) ? 1 - lost : 0;
-    const Real kept_fill = actual == fill ? 1 : 0;
-    const Real stuck = error >= Real(0.75) * ulp + measured ? kept_fill * (1 - needs_floor) : 0;
-    const Real large = work >= Real(allowance.typical_work) ? 1 - kept_fill : 0;
-    const Real rounded = error > Real(0.55) * ulp ? large : 0;
-    const Real bias_unit = larger(ulp + Real(allowance.bias_relative) * work, least);
-    const Real bias = (1 - needs_floor) * smaller<Real>(larger<Real>((actual - expected) / bias_unit, -2), 2);
+    const Real stuck = (error >= Real(0.75) * ulp + measured) & (actual == fill) ? loud - needs_floor : 0;
     const Real floored = error > Real(allowance.float_floor) ? needs_floor : 0;
-    return {{Real(error <= allowed ? 0 : 1), Real(error <= allowed_in_float ? 0 : 1), lost, noisy, stuck, rounded,
+    // Any result within half a unit is the nearest to what is expected, and one beyond that is a whole step away.
+    const Real units = error / larger(bias_unit, ElementError<Real>::least);
+    const Real steps = error > bias_unit / 2 ? (1 - needs_floor) * smaller<Real>(larger<Real>(units, 1), 2) : 0;
+    const Real bias = actual > expected ? steps : -steps;
+    return {{Real(error <= allowed ? 0 : 1), error <= allowed_in_float ? 0 : loud, lost, noisy, stuck, Real(rounded),
              floored, (actual > expected) == (expected > 0) ? floored : -floored, bias, expected < 0 ? -bias : bias,
              bias * bias},
-            {same_bits<BitsOf<Real>>(error / larger(allowed, least)), same_bits<BitsOf<Real>>(lost * error),
-             same_bits<BitsOf<Real>>(noisy * error)}};
+            {element.share(), same_bits<BitsOf<Real>>(lost * error), same_bits<BitsOf<Real>>(noisy * error)}};
 }
 
 } // namespace gputune

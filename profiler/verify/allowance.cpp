@@ -28,7 +28,9 @@ Allowance allowance_for(const Buffer& buffer, const Expected& expected) {
     if (!is_judged_by_rounding(buffer, expected)) {
         const Tolerance tolerance = buffer.tolerance.value_or(Tolerance{});
         return {.relative = tolerance.relative,
-                .absolute = tolerance.absolute + tolerance.rms_share * expected.summary.rms};
+                .absolute = tolerance.absolute + tolerance.rms_share * expected.summary.rms,
+                // No pattern is looked for, so nothing need count as bias.
+                .bias_relative = 1};
     }
     const Precision precision = precision_of(buffer, expected);
     const Rounding measured = buffer.rounding.value_or(Rounding{});
