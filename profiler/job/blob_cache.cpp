@@ -24,6 +24,14 @@ std::shared_ptr<const Blob> share_or_make(const Hash& recipe, std::size_t bytes,
 
 } // namespace
 
+void BlobCache::begin_round(int draw) {
+    ++round_;
+    if (std::exchange(draw_, draw) != draw) {
+        constexpr std::size_t large = std::size_t{1} << 20U;
+        entries_.remove_if([](const Entry& entry) { return entry.blob->size() > large; });
+    }
+}
+
 Blob BlobCache::get(const Hash& recipe, std::size_t bytes, const Fill& fill) {
     const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.blob->id() == recipe; });
     if (found != entries_.end()) {

@@ -16,8 +16,9 @@ public:
     /// Keeps at most `spare_bytes`, beyond what the latest rounds have asked for.
     explicit BlobCache(std::size_t spare_bytes) : spare_bytes_(spare_bytes) {}
 
-    /// A round is the making of one Variant. Rounds of another draw of the random fills are not among the latest.
-    void begin_round(int draw = 0) { round_ += std::exchange(draw_, draw) == draw ? 1 : 3; }
+    /// A round is the making of one Variant. Large data goes when the draw of the random fills changes, so that
+    /// two draws are never held at once.
+    void begin_round(int draw = 0);
     /// `fill` is given zeroed memory, if no cache has such a blob yet.
     Blob get(const Hash& recipe, std::size_t bytes, const Fill& fill);
 

@@ -55,7 +55,8 @@ void require_room(const MeasureRequest& request, const DeviceInfo& device) {
     for (const Buffer& buffer : request.variant.buffers) {
         const bool has_reference_copy =
             request.verify && buffer.verify != Verify::never && !buffer.expected && !buffer.initial;
-        bytes += buffer.bytes() * (has_reference_copy ? 2 : 1);
+        // The truth takes a second copy if it turns out to leave some elements unwritten.
+        bytes += buffer.bytes() * (has_reference_copy ? 3 : 1);
         bytes += inputs.insert(buffer.initial.id()).second ? buffer.initial.size() : 0;
         bytes += request.verify && inputs.insert(buffer.expected.id()).second ? buffer.expected.size() : 0;
     }

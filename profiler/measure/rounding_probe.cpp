@@ -145,6 +145,8 @@ private:
         const std::vector<Sample> differences = fourth_differences(centre, !has_narrow_input);
         const std::vector<Sample> nudged = samples_after({.kind = MovementKind::upward, .step = 0x1p-21});
         const std::vector<Sample> truncated = samples_after({.kind = MovementKind::truncated});
+        // In last places of a float: a few of TF32's, which has 13 bits fewer.
+        constexpr double tf32_error = 8 << 13;
         std::vector<Noise> noises(outputs_.size());
         for (std::size_t index = 0; index < outputs_.size(); ++index) {
             const OutputProbe& output = outputs_[index];
@@ -160,7 +162,7 @@ private:
             // Storing a result accounts for 0.3 of a last place, and no sum worth having is off by an eighth.
             if (ulps > 0.6 && level < 0.125 && is_coarse && (!has_error || explains_error)) {
                 noises[index] = {level, ulps, ulps, has_error};
-            } else if (!output.is_narrow() && !has_narrow_input && error <= 0x1p-8 && output.condition() > 0 &&
+            } else if (!output.is_narrow() && !has_narrow_input && level > 0 && output.ulps_of(errors) <= tf32_error &&
                        output.level_of(difference_of(truncated[index], centre[index])) == 0) {
                 // Tensor cores cut off the low bits of floats, and those errors do not cancel.
                 noises[index] = {error / 3, output.ulps_of(errors), ulps, true};

@@ -69,7 +69,7 @@ TEST_CASE("a sorted check takes any order, and no other values") {
     auto ended = outcomes(tuned, "WAY");
     CHECK(ended[1] == "ok");
     CHECK_CONTAINS(ended[2], "wrong: sorted(list)[1] is 3");
-    CHECK_CONTAINS(ended[3], "wrong: sorted(list)[2] is 6");
+    CHECK_CONTAINS(ended[3], "wrong: sorted(list)[0] was not written");
     CHECK(tuned["verification"][1]["check"] == "sorted");
     CHECK(tuned["verification"][1]["written"] == 500);
 }

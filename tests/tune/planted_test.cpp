@@ -2,54 +2,75 @@
 
 #include "tests/tune/tuning_support.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <random>
+#include <set>
 
 using namespace gputune;
 
-TEST_CASE("in a seeded sample of kernels, planted bugs are caught and right variants pass") {
+namespace {
+
+/// Each job's file, with each type that its `x-types` lists.
+std::vector<std::pair<fs::path, std::string>> planted_jobs() {
     std::vector<std::pair<fs::path, std::string>> jobs;
     for (const fs::directory_entry& entry : fs::directory_iterator(test_data("planted"))) {
-        const fs::path& file = entry.path();
-        const std::string text = file.extension() == ".yaml" ? read_file(file) : "";
+        const std::string text = entry.path().extension() == ".yaml" ? read_file(entry.path()) : "";
         const std::size_t line = std::min(text.find("x-types:"), text.size());
-        for (const char* type : {"float", "half", "bfloat16"}) {
-            const std::string types = text.substr(line, text.find(']', line) - line) + ",";
-            if (types.find(type + std::string(",")) != std::string::npos) {
-                jobs.emplace_back(file, type);
+        const std::string types = text.substr(line, text.find(']', line) - line) + ",";
+        for (const std::string type : {"float", "half", "bfloat16"}) {
+            if (types.find(type + ",") != std::string::npos) {
+                jobs.emplace_back(entry.path(), type);
             }
         }
     }
     std::ranges::sort(jobs);
+    return jobs;
+}
+
+/// For each way, the trials at which it failed. One failure rules it out.
+std::map<std::string, std::string> failures_of(const Sandbox& sandbox, const fs::path& job,
+                                               const std::vector<std::string>& more) {
+    std::vector<std::string> words = Project::words(more);
+    words[1] = job;
+    words.emplace_back("--json");
+    std::map<std::string, std::string> failures;
+    const Json tuned = Json::parse(sandbox.run(words).out);
+    for (const Json& trial : tuned.at("trials")) {
+        failures[trial.at("config").at("WAY")] += trial.at("status") == "ok" ? "" : trial.dump();
+    }
+    return failures;
+}
+
+} // namespace
+
+TEST_CASE("in a seeded sample of kernels, planted bugs are caught and right variants pass") {
+    // Its error is smaller than that of rounding one constant to bfloat16.
+    const std::set<std::string> known_misses = {"layer_norm bfloat16 bug_off_by_one"};
+    auto jobs = planted_jobs();
     REQUIRE(jobs.size() >= 60);
     std::mt19937 random(1);
     constexpr int sampled = 12;
     int bugs = 0;
-    std::string missed;
-    int missed_count = 0;
     for (int round = 0; round < sampled; ++round) {
         const auto taken = jobs.begin() + static_cast<std::ptrdiff_t>(random() % jobs.size());
         const auto [file, type] = *taken;
         jobs.erase(taken);
-        const std::string title = file.stem().string() + " in " + type;
-        std::vector<std::string> words = Project::words({"--set", "T=" + type});
-        words[1] = file;
-        // A variant that fails at any visit is ruled out.
-        std::map<std::string, std::string> failures;
-        const Json tuned = Sandbox().json(words);
-        for (const Json& trial : tuned.at("trials")) {
-            failures[trial.at("config").at("WAY")] += trial.at("status") == "ok" ? "" : trial.dump();
-        }
-        for (const auto& [way, failure] : failures) {
-            const bool is_bug = way.starts_with("bug_");
-            CHECK_MESSAGE((is_bug || failure.empty()), title, ": ", failure);
-            bugs += is_bug ? 1 : 0;
-            if (is_bug && failure.find(R"("status":"wrong")") == std::string::npos) {
-                missed.append(title).append(": ").append(way).append("\n");
-                ++missed_count;
+        const Sandbox sandbox;
+        for (auto [way, failure] : failures_of(sandbox, file, {"--set", "T=" + type})) {
+            const std::string title = fmt::format("{} {} {}", file.stem().string(), type, way);
+            if (!way.starts_with("bug_")) {
+                CHECK_MESSAGE(failure.empty(), title, ": ", failure);
+                continue;
             }
+            // Alone, it is the winner, and is verified on other draws too.
+            failure = failure.empty() ? failures_of(sandbox, file, {"--set", "T=" + type, "--set", "WAY=" + way})[way]
+                                      : failure;
+            CHECK_MESSAGE((failure.find(R"("status":"wrong")") != std::string::npos || known_misses.contains(title)),
+                          title);
+            ++bugs;
         }
     }
     CHECK(bugs >= 5 * sampled);
-    CHECK_MESSAGE(missed_count <= bugs / 50, missed);
 }

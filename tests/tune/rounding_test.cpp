@@ -137,6 +137,14 @@ TEST_CASE("a long bfloat16 sum may lose no term, and may round its products only
     CHECK((ended[0] == "ok" && ended[1] == "ok"));
 }
 
+TEST_CASE("a wrong default does not pass as noise") {
+    for (const std::string result : {"1.0f", "rintf(x[i] * 4) / 4"}) {
+        const Project project =
+            elementwise("float", "y[i] = " + result + ";", "[0]", ", expect: 'x[i]'", "{random: [1, 1.3]}");
+        CHECK_CONTAINS(outcomes(project.tune({}, 1), "WAY")[0], "but `expect` gives");
+    }
+}
+
 TEST_CASE("the steps of a quantiser excuse no bias") {
     const std::string body = "y[i] = T(rintf(float(x[i]) * 15) * 0.37f);\n"
                              "reinterpret_cast<short*>(y)[i] += WAY == 1 && float(y[i]) != 0 ? 1 : 0;";

@@ -137,16 +137,16 @@ TEST_CASE("a grid that was rounded down cannot be its own truth") {
     CHECK_CONTAINS(Project(source, job + "default: {B: 256}\n").refusal(1), "y[768] to y[999] are not written");
 }
 
-TEST_CASE("a __device__ variable is reset before each launch, and one that the job fills may not change") {
+TEST_CASE("a __device__ variable is reset before each launch, whether or not the job fills it") {
     const std::string source = "namespace { __device__ int cursor = 3; }\n__global__ void k(int* y) {\n"
                                "const int i = atomicAdd(&cursor, V) - 3; if (i >= 32) __trap(); y[i] = 7; }";
     const std::string job = "kernel: k\nparameters: {V: [1]}\nblock: [32]\ngrid: [1]\narguments: [{name: y, type: "
                             "int32, size: 32, expect: 7}]\n";
     const Json tuned = Project(source, job).tune();
     CHECK(outcomes(tuned, "V")[1] == "ok");
-    CHECK_CONTAINS(tuned["notes"].dump(), "cursor is reset");
+    CHECK(tuned["verification"][1]["name"] == "cursor");
     const Project listed(source, job + "symbols: [{name: cursor, type: int32, fill: [3]}]\n");
-    CHECK_CONTAINS(outcomes(listed.tune({}, 1), "V")[1], "wrong: it changes cursor");
+    CHECK(outcomes(listed.tune(), "V")[1] == "ok");
 }
 
 TEST_CASE("partial sums may have any layout") {
