@@ -83,7 +83,7 @@ def main():
                 [cost(program, arguments.device, Path(name), case, arguments.size) for program in arguments.programs]
                 for _ in range(arguments.runs)
             ]
-            cells = [[statistics.median(figures) for figures in zip(*own, strict=True)] for own in zip(*runs, strict=True)]
+            cells = [map(statistics.median, zip(*own, strict=True)) for own in zip(*runs, strict=True)]
             print(f"{title:28}", *(f"{ms:7.1f} ms {megabytes:5.0f} MB" for ms, megabytes in cells), flush=True)
 
 
