@@ -153,8 +153,7 @@ private:
             Subject subject(one_case, own != entries.end() ? own->context.device : device);
             std::optional<Choice> choice =
                 store ? choose_from_store(*store, subject) : choose_from_lock(entries, subject);
-            auto objection =
-                choice ? objection_to(*choice, subject, common_.device, common_.timeout_ms()) : std::nullopt;
+            auto objection = choice ? objection_to(*choice, subject, common_.device, common_) : std::nullopt;
             cases.push_back({std::move(subject), objection ? std::nullopt : std::move(choice), std::move(objection)});
         }
         return cases;
@@ -213,8 +212,7 @@ private:
         const fs::path path = lock_path_of(job_);
         const std::optional<Store> store = Store::open_to_read(common_.store_path());
         std::vector<Answer> before = fs::exists(path) ? read_lock(path) : std::vector<Answer>{};
-        const LockUpdate update =
-            store ? update_lock(std::move(before), *store, job, common_.device, common_.timeout_ms()) : LockUpdate{};
+        const LockUpdate update = store ? update_lock(std::move(before), *store, job, common_) : LockUpdate{};
         std::ranges::for_each(update.warnings, say);
         if (update.complete_devices == 0) {
             throw NegativeAnswer("{} holds no exact match of {} to lock; run gputune tune first", common_.store_path(),

@@ -11,6 +11,10 @@ namespace gputune {
 /// What a reason calls that truth.
 constexpr std::string_view default_as_truth = "the default configuration";
 
+/// Draws of the random fills for a winner or an edit, on top of the one that every trial has. A fault that only some
+/// data brings out gets that many more chances to show.
+constexpr int further_draws = 2;
+
 /// Gets configurations of one job ready to be measured: compiled, with their data, and with the truth that they are
 /// held to. Any thread may call it. The resolver must outlive it.
 class Examiner {

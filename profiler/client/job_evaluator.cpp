@@ -10,9 +10,6 @@
 namespace gputune {
 namespace {
 
-/// On top of the one that every trial has. A fault that only some data brings out gets that many more chances to show.
-constexpr int further_draws = 2;
-
 /// Whether two draws of its data are too much to keep at once.
 bool is_large(const Variant& variant) {
     constexpr std::size_t large = std::size_t{1} << 20U;

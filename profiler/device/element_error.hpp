@@ -49,16 +49,17 @@ GPUTUNE_ANYWHERE Real smaller(Real one, Real other) {
 
 namespace tally {
 enum Sum : std::uint8_t {
-    outside,         ///< Beyond all that is allowed.
-    beyond_float,    ///< Beyond what would be allowed if no arithmetic were narrower than float.
-    lost,            ///< Within the floor, but far beyond the element's own allowance.
-    noisy,           ///< Not lost, but off by more than a last place and by a good part of its own allowance.
-    stuck,           ///< It still holds its fill, which is about a last place or more from what is expected.
-    rounded,         ///< A large element that is not the nearest number to what is expected, nor its fill.
-    floored,         ///< Beyond its own allowance, and beyond `float_floor`.
-    floored_outward, ///< Of those, how many more lie further from zero than nearer to it.
-    upward,          ///< The errors, in units of bias.
-    outward,         ///< The same, counted away from zero.
+    outside,             ///< Beyond all that is allowed.
+    beyond_float,        ///< Beyond what would be allowed if no arithmetic were narrower than float.
+    lost,                ///< Within the floor, but far beyond the element's own allowance.
+    noisy,               ///< Not lost, but off by more than a last place and by a good part of its own allowance.
+    stuck,               ///< It still holds its fill, which is about a last place or more from what is expected.
+    rounded,             ///< A large element that is not the nearest number to what is expected, nor its fill.
+    floored,             ///< Beyond its own allowance, and beyond `float_floor`.
+    floored_outward,     ///< Of those, how many more lie further from zero than nearer to it.
+    upward,              ///< The errors, in units of bias.
+    outward,             ///< The same, counted away from zero.
+    outward_by_mantissa, ///< The same, each times the expected value's mantissa, which is from 1 up to 2.
     bias_squares,
     sum_count
 };
@@ -164,8 +165,10 @@ GPUTUNE_ANYWHERE ErrorTally<Real> judge_error(const Allowance& allowance, Real a
     const Real units = error / larger(bias_unit, ElementError<Real>::least);
     const Real steps = error > bias_unit / 2 ? (1 - needs_floor) * smaller<Real>(larger<Real>(units, 1), 2) : 0;
     const Real bias = actual > expected ? steps : -steps;
+    const Real outward = expected < 0 ? -bias : bias;
     return {{Real(error <= allowed ? 0 : 1), error <= allowed_in_float ? 0 : loud, lost, noisy, stuck, Real(rounded),
-             floored, (actual > expected) == (expected > 0) ? floored : -floored, bias, expected < 0 ? -bias : bias,
+             floored, (actual > expected) == (expected > 0) ? floored : -floored, bias, outward,
+             outward * std::fabs(expected) * Real(allowance.epsilon) / larger(ulp, ElementError<Real>::least),
              bias * bias},
             {element.share(), same_bits<BitsOf<Real>>(lost * error), same_bits<BitsOf<Real>>(noisy * error)}};
 }

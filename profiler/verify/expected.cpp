@@ -59,16 +59,23 @@ void add_scales(Comparer& device, const Buffer& buffer, const Expected& expected
 
     std::vector<double> works;
     std::size_t updates = 0;
-    std::size_t too_small = 0;
+    std::vector<double> mantissas;
     for (std::size_t index = 0; index < values.size(); ++index) {
         if (const double work = work_of(values[index], fills[index]);
             work > 0 && std::fabs(values[index]) < least_sentinel) {
             works.push_back(work);
             updates += work < std::fabs(values[index]) ? 1 : 0;
-            too_small += buffer.type == Scalar::half && std::fabs(values[index]) < 0x1p-25 ? 1 : 0;
+            const double size = std::fabs(values[index]);
+            if (const bool subnormal = buffer.type == Scalar::half && size<0x1p-14; size>(subnormal ? 0x1p-25 : 0)) {
+                mantissas.push_back(std::scalbn(size, subnormal ? 14 : -std::ilogb(size)));
+            }
         }
     }
-    summary.held_share = 1 - too_small / std::max<double>(works.size(), 1);
+    if (!mantissas.empty()) {
+        summary.held_share = static_cast<double>(mantissas.size()) / works.size();
+        summary.mantissa_mean = std::reduce(mantissas.begin(), mantissas.end()) / mantissas.size();
+        summary.mantissa_variance = std::pow(rms_of(mantissas), 2) - std::pow(summary.mantissa_mean, 2);
+    }
     summary.is_update = 2 * updates > works.size();
     summary.work_rms = rms_of(works);
     // Terms cancel at the scale of most results, or against a constant near 1, as in 1 + tanh(x). The RMS alone would

@@ -14,13 +14,15 @@ using DeviceData = std::shared_ptr<const std::byte>;
 struct Summary {
     Totals totals;
     std::uint64_t not_finite = 0;
-    /// The next six leave out sentinels, such as a mask's -1e9.
+    /// The next eight leave out sentinels, such as a mask's -1e9.
     double rms = 0;
-    double work_rms = 0;     ///< Of each element's size, or of its distance from the fill where that is less.
-    double typical_work = 0; ///< The scale of the terms that may have cancelled in any element.
-    double large_share = 0;  ///< Of the elements with any work, how many have `typical_work` or more.
-    double held_share = 1;   ///< Of those elements, how many the buffer's type can tell from zero.
-    bool is_update = false;  ///< Most elements that change end nearer to their fill than to zero.
+    double work_rms = 0;      ///< Of each element's size, or of its distance from the fill where that is less.
+    double typical_work = 0;  ///< The scale of the terms that may have cancelled in any element.
+    double large_share = 0;   ///< Of the elements with any work, how many have `typical_work` or more.
+    double held_share = 1;    ///< Of those elements, how many the buffer's type can tell from zero.
+    double mantissa_mean = 0; ///< Of the ones that it can.
+    double mantissa_variance = 0;
+    bool is_update = false; ///< Most elements that change end nearer to their fill than to zero.
     /// For Verify::sorted: the values in order, and the same under the other poison, on the host.
     DeviceData sorted;
     DeviceData sorted_again;

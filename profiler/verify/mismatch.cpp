@@ -3,6 +3,7 @@
 #include "profiler/base/error.hpp"
 #include "profiler/verify/allowance.hpp"
 #include "profiler/verify/host_check.hpp"
+#include "profiler/verify/patterns.hpp"
 #include "profiler/verify/sorting.hpp"
 
 #include <algorithm>
@@ -94,8 +95,6 @@ private:
         result_.may_be_rounding = may_be_rounding && by_rounding_ && !buffer_.rounding;
     }
 
-    [[nodiscard]] bool is_narrow() const { return precision_of(buffer_, expected_).is_narrow; }
-
     [[nodiscard]] Element actual_at(std::size_t index) const {
         return {device_, comparison_.actual, buffer_.type, index};
     }
@@ -138,81 +137,10 @@ private:
             fail(fmt::format("{} ({} of {} differ)", describe_element(difference.first), difference.mismatches,
                              buffer_.count),
                  std::isfinite(first.number()) && !first.is_poison(comparison_.poison));
-        } else if (const auto pattern = by_rounding_ ? find_pattern(difference.errors) : std::nullopt) {
+        } else if (const auto pattern =
+                       by_rounding_ ? find_pattern(name_, buffer_, expected_, difference.errors) : std::nullopt) {
             fail(*pattern, true);
         }
-    }
-
-    /// Errors that are each small enough, but that rounding would not have left together.
-    [[nodiscard]] std::optional<std::string> find_pattern(const ErrorTally<double>& errors) const {
-        constexpr double by_chance = 8;
-        const auto& sums = errors.sums;
-        if (sums[tally::stuck] > by_chance + 4 * sums[tally::rounded]) {
-            return fmt::format("{:.0f} elements of {} keep their fill, but {} changes them", sums[tally::stuck], name_,
-                               expected_.source);
-        }
-        const auto count = static_cast<double>(expected_.summary.totals.changed);
-        const double large = count * expected_.summary.large_share;
-        // Arithmetic in 16 bits changes the last place of many results. In an update it may show in only the smallest.
-        if (is_narrow() && !expected_.summary.is_update && large >= 2 * by_chance && sums[tally::beyond_float] > 0 &&
-            sums[tally::rounded] < large / 16) {
-            return fmt::format("{:.0f} elements of {} differ from what {} gives by far more than the rest do",
-                               sums[tally::beyond_float], name_, expected_.source);
-        }
-        // Noise from cancellation that ruins the smallest elements also shows in those that are a little larger. Before
-        // each element's sensitivity is known, noise in other elements could stand in for that, so it must be common.
-        const bool confined = buffer_.rounding
-                                  ? errors.largest(tally::noisy_error) < errors.largest(tally::lost_error) / 4
-                                  : sums[tally::noisy] < 16 * sums[tally::lost];
-        // Where it ruins very many, it also puts some only just beyond their own allowance.
-        const bool abrupt = !is_narrow() && sums[tally::lost] >= 256 &&
-                            sums[tally::floored] - sums[tally::lost] < sums[tally::lost] / 128;
-        // Among few elements, there may be none of the size that shows it.
-        if (sums[tally::lost] >= std::min(by_chance, 256 / std::max(count, 1.0)) && (confined || abrupt)) {
-            return fmt::format("{:.0f} small elements of {} differ by up to {:.3g} from what {} gives, although the "
-                               "larger ones show no such rounding",
-                               sums[tally::lost], name_, errors.largest(tally::lost_error), expected_.source);
-        }
-        if (auto bias = find_bias(errors)) {
-            return bias;
-        }
-        // Only measuring can show whether the truth leaves room for arithmetic in 16 bits.
-        if (is_narrow() && !expected_.fill && !buffer_.rounding &&
-            (sums[tally::beyond_float] > 0 || sums[tally::noisy] + sums[tally::lost] > count / 64)) {
-            return fmt::format("{} differs from what {} gives by more than storing it explains", name_,
-                               expected_.source);
-        }
-        return std::nullopt;
-    }
-
-    [[nodiscard]] std::optional<std::string> find_bias(const ErrorTally<double>& errors) const {
-        constexpr double enough_for_a_mean = 32;
-        const auto& sums = errors.sums;
-        if (const double floored = sums[tally::floored];
-            is_narrow() && floored >= enough_for_a_mean && std::fabs(sums[tally::floored_outward]) > 0.9 * floored) {
-            return fmt::format(
-                "{:.0f} small elements of {} are {} what {} gives, by more than their own rounding", floored, name_,
-                sums[tally::floored_outward] > 0 ? "further from zero than" : "nearer to zero than", expected_.source);
-        }
-        const Rounding rounding = buffer_.rounding.value_or(Rounding{});
-        const double count = std::max(expected_.summary.totals.changed * expected_.summary.held_share, 1.0);
-        for (const tally::Sum direction : {tally::outward, tally::upward}) {
-            const double mean = sums[direction] / count;
-            const double variance = std::max(sums[tally::bias_squares] / count - mean * mean, 0.0);
-            // A constant that was rounded to 16 bits gives a mean of up to this, and storing by truncation 0.5.
-            constexpr double of_a_constant = 0.42;
-            const double of_noise = rounding.may_drift ? rounding.bias_ulps : std::min(rounding.bias_ulps, variance);
-            if (count >= enough_for_a_mean &&
-                std::fabs(mean) > of_a_constant + of_noise + 4 * std::sqrt(variance / count)) {
-                const bool outward = direction == tally::outward;
-                return fmt::format("{} is biased: on average it is {} what {} gives, by more than rounding explains",
-                                   name_,
-                                   mean > 0 ? (outward ? "further from zero than" : "above")
-                                            : (outward ? "nearer to zero than" : "below"),
-                                   expected_.source);
-            }
-        }
-        return std::nullopt;
     }
 
     /// A sum of terms that cancel is as uncertain as the terms are large, however small it comes out.

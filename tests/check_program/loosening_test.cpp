@@ -46,6 +46,23 @@ TEST_CASE("an edit cannot pass by giving its output a less precise type") {
     CHECK(repository.check(0, allowing_changes)["jobs"][0]["outcome"] == "same");
 }
 
+TEST_CASE("an edit is verified on other draws of the random fills too") {
+    const Repository repository;
+    // A wrong `expect` makes the message show the first draw's x[0].
+    repository.write("probe.cu", "__global__ void k(const float* x, float* y) { y[threadIdx.x] = x[0]; }");
+    std::string probe = Repository::job("", ", expect: 2");
+    repository.write("probe.yaml", probe.replace(probe.find("k.cu"), 4, "probe.cu"));
+    const std::string reason = repository.check(1, {"probe.yaml", "--save", "unused"})["jobs"][0]["reason"];
+    const std::size_t begin = reason.find("y[0] is ") + 8;
+    const std::string first = reason.substr(begin, reason.find(',', begin) - begin);
+
+    std::string source = read_file(repository.path("k.cu"));
+    repository.write("k.cu", source.replace(source.find("settle(x[i])"), 0, "x[0] != float(" + first + ") ? 7 : "));
+    const Json answer = repository.check(1)["jobs"][0];
+    CHECK(answer["outcome"] == "wrong");
+    CHECK_CONTAINS(answer["reason"].get<std::string>(), "on another draw of the random fills, y[0] is 7");
+}
+
 TEST_CASE("an edit that changes only a result in a variable is wrong") {
     const Repository repository;
     const auto write_kernel = [&](const std::string& statement) {

@@ -42,15 +42,17 @@ TEST_CASE("an old winner that is right is still given out, and locked") {
 
 TEST_CASE("an old winner that is wrong is not given out, and the next tune replaces it") {
     const OldProject project(2);
-    for (const Finished& refused :
-         {project.best("--json"), project.best("--nearest"), project.run({"best", "job.yaml", "--lock"})}) {
-        CHECK(refused.status == 1);
-        CHECK_CONTAINS(refused.err, "now fails (wrong)");
-    }
-    CHECK_FALSE(fs::exists(project.path("job.lock")));
+    const Finished refused = project.best("--nearest");
+    CHECK(refused.status == 1);
+    CHECK_CONTAINS(refused.err, "now fails (wrong)");
+    CHECK(project.json({"report"})["tunings"][0]["best"].is_null());
+    const OldProject other(2);
+    CHECK_CONTAINS(other.run({"best", "job.yaml", "--lock"}).err, "now fails (wrong)");
+    CHECK_FALSE(fs::exists(other.path("job.lock")));
 
     const Json tuned = project.tune();
-    CHECK(std::ranges::none_of(tuned["trials"], [](const Json& trial) { return trial["phase"] == "reuse"; }));
+    CHECK(std::ranges::none_of(tuned["trials"],
+                               [](const Json& trial) { return trial["phase"] == "reuse" && trial["status"] == "ok"; }));
     CHECK(outcomes(tuned, "WAY")[2].starts_with("wrong"));
     CHECK(Json::parse(project.best("--json").out)["config"]["WAY"] != 2);
     CHECK_FALSE(project.reports_weak());

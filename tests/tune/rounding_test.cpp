@@ -62,6 +62,17 @@ TEST_CASE("a bias of one last place is caught in 16-bit outputs, and one that go
     }
 }
 
+TEST_CASE("a factor may be rounded to 16 bits, though that biases the result more than truncating it does") {
+    const std::string body = "const float exact = 1.10002f * float(x[i]);\n"
+                             "y[i] = T(WAY == 1 ? float(T(1.10002f)) * float(x[i]) : exact);\n"
+                             "reinterpret_cast<short*>(y)[i] -= WAY == 2 && fabsf(float(y[i])) > fabsf(exact);";
+    for (const std::string truth : {"", ", expect: '1.10002 * x[i]'"}) {
+        auto ended = outcomes(elementwise("half", body, "[0, 1, 2]", truth).tune(), "WAY");
+        CHECK(ended[1] == "ok");
+        CHECK_CONTAINS(ended[2], "y is biased");
+    }
+}
+
 TEST_CASE("a buffer that the truth leaves alone keeps every bit, whatever the tolerance") {
     const std::string body = "y[i] = x[i] + 1;\nif (WAY == 1 && i == 9) x[i] = nextafterf(x[i], 2.0f);\n"
                              "if (WAY == 2 && i == 0) x[i] = -x[i];";

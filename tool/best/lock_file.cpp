@@ -159,13 +159,12 @@ std::vector<Answer> read_lock(const fs::path& path, const Locator& locate) {
     return entries;
 }
 
-LockUpdate update_lock(std::vector<Answer> entries, const Store& store, const Job& job,
-                       const std::string& device_filter, double timeout_ms) {
+LockUpdate update_lock(std::vector<Answer> entries, const Store& store, const Job& job, const CommonOptions& options) {
     LockUpdate update{std::move(entries)};
     std::set<std::string> complete;
     std::map<std::string, std::vector<std::string>> gaps;
     Hash source;
-    for (const DeviceInfo& device : devices_of(store, job, device_filter)) {
+    for (const DeviceInfo& device : devices_of(store, job, options.device)) {
         if (complete.contains(device.name)) {
             continue;
         }
@@ -175,7 +174,7 @@ LockUpdate update_lock(std::vector<Answer> entries, const Store& store, const Jo
             source = subject.context.source;
             const std::optional<Choice> choice = choose_from_store(store, subject);
             const auto objection =
-                choice ? objection_to(*choice, subject, device.kind == DeviceKind::cpu ? "cpu" : "", timeout_ms)
+                choice ? objection_to(*choice, subject, device.kind == DeviceKind::cpu ? "cpu" : "", options)
                        : std::nullopt;
             if (objection) {
                 missing.push_back(fmt::format("not locked for {}: {}", device.name, *objection));

@@ -4,6 +4,7 @@
 
 #include "db/winners.hpp"
 #include "profiler/job/job.hpp"
+#include "tool/common_options.hpp"
 #include "tool/session/lock_path.hpp"
 
 namespace gputune {
@@ -22,7 +23,6 @@ struct LockUpdate {
 /// Adds the store's exact matches for the job to the entries that were locked before. It needs no device, because the
 /// store knows each one's properties. Entries of other devices stay, as a colleague may have locked them. Only a winner
 /// that was weakly verified is run.
-LockUpdate update_lock(std::vector<Answer> entries, const Store& store, const Job& job,
-                       const std::string& device_filter, double timeout_ms);
+LockUpdate update_lock(std::vector<Answer> entries, const Store& store, const Job& job, const CommonOptions& options);
 
 } // namespace gputune

@@ -36,6 +36,11 @@ public:
         const Stopwatch clock;
         try {
             verify_and_time();
+            for (int draw = 1;
+                 draw <= further_draws && result_.rounds > 0 && pair_.now->subject.resolver.has_random_fills();
+                 ++draw) {
+                verify_on_draw(draw);
+            }
         } catch (const Error& error) {
             if (!is_the_jobs_fault(error)) {
                 throw;
@@ -88,6 +93,33 @@ private:
         time_in_turn(now, before);
     }
 
+    /// As `tune` does for a winner. Whatever fails but the edit itself says nothing of it, since the data is not the
+    /// job's own.
+    void verify_on_draw(int draw) {
+        try {
+            blame_ = Blame::working_tree;
+            MeasureRequest now = verified(*pair_.now, true, draw);
+            blame_ = Blame::baseline;
+            if (!policy_.allow_changed) {
+                // An `expect` that holds only for the first draw may say that the output was meant to change.
+                MeasureRequest before = verified(*pair_.before, false, draw);
+                for_each_output(before.variant, [&](Buffer& output) {
+                    output.verify = has_expect_.contains(output.name) ? Verify::never : output.verify;
+                });
+                hold_to_the_baseline(now, before);
+            }
+        } catch (const Error& error) {
+            if (!is_the_jobs_fault(error)) {
+                throw;
+            }
+            if (std::exchange(edit_failed_, false)) {
+                result_.ratio.reset();
+                throw NegativeAnswer("on another draw of the random fills, {}", error.what());
+            }
+            result_.status = Status::ok;
+        }
+    }
+
     void explain(const Error& error) {
         result_.reason = error.what();
         if (blame_ == Blame::working_tree) {
@@ -108,6 +140,7 @@ private:
 
     [[noreturn]] void fail(const Fault& fault, std::string_view hint = "") {
         result_.status = fault.status;
+        edit_failed_ = blame_ == Blame::working_tree && !fault.reference && fault.status != Status::limits;
         throw NegativeAnswer("{}{}{}", fault.reference ? "what it is checked against fails: " : "", fault.reason, hint);
     }
 
@@ -118,9 +151,10 @@ private:
         return std::get<Measurement>(std::move(reply));
     }
 
-    MeasureRequest verified(const Side& side, bool is_now) {
-        Examiner examiner(side.subject.resolver, side.subject.defaults());
-        auto prepared = examiner.prepare(station_, side.config);
+    MeasureRequest verified(const Side& side, bool is_now, int draw = 0) {
+        Examiner& examiner =
+            examiners_.try_emplace(is_now, side.subject.resolver, side.subject.defaults()).first->second;
+        auto prepared = examiner.prepare(station_, side.config, nullptr, {}, draw);
         if (const auto* fault = std::get_if<Fault>(&prepared)) {
             fail(*fault);
         }
@@ -130,12 +164,17 @@ private:
         if (const auto fault = add_streams(station_, streamed, side.subject.resolver.job(), side.config)) {
             fail(*fault);
         }
-        result_.truth = is_now ? examiner.truth() : result_.truth;
+        const bool is_reported = is_now && draw == 0;
+        result_.truth = is_reported ? examiner.truth() : result_.truth;
         const Measurement measurement = answer_of(examiner.run(station_, side.config, streamed));
-        if (is_now) {
+        if (is_reported) {
             result_.checks = measurement.checks;
-            for_each_output(streamed.variant,
-                            [&](const Buffer& output) { needed_rounding_ |= output.rounding.has_value(); });
+            for_each_output(streamed.variant, [&](const Buffer& output) {
+                needed_rounding_ |= output.rounding.has_value();
+                if (output.expected) {
+                    has_expect_.insert(output.name);
+                }
+            });
         }
         // A time with transfers in it can be compared only with another such.
         const auto has_streams = [](const auto& one) { return one && one->subject.resolver.job().tunes_streams; };
@@ -158,7 +197,7 @@ private:
         if (!cross) {
             return;
         }
-        result_.truth += cross->uses_baselines_output ? ", and the baseline's output" : "";
+        result_.truth += cross->uses_baselines_output && now.draw == 0 ? ", and the baseline's output" : "";
         const Reply reply = run_allowing_for_rounding(
             station_, cross->request, [&] { return measure_rounding(station_, cross->baselines_rounding); });
         if (const auto* fault = std::get_if<Fault>(&reply)) {
@@ -235,7 +274,10 @@ private:
     Station& station_;
     const Policy& policy_;
     CaseResult result_;
+    std::map<bool, Examiner> examiners_; ///< By whether it is the working tree's.
     Blame blame_ = Blame::working_tree;
+    bool edit_failed_ = false; ///< The latest fault was the working tree's own.
+    std::set<std::string> has_expect_;
     bool needed_rounding_ = false; ///< The working tree passed only once its own rounding was measured.
 };
 

@@ -71,6 +71,9 @@ std::vector<std::string> remarks_on(const CaseResult& result) {
     } else if (needs_attention(result.outcome) && !result.now->config.empty()) {
         lines.push_back(fmt::format("It ran with {}.", side_text(*result.now)));
     }
+    if (result.outcome == Outcome::wrong && result.now->origin == "lock") {
+        lines.emplace_back("If only the locked configuration is wrong, run gputune tune and gputune best --lock.");
+    }
     if (result.outcome == Outcome::is_new) {
         lines.push_back(fmt::format("Verified against {}.", result.truth));
         std::ranges::copy(check_lines(result.checks), std::back_inserter(lines));
