@@ -37,7 +37,9 @@ void widen(const std::byte* data, Scalar type, std::size_t begin, Chunk<Real>& c
 }
 
 /// The processor fetches ahead only while a loop reads memory, and most of the time here is spent on a chunk's copy.
-void prefetch(const std::byte* data, std::size_t size, std::size_t first, std::size_t count) {
+/// GCC deletes a call that only prefetches, unless it is inlined first.
+[[gnu::always_inline]] inline void prefetch(const std::byte* data, std::size_t size, std::size_t first,
+                                            std::size_t count) {
     constexpr std::size_t line = 64;
     for (std::size_t offset = first * size; data != nullptr && offset < (first + count) * size; offset += line) {
         __builtin_prefetch(data + offset);
@@ -88,10 +90,13 @@ public:
             measured_[index] = unpack_magnitude<Real>(comparison_.measured[begin + index]);
         }
         ErrorTally<Real> errors;
-        const std::size_t loud = tally_quiet(begin + chunk_elements, errors);
-        if (!(loud > chunk_elements / 16 ? tally_all(errors) : tally_loud(loud, errors))) {
+        // Sorting out the quiet elements is wasted where many are not, and one such chunk is followed by more.
+        constexpr std::size_t many = chunk_elements / 16;
+        const std::size_t loud = is_dense_ ? chunk_elements : tally_quiet(begin + chunk_elements, errors);
+        if (!(loud > many ? tally_all(begin + chunk_elements, errors) : tally_loud(loud, errors))) {
             return false;
         }
+        is_dense_ = errors.sums[tally::bias_squares] > 2 * many;
         // Only the first mismatch of all needs its index.
         if (errors.sums[tally::outside] > 0 && difference.mismatches == 0) {
             return false;
@@ -122,8 +127,17 @@ public:
     }
 
 private:
+    /// The next chunk is fetched by this many elements at a time, between work on this one.
+    static constexpr std::size_t part = 64;
+
     [[nodiscard]] ErrorTally<Real> judge(std::size_t index) const {
         return judge_error(comparison_.allowance, actual_[index], expected_[index], fill_[index], measured_[index]);
+    }
+
+    [[gnu::always_inline]] void fetch_part(std::size_t first) const {
+        prefetch(comparison_.actual, size_of(comparison_.type), first, part);
+        prefetch(comparison_.expected, size_of(comparison_.expected_type), first, part);
+        prefetch(comparison_.fill, size_of(comparison_.type), first, part);
     }
 
     /// Marks the other elements in `loud_`, and returns how many they are.
@@ -132,11 +146,8 @@ private:
         BitsOf<Real> rounded = 0;
         BitsOf<Real> loud = 0;
         BitsOf<Real> share = 0;
-        constexpr std::size_t part = 64;
         for (std::size_t first = 0; first < chunk_elements; first += part) {
-            prefetch(comparison_.actual, size_of(comparison_.type), next + first, part);
-            prefetch(comparison_.expected, size_of(comparison_.expected_type), next + first, part);
-            prefetch(comparison_.fill, size_of(comparison_.type), next + first, part);
+            fetch_part(next + first);
             for (std::size_t index = first; index < first + part; ++index) {
                 const ElementError<Real> element(allowance, actual_[index], expected_[index], fill_[index],
                                                  measured_[index]);
@@ -166,7 +177,10 @@ private:
         return true;
     }
 
-    bool tally_all(ErrorTally<Real>& errors) const {
+    bool tally_all(std::size_t next, ErrorTally<Real>& errors) const {
+        for (std::size_t first = 0; first < chunk_elements; first += part) {
+            fetch_part(next + first);
+        }
         ErrorTally<Real> all;
         for (std::size_t index = 0; index < chunk_elements; ++index) {
             all.add(judge(index));
@@ -186,6 +200,7 @@ private:
     Chunk<Real> fill_{};
     Chunk<Real> measured_{};
     Chunk<BitsOf<Real>> loud_{};
+    bool is_dense_ = false;
 };
 
 template <class Real>

@@ -55,6 +55,7 @@ struct Rounding {
     bool adds_in_place = false; ///< An update is rounded many times, each at the size of the fill.
     /// A 16-bit output is a sum of many products, and nothing is rounded to 16 bits until it is stored.
     bool sums_in_float = false;
+    bool rounds_on_the_way = false; ///< A 16-bit output is further off than storing it explains.
 };
 
 enum class Merge : std::uint8_t { none, sum, min, max };

@@ -9,7 +9,7 @@
 namespace gputune {
 namespace {
 
-constexpr std::size_t upload_piece = std::size_t{1} << 22U;
+constexpr std::size_t upload_piece = std::size_t{1} << 20U;
 
 int fraction_bits(Scalar type) {
     return type == Scalar::half ? 10 : type == Scalar::bfloat16 ? 7 : type == Scalar::float32 ? 23 : 52;
@@ -34,7 +34,7 @@ auto with_word_of(Scalar type, const auto& use) {
 
 template <class Word>
 void move_words(const Word* from, Word* to, std::size_t begin, std::size_t end, Scalar type, std::uint64_t limit,
-                const Movement& movement) {
+                const Movement movement) {
     constexpr Word sign = Word{1} << (8 * sizeof(Word) - 1);
     const int fraction = fraction_bits(type);
     const std::int64_t step = step_for(type, movement);
@@ -51,7 +51,7 @@ void move_words(const Word* from, Word* to, std::size_t begin, std::size_t end, 
         std::int64_t change = 0;
         std::uint64_t reach = step;
         if (movement.kind == Movement::Kind::random) {
-            change = std::llrint(static_cast<std::int32_t>(random) * 0x1p-31 * step);
+            change = (static_cast<std::int16_t>(random >> 16U) * step + 0x4000) >> 15;
         } else if (movement.kind == Movement::Kind::upward) {
             change = (bits & sign) != 0 ? -step : step;
         } else if (movement.kind == Movement::Kind::multiple) {
@@ -65,7 +65,7 @@ void move_words(const Word* from, Word* to, std::size_t begin, std::size_t end, 
         const bool symmetric = movement.kind == Movement::Kind::multiple;
         const std::uint64_t low = symmetric ? magnitude - reach : magnitude + std::min<std::int64_t>(change, 0);
         const std::uint64_t high = symmetric ? magnitude + reach : magnitude + std::max<std::int64_t>(change, 0);
-        const bool stays = (random >> 32U) % movement.one_in == 0 && low >> fraction == high >> fraction &&
+        const bool stays = (random >> 32U & (movement.one_in - 1)) == 0 && low >> fraction == high >> fraction &&
                            high >> fraction != 0 && high <= limit;
         to[index - begin] = static_cast<Word>(stays ? bits + change : bits);
     }

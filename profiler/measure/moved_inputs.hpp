@@ -21,7 +21,7 @@ struct Movement {
     double narrow_step = 0; ///< The same for 16-bit types, in units of the square root of their epsilon.
     int times = 0;
     std::uint64_t seed = 0;
-    std::uint64_t one_in = 1; ///< Only this share of the inputs moves.
+    std::uint64_t one_in = 1; ///< Only this share of the inputs moves. A power of two.
 };
 
 /// The floating-point buffers of a staged variant that have a fill. Those that hold only whole numbers are left out,

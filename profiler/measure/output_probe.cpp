@@ -25,7 +25,7 @@ double pooled(std::size_t count, const auto& term) {
 } // namespace
 
 void OutputProbe::for_each_element(const auto& fetch, const auto& update) {
-    constexpr std::size_t piece = std::size_t{1} << 20U;
+    constexpr std::size_t piece = std::size_t{1} << 19U;
     for (std::size_t begin = 0; begin < wanted_.count(); begin += piece) {
         const std::size_t count = std::min(piece, wanted_.count() - begin);
         wanted_.fetch(begin, count);
@@ -70,8 +70,11 @@ void OutputProbe::add_changes(const Movement& movement, double weight) {
             }
         },
         [&](std::size_t index, double sensitivity) {
+            // Where an update cancels its fill, the fill is a term like any other.
+            const bool carries_fill =
+                of_update && std::fabs(wanted_[index] - (*fill_)[index]) < std::fabs(wanted_[index]);
             const double change =
-                now[index] - wanted_[index] - (of_update ? (*moved_fill)[index] - (*fill_)[index] : 0);
+                now[index] - wanted_[index] - (carries_fill ? (*moved_fill)[index] - (*fill_)[index] : 0);
             // Storing the two results accounts for one last place.
             const double moved = weight * (std::fabs(change) - ulp_of(allowance_, wanted_[index]));
             return std::isfinite(moved) ? std::max(moved, sensitivity) : sensitivity;
@@ -152,7 +155,8 @@ Rounding OutputProbe::finish(const Noise& noise) && {
                             .bias_ulps = deviations / 2 * std::max(noise.ulps - 1, 0.0),
                             .may_drift = noise.is_known_error || terms_share_a_sign_,
                             .adds_in_place = inputs_.empty() || noise.any_ulps > 1,
-                            .sums_in_float = noise.sums_in_float};
+                            .sums_in_float = noise.sums_in_float,
+                            .rounds_on_the_way = noise.rounds_on_the_way};
     const double narrow_share = noise.sums_in_float ? float_share_of_measured : 1;
     const double generous = precision_.is_narrow ? 2 * narrow_share * precision_.epsilon : allowance_.relative;
     const double ceiling = precision_.is_narrow ? 3 * precision_.epsilon : precision_.ceiling;

@@ -8,11 +8,12 @@ namespace gputune {
 
 /// How far the variant's own results scatter.
 struct Noise {
-    double level = 0;            ///< From arithmetic narrower than float, as a share of each element's scale.
-    double ulps = 0;             ///< The same in last places.
-    double any_ulps = 0;         ///< Whatever its cause.
-    bool is_known_error = false; ///< A truth other than the variant confirms it.
-    bool sums_in_float = false;  ///< As Rounding has it.
+    double level = 0;               ///< From arithmetic narrower than float, as a share of each element's scale.
+    double ulps = 0;                ///< The same in last places.
+    double any_ulps = 0;            ///< Whatever its cause.
+    bool is_known_error = false;    ///< A truth other than the variant confirms it.
+    bool sums_in_float = false;     ///< As Rounding has it.
+    bool rounds_on_the_way = false; ///< As Rounding has it.
 };
 
 /// What the runs show of one output. An element's sensitivity is the root of the sum of the squares of what each input
@@ -52,6 +53,7 @@ public:
     [[nodiscard]] bool has_expect() const { return static_cast<bool>(output_.buffer.expected); }
     /// An output with a fill may be added to with atomics, which round each part.
     [[nodiscard]] bool is_stored_once() const { return !expected_.fill && output_.buffer.verify == Verify::elements; }
+    [[nodiscard]] double epsilon() const { return precision_.epsilon; }
     [[nodiscard]] bool is_narrow() const { return precision_.is_narrow; }
 
     /// Turns the sensitivities into allowances.

@@ -168,9 +168,14 @@ private:
                 noises[index] = {error / 3, output.ulps_of(errors), ulps, true};
             }
             constexpr std::size_t enough = 16;
+            const bool cancels = output.cancelled().size() >= enough;
+            // Storing alone gives 0.29 and 0.37 of a last place.
+            noises[index].rounds_on_the_way =
+                output.is_narrow() &&
+                (ulps > 0.36 || output.ulps_of(errors) > 0.45 ||
+                 (cancels && output.cancelled_level_of(differences[index]) > output.epsilon() / 16));
             noises[index].sums_in_float = output.is_narrow() && output.is_stored_once() && noises[index].level == 0 &&
-                                          output.cancelled().size() >= enough && output.are_faint(errors) &&
-                                          output.are_faint(differences[index]) &&
+                                          cancels && output.are_faint(errors) && output.are_faint(differences[index]) &&
                                           has_many_terms(index, centre[index]) &&
                                           is_sum_of_products(index, centre[index]);
         }

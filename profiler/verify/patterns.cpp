@@ -59,9 +59,11 @@ public:
                            lost, name_, errors_.largest(tally::lost_error), expected_.source);
     }
 
+    /// A few in any large output lean by chance, where terms cancel or a sensitivity was measured too low.
     [[nodiscard]] Finding leaning_small_elements() const {
         const double floored = sum(tally::floored);
-        if (!narrow_ || floored < enough_for_a_mean || std::fabs(sum(tally::floored_outward)) <= 0.9 * floored) {
+        if (!narrow_ || floored < std::max(enough_for_a_mean, count_ / 1024) ||
+            std::fabs(sum(tally::floored_outward)) <= 0.9 * floored) {
             return std::nullopt;
         }
         return fmt::format(
@@ -78,10 +80,13 @@ public:
         const double of_a_factor = narrow_ && may_be_a_factor(count)
                                        ? std::min(summary_.mantissa_mean / 2, std::fabs(sum(tally::outward)) / count)
                                        : 0;
-        const double usual = std::max(of_a_factor, 0.42);
         for (const tally::Sum direction : {tally::outward, tally::upward}) {
             const double mean = sum(direction) / count;
             const double variance = std::max(sum(tally::bias_squares) / count - mean * mean, 0.0);
+            // Rounded constants that are added shift each result by another number of last places. A wrong last bit
+            // scatters by no more than 0.25.
+            const double of_offsets = rounding.rounds_on_the_way ? std::clamp(variance - 0.25, 0.0, 0.3) : 0;
+            const double usual = std::max(of_a_factor, 0.42 + of_offsets);
             const double of_noise = rounding.may_drift ? rounding.bias_ulps : std::min(rounding.bias_ulps, variance);
             if (count >= enough_for_a_mean &&
                 std::fabs(mean) > usual + of_noise + standard_errors * std::sqrt(variance / count)) {

@@ -27,6 +27,7 @@ CASES = {
     "double, against `expect`": ("double", "x[i] / 3 + 0.3", {"expect": "(x[i] + 0.9) / 3"}),
     "half, against `expect`": ("half", "1.1f * float(x[i]) + 0.3f", {"expect": "1.1 * x[i] + 0.3"}),
     "half, an update": ("half", "float(y[i]) - 0.1f * float(x[i])", {"fill": "random", "expect": "y[i] - 0.1 * x[i]"}),
+    "half arithmetic, measured": ("half", "x[i] * T(1.1f) + T(0.3f)", {"expect": "1.1 * x[i] + 0.3"}),
 }
 
 
@@ -75,10 +76,13 @@ def main():
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--size", type=int, default=2**24, help="elements in each buffer")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--only", default="", help="the rows whose title contains this")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         os.environ["GPUTUNE_CACHE"] = name
         for title, case in CASES.items():
+            if arguments.only not in title:
+                continue
             runs = [
                 [cost(program, arguments.device, Path(name), case, arguments.size) for program in arguments.programs]
                 for _ in range(arguments.runs)

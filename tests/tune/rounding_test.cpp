@@ -73,6 +73,15 @@ TEST_CASE("a factor may be rounded to 16 bits, though that biases the result mor
     }
 }
 
+TEST_CASE("a default in 16-bit arithmetic passes with its constants rounded, and so does a more precise form") {
+    const std::string body =
+        "y[i] = WAY ? T(1.1f * float(x[i]) + 0.3f) : T(float(T(float(x[i]) * float(T(1.1f)))) + float(T(0.3f)));";
+    for (const std::string truth : {"", ", expect: '1.1 * x[i] + 0.3'"}) {
+        auto ended = outcomes(elementwise("half", body, "[0, 1]", truth).tune(), "WAY");
+        CHECK_MESSAGE((ended[0] == "ok" && ended[1] == "ok"), ended[0], ended[1]);
+    }
+}
+
 TEST_CASE("a buffer that the truth leaves alone keeps every bit, whatever the tolerance") {
     const std::string body = "y[i] = x[i] + 1;\nif (WAY == 1 && i == 9) x[i] = nextafterf(x[i], 2.0f);\n"
                              "if (WAY == 2 && i == 0) x[i] = -x[i];";
