@@ -21,9 +21,12 @@ constexpr std::size_t chunk_elements = 512;
 template <class Real>
 using Chunk = std::array<Real, chunk_elements>;
 
-/// Leaves the chunk as it is where there is no data.
+/// Returns the data itself if it has the right type, and else `chunk`, which is left as it is where there is no data.
 template <class Real>
-void widen(const std::byte* data, Scalar type, std::size_t begin, Chunk<Real>& chunk) {
+const Real* widen(const std::byte* data, Scalar type, std::size_t begin, Chunk<Real>& chunk) {
+    if (data != nullptr && type == (sizeof(Real) == 4 ? Scalar::float32 : Scalar::float64)) {
+        return reinterpret_cast<const Real*>(data) + begin;
+    }
     const auto widen_if = [&]<std::size_t Type>() {
         for (std::size_t index = 0; static_cast<std::size_t>(type) == Type && index < chunk_elements; ++index) {
             chunk[index] = load_scalar<Real>(data, static_cast<Scalar>(Type), begin + index);
@@ -34,9 +37,10 @@ void widen(const std::byte* data, Scalar type, std::size_t begin, Chunk<Real>& c
             (widen_if.template operator()<Types>(), ...);
         }(std::make_index_sequence<static_cast<std::size_t>(Scalar::float64) + 1>());
     }
+    return chunk.data();
 }
 
-/// The processor fetches ahead only while a loop reads memory, and most of the time here is spent on a chunk's copy.
+/// The processor does not fetch far enough ahead by itself, since each chunk is read in several short loops.
 /// GCC deletes a call that only prefetches, unless it is inlined first.
 [[gnu::always_inline]] inline void prefetch(const std::byte* data, std::size_t size, std::size_t first,
                                             std::size_t count) {
@@ -73,7 +77,7 @@ template <class Real>
 class ChunkComparer {
 public:
     explicit ChunkComparer(const Comparison& comparison) : comparison_(comparison) {
-        fill_.fill(comparison.kind == Comparison::Kind::summary ? 0 : INFINITY);
+        widened_[2].fill(comparison.kind == Comparison::Kind::summary ? 0 : INFINITY);
     }
 
     bool compare(std::size_t begin, Difference& difference) {
@@ -84,7 +88,7 @@ public:
         if (is_exact(comparison_)) {
             return false;
         }
-        widen(comparison_.actual, comparison_.type, begin, actual_);
+        actual_ = widen(comparison_.actual, comparison_.type, begin, widened_[0]);
         load(begin);
         for (std::size_t index = 0; comparison_.measured != nullptr && index < chunk_elements; ++index) {
             measured_[index] = unpack_magnitude<Real>(comparison_.measured[begin + index]);
@@ -190,14 +194,15 @@ private:
     }
 
     void load(std::size_t begin) {
-        widen(comparison_.expected, comparison_.expected_type, begin, expected_);
-        widen(comparison_.fill, comparison_.type, begin, fill_);
+        expected_ = widen(comparison_.expected, comparison_.expected_type, begin, widened_[1]);
+        fill_ = widen(comparison_.fill, comparison_.type, begin, widened_[2]);
     }
 
     const Comparison comparison_;
-    alignas(64) Chunk<Real> actual_{};
-    Chunk<Real> expected_{};
-    Chunk<Real> fill_{};
+    const Real* actual_ = nullptr;
+    const Real* expected_ = nullptr;
+    const Real* fill_ = nullptr;
+    alignas(64) std::array<Chunk<Real>, 3> widened_{}; ///< Room for each of those.
     Chunk<Real> measured_{};
     Chunk<BitsOf<Real>> loud_{};
     bool is_dense_ = false;
