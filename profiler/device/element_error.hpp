@@ -125,7 +125,7 @@ struct ElementError {
           fixed(Real(allowance.ulps) * ulp + Real(allowance.absolute)), relative(Real(allowance.relative) * work),
           own(fixed + larger(relative, measured)), allowed(larger(own, Real(allowance.floor))),
           bias_unit(ulp + Real(allowance.bias_relative) * work),
-          rounded((error > Real(0.55) * ulp) & (work >= Real(allowance.typical_work)) & (actual != fill) ? 1 : 0) {}
+          rounded((error > Real(0.55) * ulp) & (work >= Real(allowance.typical_work)) & (actual != fill)) {}
 
     /// A quiet element adds to no sum but `rounded`. Nearly all are, which lets the host skip the rest of the rule. One
     /// that is not finite is never quiet.
@@ -159,7 +159,7 @@ GPUTUNE_ANYWHERE ErrorTally<Real> judge_error(const Allowance& allowance, Real a
     const Real needs_floor = error > own ? 1 : 0;
     const Real lost = error > smaller(8 * own, work / 4) ? needs_floor : 0;
     const Real noisy = error > larger(own / 8, ulp) ? 1 - lost : 0;
-    const Real stuck = (error >= Real(0.75) * ulp + measured) & (actual == fill) ? loud - needs_floor : 0;
+    const Real stuck = ((error >= Real(0.75) * ulp + measured) & (actual == fill)) != 0 ? loud - needs_floor : 0;
     const Real floored = error > Real(allowance.float_floor) ? needs_floor : 0;
     // Any result within half a unit is the nearest to what is expected, and one beyond that is a whole step away.
     const Real units = error / larger(bias_unit, ElementError<Real>::least);
