@@ -49,8 +49,8 @@ OutputProbe::OutputProbe(Staged& staged, const MovableInputs& inputs, std::size_
       wanted_(device_, output_.buffer, expected.values.get(), expected.type, expected.count, unwritten()),
       in_floats_(fits_float(output_.buffer.type, expected.type) && output_.buffer.verify != Verify::sum),
       packed_(fresh_blob(wanted_.count() * sizeof(std::uint16_t))),
-      sensitivities_(reinterpret_cast<std::uint16_t*>(packed_.bytes().data())), wanted_sample_(wanted_.sample()),
-      work_sample_(wanted_sample_) {
+      sensitivities_(reinterpret_cast<std::uint16_t*>(packed_.bytes().data())),
+      sampled_(sample_indices(wanted_.count())), wanted_sample_(wanted_.sample()), work_sample_(wanted_sample_) {
     if (expected.fill && output_.buffer.verify == Verify::elements) {
         fill_.emplace(device_, output_.buffer, expected.fill.get(), output_.buffer.type, output_.buffer.count);
         std::ranges::transform(wanted_sample_, fill_->sample(), work_sample_.begin(), work_of<double>);
@@ -93,16 +93,14 @@ void OutputProbe::add_upward_run(const Movement& movement, double step) {
 }
 
 double OutputProbe::condition() const {
-    const std::vector<std::size_t> indices = sample_indices(wanted_.count());
-    return pooled(indices.size(), [&](std::size_t at) { return sensitivity(indices[at]) / work_sample_[at]; });
+    return pooled(sample_size(), [&](std::size_t at) { return sampled_sensitivity(at) / work_sample_[at]; });
 }
 
 double OutputProbe::level_of(const Sample& errors) const {
-    const std::vector<std::size_t> indices = sample_indices(wanted_.count());
     return pooled(errors.size(),
                   [&](std::size_t at) {
-                      const std::size_t element = at % indices.size();
-                      return errors[at] / (std::fabs(work_sample_[element]) + sensitivity(indices[element]));
+                      const std::size_t element = at % sample_size();
+                      return errors[at] / (std::fabs(work_sample_[element]) + sampled_sensitivity(element));
                   }) /
            normal_median;
 }
@@ -114,10 +112,9 @@ double OutputProbe::ulps_of(const Sample& errors) const {
 }
 
 std::vector<std::size_t> OutputProbe::cancelled() const {
-    const std::vector<std::size_t> indices = sample_indices(wanted_.count());
     std::vector<std::size_t> places;
-    for (std::size_t at = 0; at < indices.size(); ++at) {
-        if (8 * std::fabs(wanted_sample_[at]) < sensitivity(indices[at])) {
+    for (std::size_t at = 0; at < sample_size(); ++at) {
+        if (8 * std::fabs(wanted_sample_[at]) < sampled_sensitivity(at)) {
             places.push_back(at);
         }
     }
@@ -125,18 +122,15 @@ std::vector<std::size_t> OutputProbe::cancelled() const {
 }
 
 bool OutputProbe::are_faint(const Sample& errors) const {
-    const std::vector<std::size_t> indices = sample_indices(wanted_.count());
     return std::ranges::all_of(cancelled(), [&](std::size_t at) {
         return std::fabs(errors[at]) <=
-               ulp_of(allowance_, wanted_sample_[at]) + precision_.epsilon * sensitivity(indices[at]) / 32;
+               ulp_of(allowance_, wanted_sample_[at]) + precision_.epsilon * sampled_sensitivity(at) / 32;
     });
 }
 
 double OutputProbe::cancelled_level_of(const Sample& changes) const {
-    const std::vector<std::size_t> indices = sample_indices(wanted_.count());
     const std::vector<std::size_t> places = cancelled();
-    return pooled(places.size(),
-                  [&](std::size_t at) { return changes[places[at]] / sensitivity(indices[places[at]]); });
+    return pooled(places.size(), [&](std::size_t at) { return changes[places[at]] / sampled_sensitivity(places[at]); });
 }
 
 Rounding OutputProbe::finish(const Noise& noise) && {
@@ -183,9 +177,8 @@ double OutputProbe::sensitivity(std::size_t index) const {
 }
 
 double OutputProbe::typical_sensitivity() const {
-    const std::vector<std::size_t> indices = sample_indices(wanted_.count());
-    return pooled(indices.size(), [&](std::size_t at) {
-        return work_sample_[at] != 0 || indices.size() == 1 ? sensitivity(indices[at]) : NAN;
+    return pooled(sample_size(), [&](std::size_t at) {
+        return work_sample_[at] != 0 || sample_size() == 1 ? sampled_sensitivity(at) : NAN;
     });
 }
 

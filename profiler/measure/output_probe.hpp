@@ -65,6 +65,7 @@ private:
     /// In last places of the type that sums are made in: what they may lose, for each unit of sensitivity.
     [[nodiscard]] double sum_factor() const { return 16 + std::sqrt(output_.buffer.terms); }
     [[nodiscard]] double sensitivity(std::size_t index) const;
+    [[nodiscard]] double sampled_sensitivity(std::size_t at) const { return sensitivity(sampled_[at]); }
     [[nodiscard]] double typical_sensitivity() const;
 
     /// Replaces each packed number by what `update` makes of it, given its index within the piece that was fetched.
@@ -82,6 +83,7 @@ private:
     bool in_floats_;
     Blob packed_;
     std::uint16_t* sensitivities_;
+    std::vector<std::size_t> sampled_; ///< The index of each element of a sample.
     Sample wanted_sample_;
     Sample work_sample_;
     double of_one_sign_ = 0;

@@ -82,7 +82,7 @@ public:
                                        : 0;
         for (const tally::Sum direction : {tally::outward, tally::upward}) {
             const double mean = sum(direction) / count;
-            const double variance = std::max(sum(tally::bias_squares) / count - mean * mean, 0.0);
+            const double variance = variance_about(mean, count);
             // Rounded constants that are added shift each result by another number of last places. A wrong last bit
             // scatters by no more than 0.25.
             const double of_offsets = rounding.rounds_on_the_way ? std::clamp(variance - 0.25, 0.0, 0.3) : 0;
@@ -113,6 +113,10 @@ public:
 
 private:
     [[nodiscard]] double sum(tally::Sum which) const { return errors_.sums[which]; }
+    /// Of the errors in units of bias, given their mean in one direction.
+    [[nodiscard]] double variance_about(double mean, double count) const {
+        return std::max(sum(tally::bias_squares) / count - mean * mean, 0.0);
+    }
 
     /// In last places, the error from a factor grows with the mantissa, and that from a wrong last bit does not. True
     /// where there are too few elements to tell.
@@ -120,7 +124,7 @@ private:
         const double mean = sum(tally::outward) / count;
         const double if_factor = mean * summary_.mantissa_variance / summary_.mantissa_mean;
         const double covariance = sum(tally::outward_by_mantissa) / count - mean * summary_.mantissa_mean;
-        const double variance = std::max(sum(tally::bias_squares) / count - mean * mean, 0.0);
+        const double variance = variance_about(mean, count);
         const double uncertainty = std::sqrt(variance * summary_.mantissa_variance / count) / std::fabs(if_factor);
         return !(covariance / if_factor < std::min(0.5, 1 - standard_errors * uncertainty));
     }

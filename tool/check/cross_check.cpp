@@ -50,15 +50,16 @@ std::optional<CrossCheck> cross_check(const MeasureRequest& now, const MeasureRe
     for_each_output(checked, [&](Buffer& output) {
         const Buffer& as_edited = *namesake_in(now.variant, output);
         const bool same_check = output.verify == as_edited.verify && output.tolerance == as_edited.tolerance;
-        const bool same_terms = output.terms >= as_edited.terms;
+        // More inputs or threads for each result widen the default allowance.
+        const bool edit_adds_terms = as_edited.terms > output.terms;
         cross.changes_the_check |= !same_check && output.verify != Verify::never;
         // An `expect` that is only a sum cannot say what each element should be.
         if (output.verify != Verify::sum && output.expected.size() != output.count * size_of(output.expected_type)) {
             output.expected = {};
         }
         const bool has_kernel = trust.in_reference_kernel && !output.is_variable && !as_edited.expected;
-        more_terms |= !same_terms && output.verify != Verify::never;
-        if (output.expected && same_check && same_terms && !trust.doubts_rounding) {
+        more_terms |= edit_adds_terms && output.verify != Verify::never;
+        if (output.expected && same_check && !edit_adds_terms && !trust.doubts_rounding) {
             output.verify = Verify::never;
         }
         const bool needs_reference = output.verify != Verify::never && !output.expected;
