@@ -91,6 +91,12 @@ private:
             request->sampling = brief_visit;
         }
         time_in_turn(now, before);
+        if (pair_.now->subject.resolver.has_random_fills()) {
+            // Other draws follow, and the worker would keep this one's data beside theirs.
+            now.sampling = {.max_samples = 0};
+            now.last_use_of_data = true;
+            station_.run(now, {});
+        }
     }
 
     /// As `tune` does for a winner. Whatever fails but the edit itself says nothing of it, since the data is not the
@@ -160,6 +166,7 @@ private:
         }
         auto& request = std::get<MeasureRequest>(prepared);
         request.sampling.max_samples = 0;
+        request.last_use_of_data = draw > 0;
         MeasureRequest streamed = request;
         if (const auto fault = add_streams(station_, streamed, side.subject.resolver.job(), side.config)) {
             fail(*fault);
@@ -198,6 +205,7 @@ private:
             return;
         }
         result_.truth += cross->uses_baselines_output && now.draw == 0 ? ", and the baseline's output" : "";
+        cross->request.last_use_of_data = now.last_use_of_data;
         const Reply reply = run_allowing_for_rounding(
             station_, cross->request, [&] { return measure_rounding(station_, cross->baselines_rounding); });
         if (const auto* fault = std::get_if<Fault>(&reply)) {
