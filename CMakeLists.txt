@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(gputune VERSION 0.2.0 DESCRIPTION "Profiler and autotuner for CUDA kernels" LANGUAGES C CXX)
+project(gputune VERSION 0.3.0 DESCRIPTION "Profiler and autotuner for CUDA kernels" LANGUAGES C CXX)
 
 option(GPUTUNE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GPUTUNE_WERROR "Treat warnings as errors" OFF)
@@ -29,8 +29,8 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 gputune_find_optional(GPUTUNE_CUDA CUDAToolkit 12.8)
 
 add_subdirectory(profiler)
-add_subdirectory(tuner)
 add_subdirectory(db)
+add_subdirectory(tuner)
 add_subdirectory(tool)
 if(GPUTUNE_TESTS)
   enable_testing()

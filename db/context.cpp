@@ -33,10 +33,7 @@ double value_distance(const Value& a, const Value& b) {
 /// One size is one text, in whatever order its constants came and whether it was typed as 1e6 or 1000000.
 std::string canonical(Config constants) {
     for (Setting& constant : constants) {
-        const auto* number = std::get_if<double>(&constant.value);
-        if (number != nullptr && std::abs(*number) < 0x1p53 && *number == std::trunc(*number)) {
-            constant.value = static_cast<std::int64_t>(*number);
-        }
+        constant.value = whole_as_integer(constant.value);
     }
     std::ranges::sort(constants, {}, &Setting::name);
     return encode(constants);
@@ -135,14 +132,24 @@ RowId save_device(const Store& store, const DeviceInfo& device) {
 std::optional<RowId> find_context(const Store& store, const Context& context) {
     // Version 0.1.0 stored a constant that is not finite as null.
     return store.connection().integer(
-        "SELECT id FROM contexts WHERE (job, fingerprint, device_id) = (?1, ?2, ?3) AND constants IN "
-        R"((?4, replace(replace(replace(?4, '"+inf"', 'null'), '"-inf"', 'null'), '"+nan"', 'null')))",
-        {context.job, context.fingerprint, find_device(store, context.device).value_or(0),
-         canonical(context.constants)});
+        "SELECT id FROM contexts WHERE job = ?1 AND fingerprint IN (?2, ?5) AND device_id = ?3 AND constants IN "
+        R"((?4, replace(replace(replace(?4, '"+inf"', 'null'), '"-inf"', 'null'), '"+nan"', 'null')) ORDER BY fingerprint <> ?2)",
+        {context.job, context.fingerprint, find_device(store, context.device).value_or(0), canonical(context.constants),
+         context.verbatim_fingerprint.empty() ? context.fingerprint : context.verbatim_fingerprint});
+}
+
+void adopt_hashes(const Store& store, const Context& context) {
+    if (!context.verbatim_fingerprint.empty()) {
+        store.connection().execute(
+            "UPDATE OR IGNORE contexts SET fingerprint = iif(fingerprint = ?1, ?2, fingerprint), source = ?3 "
+            "WHERE job = ?4 AND (fingerprint = ?1 OR source = ?5)",
+            {context.verbatim_fingerprint, context.fingerprint, context.source, context.job, context.verbatim_source});
+    }
 }
 
 RowId save_context(const Store& store, const Context& context) {
     if (const std::optional<RowId> found = find_context(store, context)) {
+        adopt_hashes(store, context);
         return *found;
     }
     return store.connection().insert(

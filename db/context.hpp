@@ -1,22 +1,9 @@
 #pragma once
 
 #include "db/store.hpp"
-#include "profiler/base/hash.hpp"
-#include "profiler/device/device_info.hpp"
+#include "profiler/device/winner.hpp"
 
 namespace gputune {
-
-/// One case of one version of a job, on one device. Trials are reused only where `job`, `fingerprint`, `constants`
-/// and the device match; the rest relates a context to others.
-struct Context {
-    std::string job;       ///< Its name, which links history across edits. For a replay, the recording's kernel.
-    std::string case_name; ///< Empty in a job without `cases:`.
-    Hash fingerprint;
-    Hash source; ///< Of the sources and headers alone, which tells another size from an edit. Empty for a replay.
-    Config constants;
-    std::vector<std::string> kernels; ///< As the job spells them, before parameters are substituted.
-    DeviceInfo device;
-};
 
 /// Whether a time taken on one holds for the other: the same hardware, driver, compiler and timer.
 bool same_setup(const DeviceInfo& a, const DeviceInfo& b);
@@ -33,6 +20,9 @@ RowId save_context(const Store& store, const Context& context);
 
 std::optional<RowId> find_device(const Store& store, const DeviceInfo& device);
 std::optional<RowId> find_context(const Store& store, const Context& context);
+
+/// Replaces the verbatim hashes that were stored for this context, so that an edit to a comment no longer loses it.
+void adopt_hashes(const Store& store, const Context& context);
 
 /// Keeps what was stored under the context as history of an earlier version, and lets the context begin afresh.
 void retire_context(const Store& store, const Context& context);

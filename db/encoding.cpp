@@ -129,6 +129,18 @@ Status status_named(std::string_view name) {
     return named<Status>(status_names, name, "status");
 }
 
+Cause cause_named(std::string_view name) {
+    return name.empty() ? Cause::unknown : named<Cause>(cause_names, name, "cause of failure");
+}
+
+std::vector<StepFacts> steps_from_json(const Json& json) {
+    std::vector<StepFacts> steps;
+    for (const Json& step : json) {
+        visit_step(steps.emplace_back(), reader_of(step));
+    }
+    return steps;
+}
+
 std::string encode(const Config& config) {
     return json_text(config_to_json(config));
 }
@@ -196,13 +208,7 @@ std::vector<double> decode_numbers(std::string_view text) {
 }
 
 std::vector<StepFacts> decode_steps(std::string_view text) {
-    return decoded(text, [](const Json& json) {
-        std::vector<StepFacts> steps;
-        for (const Json& step : json) {
-            visit_step(steps.emplace_back(), reader_of(step));
-        }
-        return steps;
-    });
+    return decoded(text, steps_from_json);
 }
 
 void decode_properties(std::string_view text, DeviceInfo& device) {

@@ -17,6 +17,8 @@ void read_properties(const Json& json, DeviceInfo& device);
 std::string_view name_of(DeviceKind kind);
 DeviceKind device_kind_named(std::string_view name);
 Status status_named(std::string_view name);
+Cause cause_named(std::string_view name);
+std::vector<StepFacts> steps_from_json(const Json& json);
 
 std::string encode(const Config& config);
 std::string encode(const std::vector<Config>& configs);

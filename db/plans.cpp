@@ -1,6 +1,7 @@
 #include "db/plans.hpp"
 
 #include "db/connection.hpp"
+#include <span>
 
 namespace gputune {
 namespace {
@@ -31,7 +32,8 @@ void save_plan(const Store& store, const PlanRecord& plan) {
             "INSERT INTO plans (kind, name, fingerprint, devices, time_ms, baseline_ms, details) "
             "VALUES (?, ?, ?, ?, ?, nullif(?, 0), ?)",
             {plan.kind, plan.name, plan.fingerprint, plan.devices, plan.time_ms, plan.baseline_ms, plan.details});
-        for (const PlanSpan& span : plan.timeline) {
+        constexpr std::size_t most_bars = 2000;
+        for (const Bar& span : std::span(plan.timeline).first(std::min(plan.timeline.size(), most_bars))) {
             connection.execute("INSERT INTO plan_spans (plan_id, lane, label, start_ms, end_ms) VALUES (?, ?, ?, ?, ?)",
                                {id, span.lane, span.label, span.start_ms, span.end_ms});
         }

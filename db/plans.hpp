@@ -5,17 +5,9 @@
 #include "db/store.hpp"
 #include "profiler/base/hash.hpp"
 
-#include <vector>
+#include "profiler/base/timeline.hpp"
 
 namespace gputune {
-
-/// One bar of a timeline.
-struct PlanSpan {
-    std::string lane; ///< A device or a stream.
-    std::string label;
-    double start_ms = 0;
-    double end_ms = 0;
-};
 
 struct PlanRecord {
     std::string kind;    ///< "schedule", "placement", "streams" or "split".
@@ -25,8 +17,8 @@ struct PlanRecord {
     double time_ms = 0;
     double baseline_ms = 0;     ///< Of the plain way: serial, one device, one stream or an even split. 0 if untimed.
     std::string details = "{}"; ///< A JSON object: the plan itself.
-    std::vector<PlanSpan> timeline;
-    std::string created; ///< Set by the store.
+    Timeline timeline;          ///< Only as much of its start is stored as a page can draw.
+    std::string created;        ///< Set by the store.
 };
 
 void save_plan(const Store& store, const PlanRecord& plan);

@@ -65,6 +65,16 @@ std::vector<ProfileRecord> current_profiles(const Store& store) {
     return profiles;
 }
 
+ProfileRecord stored_profile(const Store& store, const Context& context) {
+    ProfileRecord profile{context};
+    store.connection().query(
+        "SELECT id, context_id, git_commit, created FROM profiles WHERE context_id = ? ORDER BY id DESC LIMIT 1",
+        {find_context(store, context).value_or(0)}, [&](const ResultRow& row) {
+            profile = {context, {}, row.text(2), load_kernels(store, row.integer(1), 0, row.integer(0)), row.text(3)};
+        });
+    return profile;
+}
+
 void save_ceilings(const Store& store, const DeviceInfo& device, const CeilingRecord& ceilings) {
     Connection& connection = store.connection();
     connection.transaction([&] {

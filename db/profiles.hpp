@@ -41,6 +41,9 @@ void save_profile(const Store& store, const ProfileRecord& profile);
 /// record of each kernel and role.
 std::vector<ProfileRecord> current_profiles(const Store& store);
 
+/// The latest record of each kernel and role in this very context. It has no kernels if there is none.
+ProfileRecord stored_profile(const Store& store, const Context& context);
+
 /// The rates that a device was measured to reach.
 struct CeilingRecord {
     std::map<std::string, double> bytes_per_second; ///< By level: "dram", "l2".

@@ -2,6 +2,7 @@
 
 #include "embedded/schema_1.hpp"
 #include "embedded/schema_2.hpp"
+#include "embedded/schema_3.hpp"
 #include "profiler/base/error.hpp"
 #include "profiler/base/files.hpp"
 
@@ -116,7 +117,7 @@ void upgrade(Connection& connection, Migrations migrations) {
 } // namespace
 
 Migrations released_migrations() {
-    static const std::array scripts = {embedded::schema_1, embedded::schema_2};
+    static const std::array scripts = {embedded::schema_1, embedded::schema_2, embedded::schema_3};
     return scripts;
 }
 
@@ -168,6 +169,13 @@ std::shared_ptr<Connection> connect_to_read(const fs::path& path, Migrations mig
     }
     connection->script("PRAGMA query_only = ON");
     return connection;
+}
+
+std::optional<Store> Store::open_to_update(const fs::path& path) {
+    const Migrations migrations = released_migrations();
+    const bool fit = fs::exists(path) && may_write(path) &&
+                     open_checked(path, Access::write, migrations).version == migrations.size();
+    return fit ? std::optional(open_to_write(path)) : std::nullopt;
 }
 
 std::string default_store_path() {

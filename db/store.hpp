@@ -24,6 +24,10 @@ public:
     /// Nothing when there is no store yet. Changes nothing, and needs no right to write the file or its folder.
     static std::optional<Store> open_to_read(const std::filesystem::path& path);
 
+    /// For a command that has something to add in passing. Nothing where that would create or upgrade the store, or
+    /// where it may not be written.
+    static std::optional<Store> open_to_update(const std::filesystem::path& path);
+
     /// For this folder's own use.
     [[nodiscard]] Connection& connection() const { return *connection_; }
 

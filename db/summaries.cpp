@@ -46,25 +46,6 @@ StatusCounts count_trials(const Store& store, RowId context) {
     return counts;
 }
 
-std::vector<HistoryPoint> winner_history(const Store& store, const StoredContext& stored, std::size_t most) {
-    std::vector<HistoryPoint> points;
-    store.connection().query(
-        "SELECT max(run_id) AS latest, ended, git_commit, config, time_ms, coalesce(time_low_ms, time_ms), "
-        "coalesce(time_high_ms, time_ms), default_ms FROM all_winners "
-        "WHERE job = ? AND device = ? AND constants = (SELECT constants FROM contexts WHERE id = ?) "
-        "GROUP BY context_id, git_commit ORDER BY latest DESC LIMIT ?",
-        {stored.context.job, stored.context.device.name, stored.id, static_cast<std::int64_t>(most)},
-        [&](const ResultRow& row) {
-            points.push_back({row.text(1),
-                              row.text(2),
-                              decode_config(row.view(3)),
-                              {row.number(4), row.number(5), row.number(6)},
-                              row.is_null(7) ? std::nullopt : std::optional(row.number(7))});
-        });
-    std::ranges::reverse(points);
-    return points;
-}
-
 void scan_run(const Store& store, RowId run, TrialColumns reading, const TrialVisitor& visit) {
     const std::string sql = fmt::format("SELECT id, config, status, reason, time_ms, score{}{} FROM trials "
                                         "WHERE run_id = ? ORDER BY id",

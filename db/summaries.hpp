@@ -3,6 +3,7 @@
 // What reports read. Trials are streamed, because a store may hold millions.
 
 #include "db/winners.hpp"
+#include <functional>
 
 namespace gputune {
 
@@ -25,18 +26,6 @@ std::vector<RunRecord> all_runs(const Store& store);
 /// How many trials a context has of each Status.
 using StatusCounts = std::array<std::int64_t, status_names.size()>;
 StatusCounts count_trials(const Store& store, RowId context);
-
-/// One version's winner.
-struct HistoryPoint {
-    std::string ended;
-    std::string commit;
-    Config config;
-    Estimate time_ms;
-    std::optional<double> default_ms;
-};
-
-/// The latest winners of every version of this job, size and device, oldest first: one for each version and commit.
-std::vector<HistoryPoint> winner_history(const Store& store, const StoredContext& stored, std::size_t most);
 
 /// A trial whose text is only borrowed. `config` and `samples_ms` are JSON.
 struct TrialView {

@@ -26,6 +26,20 @@ bool may_be_chance(Status status) {
     return status == Status::crash || status == Status::timeout;
 }
 
+bool may_pass_now(const Trial& trial, bool has_longer_timeout) {
+    switch (trial.cause) {
+    case Cause::configuration:
+    case Cause::rejected_by_source:
+    case Cause::differs_from_reference: return false;
+    case Cause::launch_timeout: return has_longer_timeout;
+    case Cause::unknown: return trial.status != Status::wrong && trial.status != Status::crash;
+    case Cause::missing_file:
+    case Cause::out_of_memory:
+    case Cause::toolchain: break;
+    }
+    return true;
+}
+
 /// The earliest trials, because a search spreads those widest, and the best of the rest.
 std::vector<Trial> load_history(const Store& store, RowId context) {
     constexpr std::int64_t most = 2000;
@@ -55,10 +69,12 @@ Run::Run(Store store, const Context& context, const RunSpec& spec) : store_(std:
     }
     store_.connection().transaction([&] {
         id_ = store_.connection().insert(
-            "INSERT INTO runs (context_id, git_commit, strategy, seed, space, parameters, constraints, files) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO runs (context_id, git_commit, strategy, seed, space, parameters, constraints, files, "
+            "job_default, timeout_ms) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             {save_context(store_, context), spec.commit, spec.strategy, static_cast<std::int64_t>(spec.seed),
-             std::min(spec.space, 1e300), encode(spec.parameters), encode(spec.constraints), encode(files)});
+             std::min(spec.space, 1e300), encode(spec.parameters), encode(spec.constraints), encode(files),
+             cell_if(spec.job_default.has_value(), encode(spec.job_default.value_or(Config{}))), spec.timeout_ms});
     });
 }
 
@@ -74,10 +90,11 @@ void Run::add(const Trial& trial, double elapsed_ms) {
     std::erase_if(samples, [&](double sample) { return !ok || !is_measurement(sample, 0); });
     store_.connection().execute(
         "INSERT INTO trials (run_id, config, status, reason, time_ms, score, launches, compile_ms, elapsed_ms, reused, "
-        "identity, samples_ms, steps) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "identity, samples_ms, steps, cause) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         {id_, encode(trial.config), name_of(status), cell_if(!ok, reason), cell_if(ok, trial.time_ms),
          cell_if(ok, trial.score), std::int64_t{trial.launches}, trial.compile_ms, elapsed_ms,
-         std::int64_t{trial.reused ? 1 : 0}, trial.identity, encode(samples), encode(trial.steps)});
+         std::int64_t{trial.reused ? 1 : 0}, trial.identity, encode(samples), encode(trial.steps),
+         cell_if(!ok, cause_names.at(static_cast<std::size_t>(trial.cause)))});
 }
 
 void Run::finish(std::string_view stop, const std::optional<Winner>& winner) {
@@ -92,7 +109,9 @@ void Run::finish(std::string_view stop, const std::optional<Winner>& winner) {
         if (!winner) {
             return;
         }
-        const Estimate speedup = winner->speedup.value_or(Estimate{NAN, NAN, NAN});
+        const Interval speedup = winner->speedup.value_or(Interval{NAN, NAN, NAN});
+        std::vector<Config> ties;
+        std::ranges::transform(winner->ties, std::back_inserter(ties), &Candidate::config);
         connection.execute(
             "INSERT INTO winners (run_id, config, time_ms, time_low_ms, time_high_ms, score, default_config, "
             "default_ms, speedup, speedup_low, speedup_high, ties, steps) "
@@ -100,39 +119,44 @@ void Run::finish(std::string_view stop, const std::optional<Winner>& winner) {
             {id_, encode(winner->config), winner->time_ms.value, winner->time_ms.low, winner->time_ms.high,
              winner->score,
              cell_if(winner->default_config.has_value(), encode(winner->default_config.value_or(Config{}))),
-             winner->default_ms.value_or(NAN), speedup.value, speedup.low, speedup.high, encode(winner->ties),
+             winner->default_ms.value_or(NAN), speedup.value, speedup.low, speedup.high, encode(ties),
              encode(winner->steps)});
     });
 }
 
-std::vector<Trial> reusable_trials(const Store& store, const Context& context) {
-    struct Mishaps {
+std::vector<Trial> reusable_trials(const Store& store, const Context& context, double timeout_ms) {
+    struct Failures {
         int running = 0;        ///< Crashes and timeouts since the configuration last worked.
         bool confirmed = false; ///< Whether there were ever two of them.
     };
-    std::unordered_map<std::string, Mishaps> mishaps;
-    std::vector<std::pair<Trial, const Mishaps*>> visits;
-    store.connection().query(
-        "SELECT config, status, reason, samples_ms, time_ms, score, launches, compile_ms, steps, identity "
-        "FROM runs r JOIN trials t ON run_id = r.id WHERE context_id = ? "
-        "AND NOT (weakly_verified AND status IN ('ok', 'wrong')) ORDER BY r.id, t.id",
-        {find_context(store, context).value_or(0)}, [&](const ResultRow& row) {
-            Trial trial{decode_config(row.view(0)),
-                        status_named(row.view(1)),
-                        row.text(2),
-                        decode_numbers(row.view(3)),
-                        row.number(4),
-                        row.number(5),
-                        static_cast<int>(row.integer(6)),
-                        row.number(7),
-                        decode_steps(row.view(8)),
-                        row.text(9),
-                        true};
-            Mishaps& own = mishaps[row.text(0)];
-            own.running = may_be_chance(trial.status) ? own.running + 1 : 0;
-            own.confirmed = own.confirmed || own.running > 1 || trial.status == Status::wrong;
-            visits.emplace_back(std::move(trial), &own);
-        });
+    std::unordered_map<std::string, Failures> failures;
+    std::vector<std::pair<Trial, const Failures*>> visits;
+    store.connection().query("SELECT config, status, reason, samples_ms, time_ms, score, launches, compile_ms, steps, "
+                             "identity, cause, timeout_ms "
+                             "FROM runs r JOIN trials t ON run_id = r.id WHERE context_id = ? "
+                             "AND NOT (weakly_verified AND status IN ('ok', 'wrong')) ORDER BY r.id, t.id",
+                             {find_context(store, context).value_or(0)}, [&](const ResultRow& row) {
+                                 Trial trial{decode_config(row.view(0)),
+                                             status_named(row.view(1)),
+                                             row.text(2),
+                                             decode_numbers(row.view(3)),
+                                             row.number(4),
+                                             row.number(5),
+                                             static_cast<int>(row.integer(6)),
+                                             row.number(7),
+                                             decode_steps(row.view(8)),
+                                             row.text(9),
+                                             true};
+                                 trial.cause =
+                                     trial.status == Status::ok ? Cause::configuration : cause_named(row.view(10));
+                                 if (may_pass_now(trial, row.number(11) < timeout_ms)) {
+                                     return;
+                                 }
+                                 Failures& own = failures[row.text(0)];
+                                 own.running = may_be_chance(trial.status) ? own.running + 1 : 0;
+                                 own.confirmed = own.confirmed || own.running > 1 || trial.status == Status::wrong;
+                                 visits.emplace_back(std::move(trial), &own);
+                             });
     std::vector<Trial> trials;
     for (auto& [trial, own] : visits) {
         if (own->confirmed || (own->running == 0 && !may_be_chance(trial.status))) {

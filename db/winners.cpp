@@ -2,106 +2,99 @@
 
 #include "db/connection.hpp"
 #include "db/encoding.hpp"
-#include "profiler/base/files.hpp"
-
-#include <unistd.h>
 
 #include <algorithm>
 
 namespace gputune {
 namespace {
 
-Estimate read_estimate(const ResultRow& row, int first) {
+Interval read_interval(const ResultRow& row, int first) {
     const auto bound = [&](int column) { return row.number(row.is_null(column) ? first : column); };
     return {row.number(first), bound(first + 1), bound(first + 2)};
 }
 
-Answer load_answer(const Store& store, const Context& context, RowId run) {
-    Answer answer{context};
+/// `rest` goes on from "WHERE".
+std::vector<Winner> select_winners(const Store& store, const Context& context, const std::string& rest,
+                                   Connection::Cells cells) {
+    std::vector<Winner> winners;
     store.connection().query(
-        "SELECT config, time_ms, time_low_ms, time_high_ms, score, steps, default_config, default_ms, speedup, "
-        "speedup_low, speedup_high, ties, constraints, git_commit, ended, weakly_verified "
-        "FROM winners JOIN runs ON id = run_id WHERE run_id = ?",
-        {run}, [&](const ResultRow& row) {
-            Winner& winner = answer.winner;
-            winner = {decode_config(row.view(0)), read_estimate(row, 1), row.number(4), decode_steps(row.view(5))};
-            if (!row.is_null(6)) {
-                winner.default_config = decode_config(row.view(6));
+        "SELECT config, time_ms, time_low_ms, time_high_ms, score, steps, speedup, speedup_low, speedup_high, "
+        "default_config, default_ms, ties, parameters, job_default, git_commit, ended, weakly_verified "
+        "FROM runs JOIN winners w ON run_id = id WHERE " +
+            rest,
+        cells, [&](const ResultRow& row) {
+            const auto config_in = [&](int column) {
+                return row.is_null(column) ? std::nullopt : std::optional(decode_config(row.view(column)));
+            };
+            Winner& winner = winners.emplace_back(
+                Winner{{decode_config(row.view(0)), read_interval(row, 1), row.number(4), 0, decode_steps(row.view(5)),
+                        row.is_null(6) ? std::nullopt : std::optional(read_interval(row, 6))},
+                       config_in(9),
+                       row.is_null(10) ? std::nullopt : std::optional(row.number(10)),
+                       {},
+                       context,
+                       decode_parameters(row.view(12)),
+                       config_in(13),
+                       row.text(14),
+                       row.text(15),
+                       row.integer(16) != 0});
+            for (Config& tie : decode_configs(row.view(11))) {
+                winner.ties.push_back({std::move(tie)});
             }
-            if (!row.is_null(7)) {
-                winner.default_ms = row.number(7);
-            }
-            if (!row.is_null(8)) {
-                winner.speedup = read_estimate(row, 8);
-            }
-            winner.ties = decode_configs(row.view(11));
-            answer.constraints = decode_words(row.view(12));
-            answer.commit = row.text(13);
-            answer.ended = row.text(14);
-            answer.weakly_verified = row.integer(15) != 0;
         });
-    return answer;
-}
-
-bool is_among(const Config& config, const std::vector<Parameter>& parameters) {
-    return std::ranges::all_of(parameters, [&](const Parameter& parameter) {
-        const Value* value = find_setting(config, parameter.name);
-        return value == nullptr || std::ranges::count(parameter.values, *value) != 0;
-    });
-}
-
-bool is_discredited(const Store& store, RowId context, RowId run, std::string_view config) {
-    int failures = 0;
-    store.connection().query("SELECT status FROM runs r CROSS JOIN trials t ON t.run_id = r.id "
-                             "WHERE context_id = ? AND r.id > ? AND status <> 'ok' AND config = ?",
-                             {context, run, config},
-                             [&](const ResultRow& row) { failures += row.view(0) == name_of(Status::wrong) ? 2 : 1; });
-    return failures >= 2;
+    return winners;
 }
 
 } // namespace
 
-std::optional<Answer> standing_answer(const Store& store, const StoredContext& stored, const ConfigTest& allowed) {
-    std::optional<RowId> standing;
-    Config standing_config;
-    double standing_score = 0;
-    bool standing_is_weak = false;
+std::vector<Winner> stored_winners(const Store& store, const StoredContext& stored) {
+    return select_winners(store, stored.context,
+                          "context_id = ?1 AND (SELECT total(1 + (t.status = 'wrong')) FROM runs later CROSS JOIN "
+                          "trials t ON t.run_id = later.id "
+                          "WHERE later.context_id = ?1 AND later.id > w.run_id AND t.status <> 'ok' AND t.config = "
+                          "w.config) < 2 ORDER BY id",
+                          {stored.id});
+}
+
+std::vector<Winner> winner_history(const Store& store, const StoredContext& stored, std::size_t most) {
+    return select_winners(store, stored.context,
+                          "id IN (SELECT max(run_id) AS latest FROM all_winners "
+                          "WHERE job = ? AND device = ? AND constants = (SELECT constants FROM contexts WHERE id = ?) "
+                          "GROUP BY context_id, git_commit ORDER BY latest DESC LIMIT ?) ORDER BY id",
+                          {stored.context.job, stored.context.device.name, stored.id, static_cast<std::int64_t>(most)});
+}
+
+std::vector<JobVersion> job_versions(const Store& store, RowId context) {
+    std::vector<JobVersion> versions;
     store.connection().query(
-        "SELECT id, config, score, parameters, weakly_verified FROM runs JOIN winners ON run_id = id "
-        "WHERE context_id = ? ORDER BY id",
-        {stored.id}, [&](const ResultRow& row) {
-            Config config = decode_config(row.view(1));
-            const bool replaces = !standing || (standing_is_weak && row.integer(4) == 0) ||
-                                  row.number(2) < standing_score ||
-                                  is_among(standing_config, decode_parameters(row.view(3)));
-            if (replaces && (!allowed || allowed(config)) &&
-                !is_discredited(store, stored.id, row.integer(0), row.view(1))) {
-                standing = row.integer(0);
-                standing_config = std::move(config);
-                standing_score = row.number(2);
-                standing_is_weak = row.integer(4) != 0;
-            }
+        "SELECT files, v.fingerprint, v.source, outline FROM contexts c "
+        "CROSS JOIN job_versions v USING (job, constants, device_id) WHERE c.id = ? ORDER BY v.id DESC",
+        {context}, [&](const ResultRow& row) {
+            versions.push_back({decode_config(row.view(0)), row.text(1), row.text(2), row.text(3)});
         });
-    return standing ? std::optional(load_answer(store, stored.context, *standing)) : std::nullopt;
+    return versions;
 }
 
-std::optional<Winner> stored_winner(const Store& store, const Context& context) {
-    const std::optional<RowId> id = find_context(store, context);
-    std::optional<Answer> answer = id ? standing_answer(store, {*id, context}) : std::nullopt;
-    return answer ? std::optional(std::move(answer->winner)) : std::nullopt;
-}
-
-bool sources_edited(const Store& store, RowId context) {
-    Config files;
-    store.connection().query("SELECT files FROM runs WHERE context_id = ? ORDER BY id DESC LIMIT 1", {context},
-                             [&](const ResultRow& row) { files = decode_config(row.view(0)); });
-    return std::ranges::any_of(files, [](const Setting& file) {
-        return ::access(file.name.c_str(), R_OK) == 0 && Value(hash_bytes(read_file(file.name))) != file.value;
+void save_job_versions(const Store& store, const std::vector<SeenVersion>& versions) {
+    Connection& connection = store.connection();
+    connection.transaction([&] {
+        for (const auto& [stored, context, version] : versions) {
+            adopt_hashes(store, context);
+            connection.execute(
+                "REPLACE INTO job_versions (job, constants, device_id, files, fingerprint, source, outline) "
+                "SELECT job, constants, device_id, ?, ?, ?, ? FROM contexts WHERE id = ?",
+                {encode(version.files), version.fingerprint, version.source, version.outline, stored});
+            // A few are kept, so that going back to another branch needs no command to say so.
+            connection.execute(
+                "DELETE FROM job_versions WHERE id IN (SELECT v.id FROM contexts c CROSS JOIN job_versions v "
+                "USING (job, constants, device_id) WHERE c.id = ? ORDER BY v.id DESC LIMIT -1 OFFSET 8)",
+                {stored});
+        }
     });
 }
 
 Match match_of(const Context& stored, const Context& wanted) {
-    if (stored.source != wanted.source) {
+    if (stored.source != wanted.source && (wanted.verbatim_source.empty() || stored.source != wanted.verbatim_source)) {
         return Match::stale;
     }
     if (stored.device.name != wanted.device.name) {
@@ -113,27 +106,8 @@ Match match_of(const Context& stored, const Context& wanted) {
     if (size_distance(stored.constants, wanted.constants) > 0) {
         return Match::other_size;
     }
-    return stored.fingerprint == wanted.fingerprint ? Match::exact : Match::stale;
-}
-
-std::string explain_match(Match match, const Context& stored, const Context& wanted) {
-    if (match == Match::other_size) {
-        return "was tuned at another size (" + to_string(stored.constants) + ")";
-    }
-    if (match == Match::other_device) {
-        return "was tuned on another device (" + stored.device.name + ")";
-    }
-    if (match == Match::exact) {
-        return "was tuned for just this";
-    }
-    if (stored.source != wanted.source) {
-        return "is stale: the source or a header has changed";
-    }
-    if (!same_setup(stored.device, wanted.device)) {
-        return "is stale: it was tuned with " + stored.device.compiler + ", driver " + stored.device.driver +
-               " and timer " + stored.device.timer;
-    }
-    return "is stale: the job has changed";
+    return stored.fingerprint == wanted.fingerprint || stored.fingerprint == wanted.verbatim_fingerprint ? Match::exact
+                                                                                                         : Match::stale;
 }
 
 Remoteness remoteness(const Context& stored, const Context& wanted) {

@@ -1,45 +1,40 @@
 #pragma once
 
-// Which stored winner answers a question, and how well.
+// The stored winners, and what is stored so that they can be judged without the job's file.
 
 #include "db/tuning.hpp"
 
-#include <functional>
-
 namespace gputune {
 
-/// A winner, and where it won.
-struct Answer {
-    Context context;
-    Winner winner;
-    std::vector<std::string> constraints;
-    std::string commit;
-    std::string ended;            ///< When, in UTC.
-    bool weakly_verified = false; ///< By a version before 0.2.0, and by no later one.
+/// The context's winners, oldest first, but for any that later gave wrong output or failed twice.
+std::vector<Winner> stored_winners(const Store& store, const StoredContext& stored);
+
+/// The latest winners of every version of this job, size and device, oldest first: one for each version and commit.
+std::vector<Winner> winner_history(const Store& store, const StoredContext& stored, std::size_t most);
+
+/// What one version of a job's files says of one size on one device.
+struct JobVersion {
+    Config files; ///< A hash of each by its path, with the job's own file first.
+    Hash fingerprint;
+    Hash source;
+    std::string outline; ///< JSON.
+
+    bool operator==(const JobVersion&) const = default;
 };
 
-using ConfigTest = std::function<bool(const Config&)>;
+/// The last few that commands have seen for the context's job, size and device, newest first.
+std::vector<JobVersion> job_versions(const Store& store, RowId context);
 
-/// The winner that stands in a context, among those that `allowed` passes, if it is given. A later winner replaces an
-/// earlier one that it competed with or is faster than, so a search narrowed by --set cannot displace a better result.
-/// A configuration that later gave wrong output, or failed twice, never stands.
-std::optional<Answer> standing_answer(const Store& store, const StoredContext& stored, const ConfigTest& allowed = {});
+struct SeenVersion {
+    RowId stored = 0; ///< Any context of that size and device.
+    Context context;  ///< The one that the files describe now.
+    JobVersion version;
+};
 
-/// Whether a source file that the context's latest run read is on this machine, and has changed since.
-bool sources_edited(const Store& store, RowId context);
+void save_job_versions(const Store& store, const std::vector<SeenVersion>& versions);
 
-/// From the best to the worst. Only `exact` has been verified.
-enum class Match : std::uint8_t { exact, other_size, other_device, stale };
-
-constexpr std::string_view name_of(Match match) {
-    constexpr std::array<std::string_view, 4> names = {"exact", "other_size", "other_device", "stale"};
-    return names.at(static_cast<std::size_t>(match));
-}
-
+/// How the contexts differ, whatever won in them.
 Match match_of(const Context& stored, const Context& wanted);
-
-/// Why an answer with this match is not to be trusted: "was tuned at another size (N=1000)".
-std::string explain_match(Match match, const Context& stored, const Context& wanted);
 
 /// Orders stored contexts by how much they say of the wanted one: less is nearer. The same hardware counts first, then
 /// the size, then the version of the source.

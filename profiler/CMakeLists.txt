@@ -1,5 +1,3 @@
-foreach(folder base job device protocol verify measure replay client classify cuda cpu trace)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder base device job protocol verify measure replay client classify cuda cpu trace)
+  add_subdirectory(${folder})
 endforeach()

@@ -5,15 +5,16 @@ add_subdirectory(support)
 # What the tests labelled `unit` need: all that run no kernel.
 add_custom_target(unit_tests DEPENDS gputune $<TARGET_NAME_IF_EXISTS:gputune-worker-cuda>)
 
-# A doctest program of the .cpp files in the calling folder. Each file is one CTest test, named <name>/<file>.
+# A doctest program of the .cpp files in the calling folder. Each file is one CTest test, named by its path.
 #   LINK  the libraries under test
 #   CPU   the tests run kernels on the CPU device
 #   GPU   the tests run kernels on a GPU, under the label `gpu`, and are skipped where there is none
 # With both, each runs on both: test_device() says which.
-function(gputune_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "CPU;GPU" "" "LINK")
+function(gputune_tests)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "CPU;GPU" "" "LINK")
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  set(program test_${name})
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REPLACE / _ program test_${name})
   add_executable(${program} ${sources})
   target_link_libraries(${program} PRIVATE gputune_test_support ${arg_LINK})
   target_compile_options(${program} PRIVATE -O0)
@@ -47,8 +48,9 @@ function(gputune_tests name)
   endforeach()
 endfunction()
 
-file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
-list(FILTER folders EXCLUDE REGEX "/support/CMakeLists.txt$")
+# The folders mirror those of the source. One named `program` tests that part through the built program.
+file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(FILTER folders EXCLUDE REGEX "^(support/|data/|CMakeLists)")
 foreach(folder ${folders})
   cmake_path(GET folder PARENT_PATH folder)
   add_subdirectory(${folder})

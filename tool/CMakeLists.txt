@@ -1,7 +1,5 @@
-foreach(folder output session best report check profile schedule tune init api)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder output best report check profile schedule tune init api)
+  add_subdirectory(${folder})
 endforeach()
 
 # What gputune and gputune-mpi have in common. Commands register themselves, so an archive would leave tune.cpp out.
@@ -13,10 +11,8 @@ set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS GPUT
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(REMOVE_ITEM sources ${shared_sources})
 add_executable(gputune ${sources} launch/hand_over.cpp)
-target_link_libraries(gputune PRIVATE gputune_front)
-foreach(library output runs tune best report check profile init search space db client session replay job classify trace_reader schedule)
-  target_link_libraries(gputune PRIVATE $<TARGET_NAME_IF_EXISTS:gputune_${library}>)
-endforeach()
+target_link_libraries(gputune PRIVATE
+  gputune_best gputune_check gputune_front gputune_init gputune_profile gputune_report gputune_runs)
 gputune_ship(gputune bin)
 
 if(TARGET gputune_mpi)

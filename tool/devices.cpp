@@ -1,6 +1,6 @@
 #include "profiler/base/text.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/session/subject.hpp"
+#include "tuner/engine/job_case.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -18,23 +18,23 @@ std::string problem_with(const std::function<void()>& attempt) {
 }
 
 /// Sends a kernel all the way through: compiled, launched, verified and timed. Returns why there are no counters.
-std::string try_kernel(Station& station) {
+std::string try_kernel(Executor& executor) {
     const std::string source = "__global__ void gputune_trial(int* out) { out[threadIdx.x] = threadIdx.x; }\n";
     const Extent block = {32, 1, 1};
     const Sources sources{{{"trial.cu", source}}, {}, hash_bytes(source)};
-    const KernelRequest kernel{"gputune_trial", {}, station.info().kind == DeviceKind::cpu ? block : Extent{}};
+    const KernelRequest kernel{"gputune_trial", {}, executor.info().kind == DeviceKind::cpu ? block : Extent{}};
     Variant variant{
         .programs = {{.request = {.sources = sources, .kernels = {kernel}}}},
         .buffers = {{.name = "out", .type = Scalar::int32, .count = 32}},
         .launches = {{.block = block, .arguments = {{"out", {{"out", TypeKind::pointer, std::string(8, '\0'), 0}}}}}}};
-    if (const auto fault = compile_variant(station, variant)) {
+    if (const auto fault = compile_variant(executor, variant)) {
         throw SystemError("a trivial kernel does not compile: {}", fault->reason);
     }
-    const Reply reply = station.run(MeasureRequest{.variant = variant}, {});
+    const Reply reply = executor.run(MeasureRequest{.variant = variant}, {});
     if (const auto* fault = std::get_if<Fault>(&reply)) {
         throw SystemError("a trivial kernel fails: {}", fault->reason);
     }
-    const Reply counted = station.run(CountersRequest{variant}, {});
+    const Reply counted = executor.run(CountersRequest{variant}, {});
     const auto* fault = std::get_if<Fault>(&counted);
     return fault != nullptr ? "reading them failed, as it can while another process uses the GPU: " + fault->reason
                             : std::get<CountersRequest::Answer>(counted).front().missing;
@@ -107,9 +107,9 @@ public:
         for (const std::string& spec : specs) {
             Finding& finding = findings.emplace_back(Finding{spec});
             finding.problem = problem_with([&] {
-                const std::unique_ptr<Station> station = open_station(spec, common_.timeout_ms());
-                finding.info = station->info();
-                finding.no_counters = try_kernel(*station);
+                const std::unique_ptr<Executor> executor = open_executor(spec, common_.timeout_ms());
+                finding.info = executor->info();
+                finding.no_counters = try_kernel(*executor);
             });
             default_works = default_works || (spec == usual && finding.problem.empty());
         }

@@ -1,9 +1,9 @@
-#include "profiler/job/sources.hpp"
-#include "tool/check/job_shape.hpp"
-#include "tool/common_options.hpp"
+#include "profiler/job/resolve/sources.hpp"
 #include "tool/init/draft.hpp"
+#include "tool/output/common_options.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/session/output_guard.hpp"
+#include "tuner/engine/compare/job_shape.hpp"
+#include "tuner/engine/output_guard.hpp"
 
 #include <nlohmann/json.hpp>
 

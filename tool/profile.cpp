@@ -1,13 +1,13 @@
-#include "db/tuning.hpp"
 #include "profiler/base/text.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/profile/job_profile.hpp"
-#include "tool/profile/program_profile.hpp"
-#include "tool/session/output_guard.hpp"
+#include "tool/profile/profile_output.hpp"
+#include "tuner/engine/output_guard.hpp"
 
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
+#include "profiler/job/read/load_job.hpp"
+#include "tool/output/common_options.hpp"
 #include <cstring>
 
 namespace gputune {
@@ -91,24 +91,27 @@ private:
                 {"--measure-ceilings", !arch_.empty() && measure_ceilings_}},
                "needs a device, and --arch runs nothing: give one or the other");
         const Job job = load_job(job_, common_.sets);
-        const std::unique_ptr<Station> station =
-            arch_.empty() ? open_chosen_station(common_) : open_compile_only_station(arch_);
-        guard.protect(job, station->info());
-        std::string text = arch_.empty() ? device_headline(station->info(), !common_.device.empty())
+        const std::unique_ptr<Executor> executor =
+            arch_.empty() ? common_.open_device() : open_compile_only_executor(arch_);
+        guard.protect(job, executor->info());
+        std::string text = arch_.empty() ? device_headline(executor->info(), !common_.device.empty())
                                          : fmt::format("Compiled for {}, and not run. Waves are for {} SMs.", arch_,
-                                                       station->info().sms);
+                                                       executor->info().sms);
         if (common_.json || !output_.empty()) {
             say(text);
         }
         std::vector<JobProfile> profiles;
         std::optional<std::string> failure;
         try {
-            arch_.empty() ? profile_cases(job, *station, profiles) : compile_cases(job, *station, profiles);
+            const auto keep = [&](JobProfile profile) { profiles.push_back(std::move(profile)); };
+            arch_.empty()
+                ? profile_job(job, *executor, {best_, !no_counters_, measure_ceilings_}, common_.environment(), keep)
+                : compile_job(job, *executor, keep);
         } catch (const NegativeAnswer& answer) {
             failure = answer.what();
         }
         if (common_.json) {
-            Json answer = job_json(station->info(), profiles);
+            Json answer = job_json(executor->info(), profiles);
             if (failure) {
                 answer["reason"] = *failure;
             }
@@ -124,47 +127,6 @@ private:
             throw NegativeAnswer("{}", *failure);
         }
         return 0;
-    }
-
-    static void compile_cases(const Job& job, Station& station, std::vector<JobProfile>& profiles) {
-        for (const BoundJob& one : bind_job(job, station.info())) {
-            const Subject subject(one, station.info());
-            profiles.push_back(compile_profile(station, subject, subject.default_config));
-        }
-    }
-
-    /// Adds each as it ends, so that a case which fails does not cost those before it.
-    void profile_cases(const Job& job, Station& station, std::vector<JobProfile>& profiles) const {
-        const std::vector<BoundJob> cases = bind_job(job, station.info());
-        const Store store = Store::open_to_write(common_.store_path());
-        JobProfiler profiler(station, store, !no_counters_);
-        if (measure_ceilings_) {
-            profiler.measure_ceilings();
-        }
-        const bool chosen = std::ranges::any_of(job.parameters, [&](const ParameterSpec& parameter) {
-            return std::ranges::any_of(common_.sets,
-                                       [&](const auto& set) { return set.starts_with(parameter.name + "="); });
-        });
-        for (const BoundJob& one : cases) {
-            const Subject subject(one, station.info());
-            const std::optional<Winner> winner = best_ ? stored_winner(store, subject.context) : std::nullopt;
-            if (best_ && !winner) {
-                throw NegativeAnswer(
-                    "the store has no winner for {} as it is now, on this device: run `gputune tune {}`",
-                    subject.title(), job_);
-            }
-            if (subject.default_replaced && !winner) {
-                say("The job's `default` breaks a constraint here, so the first valid configuration stands in for it.");
-            }
-            Examiner examiner(subject.resolver, subject.defaults());
-            profiles.push_back(profiler.profile(subject, examiner, winner ? winner->config : subject.default_config,
-                                                winner   ? "tuned"
-                                                : chosen ? ""
-                                                         : "default"));
-            for (const std::string& note : examiner.notes()) {
-                say(note);
-            }
-        }
     }
 
     int run_program() {

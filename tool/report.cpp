@@ -4,11 +4,12 @@
 #include "profiler/base/text.hpp"
 #include "profiler/device/occupancy.hpp"
 #include "profiler/job/setting_text.hpp"
-#include "tool/common_options.hpp"
-#include "tool/report/escape.hpp"
+#include "tool/output/common_options.hpp"
+#include "tool/output/escape.hpp"
 #include "tool/report/formats.hpp"
-#include "tool/session/output_guard.hpp"
+#include "tuner/engine/output_guard.hpp"
 
+#include "profiler/job/read/load_job.hpp"
 #include <algorithm>
 #include <cstdio>
 #include <map>
@@ -52,18 +53,17 @@ void require_some_match(const Store& store, const ReportFilter& filter) {
 }
 
 StoredContext only_tuning(const Store& store, const ReportFilter& filter) {
-    std::vector<StoredContext> found = current_contexts(store, filter.job);
-    std::erase_if(found, [&](const StoredContext& stored) { return !filter.passes(stored.context); });
+    const std::vector<TuningSummary> found = current_tunings(store, filter);
     if (found.empty()) {
         throw NegativeAnswer("the store holds no tuning to write as T4; run gputune tune first");
     }
     if (found.size() > 1) {
         std::vector<Context> contexts(found.size());
-        std::ranges::transform(found, contexts.begin(), &StoredContext::context);
+        std::ranges::transform(found, contexts.begin(), [](const TuningSummary& one) { return one.stored.context; });
         throw InputError("a T4 file holds one search space; choose one with --job, --device and --set:{}",
                          listed(contexts));
     }
-    return found.front();
+    return found.front().stored;
 }
 
 class ReportCommand : public Subcommand {

@@ -1,10 +1,13 @@
 #include "profiler/base/draft_file.hpp"
+#include "profiler/base/interrupt.hpp"
 #include "profiler/base/text.hpp"
-#include "profiler/job/data_files.hpp"
+#include "profiler/job/data/data_files.hpp"
+#include "profiler/job/read/load_job.hpp"
+#include "tool/output/common_options.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/schedule/job_run.hpp"
-#include "tool/schedule/timeline_output.hpp"
-#include "tool/session/output_guard.hpp"
+#include "tool/output/timeline.hpp"
+#include "tool/schedule/run_output.hpp"
+#include "tuner/engine/output_guard.hpp"
 
 namespace gputune {
 namespace {
@@ -31,40 +34,44 @@ public:
     }
 
     int run() override {
-        const RunSettings settings{checked_count(iterations_, "--iterations"),
-                                   checked_count(verify_every_, "--verify-every"),
-                                   static_cast<SplitChoice>(std::ranges::find(splits_, split_) - splits_.begin()),
-                                   common_.store_path(), !output_.empty()};
-        const OutputGuard guard({{"--trace", trace_}}, settings.store_path);
+        RunRequest request{checked_count(iterations_, "--iterations"), checked_count(verify_every_, "--verify-every"),
+                           static_cast<SplitChoice>(std::ranges::find(splits_, split_) - splits_.begin()),
+                           !output_.empty()};
+        if (is_terminal(stderr)) {
+            request.iterated = [&, done = 0](const Iteration& iteration) mutable {
+                const std::string progress = fmt::format("iteration {}: {}", ++done, format_time(iteration.time_ms));
+                show_progress(done < request.iterations ? progress : "");
+            };
+        }
+        const OutputGuard guard({{"--trace", trace_}}, common_.store_path());
         const Job job = load_job(job_, common_.sets);
         make_folder(output_);
-        const Devices devices(common_);
-        const DeviceInfo& device = devices.stations.front()->info();
+        // Nothing has to be stored at an interrupt, so a moment is enough to remove the temporary files.
+        limit_time_to_stop(2);
+        catch_interrupts();
+        const Environment environment = common_.environment();
+        const Devices devices(common_.device, environment);
+        const DeviceInfo& device = devices.executors.front()->info();
         guard.protect(job, device);
         TraceFile trace(trace_);
-        const bool feeds =
-            settings.iterations > 1 &&
-            std::ranges::any_of(job.pipeline.buffers, [](const BufferSpec& buffer) { return !buffer.feeds.empty(); });
         const std::vector<BoundJob> cases = bind_job(job, device);
 
         Json answers = Json::array();
         std::vector<std::string> failures;
         for (std::size_t index = 0; index < cases.size(); ++index) {
-            Outcome outcome = devices.size() > 1 || feeds
-                                  ? run_balanced(cases[index], devices, settings)
-                                  : run_alone(cases[index], *devices.stations.front(), settings);
+            const RunResult result = run_job(cases[index], devices, request, environment);
+            const std::string title = title_of(result.chosen.front().context);
             const std::vector<std::string> files =
-                save(outcome, cases.size() > 1 ? fmt::format("case{}", index + 1) : "", cases[index], device);
-            trace.add(outcome.title,
-                      outcome.timeline.empty() ? launches_of(outcome, devices.names.front()) : outcome.timeline);
-            outcome.json.update({{"outputs", files}, {"timeline", timeline_json(outcome.timeline)}});
-            answers.push_back(std::move(outcome.json));
-            if (!outcome.failure.empty()) {
-                failures.push_back(fmt::format("{}: {}", outcome.title, outcome.failure));
+                save(result, cases.size() > 1 ? fmt::format("case{}", index + 1) : "", cases[index], device);
+            trace.add(title, result.timeline.empty() ? launches_of(result, devices.names.front()) : result.timeline);
+            answers.emplace_back(run_json(result))
+                .update({{"outputs", files}, {"timeline", timeline_json(result.timeline)}});
+            if (!result.failure.empty()) {
+                failures.push_back(fmt::format("{}: {}", title, result.failure));
             } else if (!common_.json) {
-                fmt::print("{}{}{}{}", index > 0 ? "\n" : "", outcome.text,
+                fmt::print("{}{}{}{}", index > 0 ? "\n" : "", run_text(result, devices, request),
                            files.empty() ? "" : "  Saved " + join(files, ", ") + "\n",
-                           outcome.timeline.empty() ? "" : "\n" + timeline_text(outcome.timeline));
+                           result.timeline.empty() ? "" : "\n" + timeline_text(result.timeline));
             }
         }
         trace.finish();
@@ -99,17 +106,17 @@ private:
     }
 
     /// The iterations of a plain run, end to end.
-    static Timeline launches_of(const Outcome& outcome, const std::string& device) {
+    static Timeline launches_of(const RunResult& result, const std::string& device) {
         Timeline timeline;
-        for (const Json& iteration : outcome.json.at("iterations")) {
+        for (const Iteration& iteration : result.iterations) {
             const double start_ms = timeline.empty() ? 0 : timeline.back().end_ms;
-            timeline.push_back({device, "kernel", start_ms, start_ms + iteration.at("time_ms").get<double>()});
+            timeline.push_back({device, "kernel", start_ms, start_ms + iteration.time_ms});
         }
         return timeline;
     }
 
     /// Only the run shows which buffers are written. None is saved unless all of them can be.
-    [[nodiscard]] std::vector<std::string> save(const Outcome& outcome, const std::string& subfolder,
+    [[nodiscard]] std::vector<std::string> save(const RunResult& result, const std::string& subfolder,
                                                 const BoundJob& one, const DeviceInfo& device) const {
         if (output_.empty()) {
             return {};
@@ -117,14 +124,14 @@ private:
         const fs::path folder = fs::path(output_) / subfolder;
         std::vector<std::string> files;
         std::vector<Output> outputs = {{"--trace", trace_}};
-        for (const Buffer& buffer : outcome.outputs) {
+        for (const Buffer& buffer : result.outputs) {
             std::string name = buffer.name + ".npy";
             std::ranges::replace(name, '/', '_');
             outputs.push_back({"-o", files.emplace_back(folder / name), Output::Kind::array});
         }
         OutputGuard(outputs, common_.store_path()).protect(*one.job, device);
         for (std::size_t index = 0; index < files.size(); ++index) {
-            const Buffer& buffer = outcome.outputs[index];
+            const Buffer& buffer = result.outputs[index];
             make_folder(folder);
             DraftFile file(files[index]);
             file.append(npy_header(buffer.type, buffer.count, DataFiles(one).comment_for_output(files[index])));

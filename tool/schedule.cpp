@@ -1,12 +1,13 @@
 #include "profiler/base/interrupt.hpp"
 #include "profiler/base/text.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/schedule/timeline_output.hpp"
-#include "tool/schedule/workload_run.hpp"
-#include "tool/session/output_guard.hpp"
+#include "tool/output/timeline.hpp"
+#include "tool/schedule/run_output.hpp"
+#include "tuner/engine/output_guard.hpp"
 
 #include <sys/resource.h>
 
+#include "tool/output/common_options.hpp"
 #include <set>
 
 namespace gputune {
@@ -30,9 +31,10 @@ public:
         Option set = common_.set_option();
         set.help = "Override a constant in every job that has it";
         return {{.name = "WORKLOAD", .help = "A YAML list of tasks", .target = &workload_, .required = true},
-                {"--fresh", "", "Measure everything again, whatever plans and times are stored", &fresh_},
+                {"--fresh", "", "Measure everything again, whatever plans and times are stored", &request_.fresh},
                 {"--baselines", "",
-                 "On several devices, also run the plain placements that are otherwise only predicted", &baselines_},
+                 "On several devices, also run the plain placements that are otherwise only predicted",
+                 &request_.baselines},
                 {"--trace", "FILE", "Write the timeline for ui.perfetto.dev", &trace_},
                 common_.timeout_option(),
                 device,
@@ -46,33 +48,43 @@ public:
         guard.protect(workload_, "the workload");
         const Workload workload = load_workload(workload_, common_.sets);
         allow_many_files();
-        common_.device = common_.device.empty() ? join(workload.devices, ",") : common_.device;
-        const Devices devices(common_);
+        // Nothing has to be stored at an interrupt, so a moment is enough to remove the temporary files.
+        limit_time_to_stop(2);
+        catch_interrupts();
+        const Environment environment = common_.environment();
+        const Devices devices(common_.device.empty() ? join(workload.devices, ",") : common_.device, environment);
         std::set<const Job*> seen;
         for (const TaskSpec& task : workload.tasks) {
             if (seen.insert(task.job.get()).second) {
-                guard.protect(*task.job, devices.stations.front()->info());
+                guard.protect(*task.job, devices.executors.front()->info());
             }
         }
         TraceFile trace(trace_);
-        const ScheduleSettings settings{Store::open_to_write(common_.store_path()), fresh_, baselines_};
-        Outcome outcome;
+        const auto show = [&](const std::string& text, const std::string& details, const Timeline& timeline) {
+            check_interrupt();
+            trace.add(workload.name, timeline);
+            trace.finish();
+            if (common_.json) {
+                Json json = Json::parse(details);
+                json["timeline"] = timeline_json(timeline);
+                print_json(json);
+            } else {
+                fmt::print("{}\n{}", text, timeline_text(timeline));
+            }
+        };
         try {
-            outcome = (devices.size() == 1 ? run_together : run_placed)(workload, devices, settings);
+            if (devices.size() == 1) {
+                const TogetherResult result = run_together(workload, devices, request_, environment);
+                show(together_text(result, workload, devices), result.details, result.schedule.timeline);
+            } else {
+                const PlacedResult result = run_placed(workload, devices, request_, environment);
+                show(placed_text(result, workload, devices), result.details, result.timeline);
+            }
         } catch (const NegativeAnswer& failure) {
             if (common_.json) {
                 print_json({{"workload", workload.name}, {"verified", false}, {"reason", failure.what()}});
             }
             throw;
-        }
-        check_interrupt();
-        trace.add(outcome.title, outcome.timeline);
-        trace.finish();
-        if (common_.json) {
-            outcome.json["timeline"] = timeline_json(outcome.timeline);
-            print_json(outcome.json);
-        } else {
-            fmt::print("{}\n{}", outcome.text, timeline_text(outcome.timeline));
         }
         return 0;
     }
@@ -81,8 +93,7 @@ private:
     CommonOptions common_;
     std::string workload_;
     std::string trace_;
-    bool fresh_ = false;
-    bool baselines_ = false;
+    ScheduleRequest request_;
 };
 
 const Registration<ScheduleCommand> schedule_registration(70, "schedule",

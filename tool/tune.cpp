@@ -3,12 +3,16 @@
 #include "profiler/replay/recording.hpp"
 #include "tool/launch/launcher.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/session/subject.hpp"
-#include "tool/tune/tune_fleet.hpp"
 #include "tool/tune/tune_output.hpp"
 #include "tuner/cluster/device_choice.hpp"
+#include "tuner/engine/job_case.hpp"
 
+#include "profiler/base/text.hpp"
+#include "profiler/job/read/load_job.hpp"
+#include "tool/output/common_options.hpp"
+#include "tool/tune/progress_display.hpp"
 #include <algorithm>
+#include <set>
 
 namespace gputune {
 namespace {
@@ -67,42 +71,71 @@ public:
         }
 
         catch_interrupts();
-        const auto make_session = [&] {
-            return TuneSession{Store::open_to_write(common_.store_path()),
-                               options,
-                               clock,
-                               [&](const Tuning& tuning) { show(tuning); },
-                               job_parameters_only_,
-                               !no_verdict_,
-                               common_.timeout_ms()};
-        };
+        const TuneRequest request{options,
+                                  job_parameters_only_,
+                                  !no_verdict_,
+                                  clock,
+                                  [](const Tuning& tuning) -> TrialListener {
+                                      return std::bind_front(&ProgressDisplay::show,
+                                                             std::make_shared<ProgressDisplay>(
+                                                                 title_of(tuning.context), tuning.space, tuning.tag));
+                                  },
+                                  [&](const Tuning& tuning) { show(tuning); }};
         cluster::Coordinator* others = coordinator ? &*coordinator : nullptr;
         if (!job) {
-            return conclude({.kinds = {JobTuning{.cases = {tune_recording_on(others, replay_, make_session())}}}});
+            return conclude(
+                {.kinds = {JobTuning{.cases = {tune_recording(replay_, others, request, common_.environment())}}}});
         }
         std::ranges::for_each(job->notes, say);
-        const cluster::Fleet fleet = open_fleet(others, common_);
-        return conclude(tune_on_fleet(*job, fleet, make_session));
+        return conclude(tune_job(*job, open_pool(others), request, common_.environment()));
     }
 
 private:
+    /// The ranks' devices, or with no coordinator those that --device names. Tells the user what they are.
+    [[nodiscard]] cluster::DevicePool open_pool(cluster::Coordinator* coordinator) const {
+        cluster::DevicePool pool =
+            coordinator != nullptr
+                ? cluster::gather_pool(*coordinator, same_setup, say)
+                : cluster::open_local_pool(cluster::device_specs(common_.device), common_.timeout_ms(), same_setup);
+        std::set<std::string> said;
+        for (const cluster::DevicePool::Group& group : pool.groups) {
+            const DeviceInfo& device = group.front().executor->info();
+            for (const std::string& note : device.notes) {
+                if (said.insert(note).second) {
+                    say(note);
+                }
+            }
+            say(device_headline(device, !common_.device.empty() && common_.device != "all"));
+            if (coordinator != nullptr || group.size() > 1) {
+                std::vector<std::string> names;
+                std::ranges::transform(group, std::back_inserter(names), &cluster::DevicePool::Unit::name);
+                say(fmt::format("  {}: {}", count_of(group.size(), "such device"), join(names, ", ")));
+            }
+        }
+        if (pool.groups.size() > 1) {
+            say("These differ in hardware, driver, compiler or timer, so each kind gets a search and a winner of its "
+                "own.");
+        }
+        return pool;
+    }
+
     void serve(cluster::Transport& ranks, double patience_ms) const {
         catch_interrupts();
         cluster::serve_rank(ranks, job_ + replay_, patience_ms, [&] {
             return job_.empty() || dry_run_
-                       ? cluster::Equipment{}
-                       : cluster::open_equipment(common_.device, common_.timeout_ms(), ranks.seat());
+                       ? cluster::RankDevice{}
+                       : cluster::open_rank_device(common_.device, common_.timeout_ms(), ranks.placement());
         });
     }
 
-    [[nodiscard]] int conclude(const FleetTuning& tuned) const {
+    [[nodiscard]] int conclude(const TuneResult& tuned) const {
         if (common_.json && !tuned.kinds.empty()) {
             print_tunings_json(tuned.kinds);
         }
         bool all_won = true;
         for (const auto& [cases, overall] : tuned.kinds) {
             if (!common_.json && cases.size() > 1) {
-                fmt::print("\n{}", tuned.kinds.size() > 1 ? cases.front().crew.tag + "\n" : "");
+                fmt::print("\n{}", tuned.kinds.size() > 1 ? cases.front().tag + "\n" : "");
                 print_overall(cases, overall);
             }
             all_won = all_won &&
@@ -136,7 +169,7 @@ private:
             const DeviceInfo device =
                 common_.device.empty()
                     ? describe_architecture("sm_90")
-                    : open_station(cluster::device_specs(common_.device).front(), common_.timeout_ms())->info();
+                    : open_executor(cluster::device_specs(common_.device).front(), common_.timeout_ms())->info();
             for (const BoundJob& one : bind_job(*job, device)) {
                 spaces.emplace_back(one.case_name.empty() ? one.name : one.case_name, space_of(one, device));
             }
@@ -159,12 +192,11 @@ private:
         const std::scoped_lock lock(showing_);
         // On a terminal the headline is in sight already, from standard error.
         const bool first = !std::exchange(shown_any_, true);
-        if (!tuning.crew.tag.empty() || (first && (!is_terminal(stdout) || !replay_.empty()))) {
+        if (!tuning.tag.empty() || (first && (!is_terminal(stdout) || !replay_.empty()))) {
             fmt::print("{}{}\n", first ? "" : "\n", device_headline(tuning.context.device, !common_.device.empty()));
         }
         fmt::print("\n");
         print_tuning(tuning);
-        fmt::print("{}", shares_text(tuning));
         flush_results();
     }
 

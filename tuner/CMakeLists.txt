@@ -1,5 +1,3 @@
-foreach(folder space bandit balance search schedule cluster)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder space bandit balance search schedule cluster engine)
+  add_subdirectory(${folder})
 endforeach()

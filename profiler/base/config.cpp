@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace gputune {
 
@@ -28,6 +29,12 @@ std::string to_string(const Config& config) {
 const Value* find_setting(const Config& config, std::string_view name) {
     const auto found = std::ranges::find(config, name, &Setting::name);
     return found == config.end() ? nullptr : &found->value;
+}
+
+Value whole_as_integer(const Value& value) {
+    const double* number = std::get_if<double>(&value);
+    const bool whole = number != nullptr && *number == std::trunc(*number) && std::abs(*number) < 0x1p53;
+    return whole ? Value(static_cast<std::int64_t>(*number)) : value;
 }
 
 } // namespace gputune

@@ -33,4 +33,7 @@ std::string to_string(const Config& config);
 /// Null when the configuration has no such name.
 const Value* find_setting(const Config& config, std::string_view name);
 
+/// 4.0 as 4. Any other value stays as it is.
+Value whole_as_integer(const Value& value);
+
 } // namespace gputune

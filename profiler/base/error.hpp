@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -35,6 +36,9 @@ using InputError = ErrorWithCode<ExitCode::bad_input>;
 /// The device, toolchain or store is at fault.
 using SystemError = ErrorWithCode<ExitCode::system>;
 using Interrupted = ErrorWithCode<ExitCode::interrupted>;
+
+/// Takes a sentence that the user should see, and that is no part of a result.
+using Notify = std::function<void(const std::string&)>;
 
 /// An exception that is no Error is the system's fault.
 ExitCode exit_code_of(const std::exception& error);

@@ -7,9 +7,12 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "profiler/base/text.hpp"
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 namespace gputune {
 namespace {
@@ -82,6 +85,29 @@ TemporaryDirectory::TemporaryDirectory(const fs::path& parent) {
 TemporaryDirectory::~TemporaryDirectory() {
     std::error_code ignored;
     fs::remove_all(path_, ignored);
+}
+
+std::string read_settings(const fs::path& path, const std::string& shown_name, std::size_t most_bytes,
+                          std::string_view cure) {
+    std::ifstream file(path, std::ios::binary);
+    std::string text;
+    for (std::array<char, 1U << 14U> chunk{}; file && text.size() <= most_bytes;) {
+        file.read(chunk.data(), chunk.size());
+        text.append(chunk.data(), static_cast<std::size_t>(file.gcount()));
+    }
+    if (!file.is_open() || file.bad()) {
+        throw InputError("cannot read {}: {}", shown_name, std::strerror(errno));
+    }
+    if (text.size() > most_bytes) {
+        throw InputError("{} is larger than the limit of {}; {}", shown_name, format_bytes(most_bytes), cure);
+    }
+    return std::string(without_byte_order_mark(text));
+}
+
+std::string ending_of(const fs::path& file) {
+    std::string ending = file.extension();
+    std::ranges::transform(ending, ending.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    return ending;
 }
 
 } // namespace gputune

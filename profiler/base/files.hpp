@@ -11,8 +11,14 @@ namespace fs = std::filesystem;
 
 /// Throws InputError, naming the file.
 std::string read_file(const fs::path& path);
+/// The text of a file of settings, without a UTF-8 byte-order mark. Throws InputError, with `cure`, for a larger one.
+std::string read_settings(const fs::path& path, const std::string& shown_name, std::size_t most_bytes,
+                          std::string_view cure);
 /// Readers see the old contents or the new, never a part. Throws SystemError.
 void write_file(const fs::path& path, std::string_view contents);
+
+/// The ending of a file's name, in lower case.
+std::string ending_of(const fs::path& file);
 
 /// Nothing when the variable is unset or empty.
 std::optional<std::string> environment_variable(const char* name);

@@ -9,6 +9,13 @@ namespace gputune {
 double quantile(std::vector<double> values, double share);
 double median(std::vector<double> values);
 
+/// A measured value with its confidence interval, which is at 95% unless its source says otherwise.
+struct Interval {
+    double value = 0;
+    double low = 0;
+    double high = 0;
+};
+
 class Stopwatch {
 public:
     [[nodiscard]] double elapsed_ms() const {

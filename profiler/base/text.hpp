@@ -29,4 +29,7 @@ std::string with_commas(double whole_number);
 /// "1 trial", "2 trials"
 std::string count_of(std::uint64_t count, std::string_view noun);
 
+/// On one line, with nothing that a terminal would obey.
+std::string printable(std::string_view text);
+
 } // namespace gputune

@@ -1,1 +1,1 @@
-gputune_library(gputune_client gputune_protocol ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:gputune_job>)
+gputune_library(gputune_client gputune_job_resolve gputune_protocol ${CMAKE_DL_LIBS})

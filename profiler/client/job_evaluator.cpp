@@ -19,13 +19,14 @@ bool is_large(const Variant& variant) {
 }
 
 /// A GPU can measure one visit while every compiler works on another. The CPU device cannot.
-std::size_t slots_of(const Station& station) {
-    return station.compilers() + (station.info().kind == DeviceKind::cpu ? 0 : 1);
+std::size_t slots_of(const Executor& executor) {
+    return executor.compilers() + (executor.info().kind == DeviceKind::cpu ? 0 : 1);
 }
 
 void record_fault(Trial& trial, const Fault& fault) {
     trial.status = fault.status;
     trial.reason = fault.reason;
+    trial.cause = fault.cause;
     trial.launches = fault.launches;
 }
 
@@ -40,7 +41,7 @@ void record_times(Trial& trial, Measurement measurement) {
     }
     if (!std::isfinite(trial.time_ms) || trial.time_ms <= 0) {
         record_fault(trial, {Status::crash, fmt::format("the timer gave {} ms, which is no measurement", trial.time_ms),
-                             std::nullopt, trial.launches});
+                             Cause::toolchain, std::nullopt, trial.launches});
         trial.time_ms = 0;
         trial.samples_ms.clear();
     }
@@ -48,16 +49,17 @@ void record_times(Trial& trial, Measurement measurement) {
 
 } // namespace
 
-JobEvaluator::JobEvaluator(Examiner& examiner, const std::vector<Station*>& stations, const std::vector<Trial>& earlier)
-    : examiner_(examiner) {
+JobEvaluator::JobEvaluator(Verifier& verifier, const std::vector<Executor*>& executors,
+                           const std::vector<Trial>& earlier)
+    : verifier_(verifier) {
     for (const Trial& trial : earlier) {
         remember(trial);
     }
-    for (Station* station : stations) {
-        lanes_.emplace_back(*station);
+    for (Executor* executor : executors) {
+        lanes_.emplace_back(*executor);
     }
     for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
-        for (std::size_t slot = 0; slot < slots_of(*stations[lane]); ++slot) {
+        for (std::size_t slot = 0; slot < slots_of(*executors[lane]); ++slot) {
             threads_.emplace_back([this, lane](const std::stop_token& closing) { work(lane, closing); });
         }
     }
@@ -75,7 +77,7 @@ std::size_t JobEvaluator::capacity() const {
     const std::scoped_lock lock(mutex_);
     std::size_t slots = 0;
     for (const Lane& lane : lanes_) {
-        slots += lane.lost ? 0 : slots_of(lane.station);
+        slots += lane.lost ? 0 : slots_of(lane.executor);
     }
     return std::max<std::size_t>(slots, 1);
 }
@@ -127,7 +129,7 @@ void JobEvaluator::work(std::size_t lane, const std::stop_token& closing) {
         bool lost = false;
         try {
             result = run(visit, lane, cancelled, closing);
-        } catch (const StationLost&) {
+        } catch (const ExecutorLost&) {
             lost = true;
             result = std::current_exception();
         } catch (...) {
@@ -161,39 +163,39 @@ void JobEvaluator::remember(const Trial& trial) {
     }
 }
 
-std::optional<Trial> JobEvaluator::twin_of(const Trial& trial) const {
+std::optional<Trial> JobEvaluator::duplicate_of(const Trial& trial) const {
     const std::scoped_lock lock(mutex_);
     const auto found = by_identity_.find(trial.identity);
     if (found == by_identity_.end() || found->second.config == trial.config) {
         return std::nullopt;
     }
-    Trial twin = found->second;
-    twin.config = trial.config;
-    twin.compile_ms = trial.compile_ms;
-    twin.launches = 0;
-    twin.draws = 0;
-    twin.reused = true;
-    return twin;
+    Trial duplicate = found->second;
+    duplicate.config = trial.config;
+    duplicate.compile_ms = trial.compile_ms;
+    duplicate.launches = 0;
+    duplicate.draws = 0;
+    duplicate.reused = true;
+    return duplicate;
 }
 
 bool JobEvaluator::gains_from_draws(const MeasureRequest& request) const {
-    const bool is_own_truth = examiner_.truth_is_a_configuration() && request.references.size() == 1 &&
+    const bool is_own_truth = verifier_.truth_is_a_configuration() && request.references.size() == 1 &&
                               identity_of(request.references[0].variant) == identity_of(request.variant);
-    return examiner_.resolver().has_random_fills() && !is_own_truth;
+    return verifier_.resolver().has_random_fills() && !is_own_truth;
 }
 
-void JobEvaluator::verify_on_draw(Trial& trial, Station& station, int draw, const std::stop_token& stop) {
+void JobEvaluator::verify_on_draw(Trial& trial, Executor& executor, int draw, const std::stop_token& stop) {
     Reply reply;
     try {
-        auto prepared = examiner_.prepare(station, trial.config, nullptr, stop, draw);
+        auto prepared = verifier_.prepare(executor, trial.config, nullptr, stop, draw);
         if (std::holds_alternative<Fault>(prepared)) {
             return;
         }
         auto& request = std::get<MeasureRequest>(prepared);
-        add_streams(station, request, examiner_.resolver().job(), trial.config, nullptr, stop);
+        add_streams(executor, request, verifier_.resolver().job(), trial.config, nullptr, stop);
         request.sampling = {.max_samples = 0};
         request.last_use_of_data = is_large(request.variant);
-        reply = examiner_.run(station, trial.config, request, stop);
+        reply = verifier_.run(executor, trial.config, request, stop);
     } catch (const InputError&) {
         // On this draw `expect` cannot be worked out, or is all zeros. That says nothing of the configuration.
         return;
@@ -210,21 +212,21 @@ void JobEvaluator::verify_on_draw(Trial& trial, Station& station, int draw, cons
 
 Trial JobEvaluator::run(const Visit& visit, std::size_t lane, const std::stop_token& cancelled,
                         const std::stop_token& closing) {
-    Station& station = lanes_[lane].station;
+    Executor& executor = lanes_[lane].executor;
     Trial trial{.config = visit.config, .device = lane};
-    auto prepared = examiner_.prepare(station, visit.config, &trial.compile_ms, cancelled);
+    auto prepared = verifier_.prepare(executor, visit.config, &trial.compile_ms, cancelled);
     if (const auto* fault = std::get_if<Fault>(&prepared)) {
         record_fault(trial, *fault);
         return trial;
     }
     auto& request = std::get<MeasureRequest>(prepared);
     if (const auto fault =
-            add_streams(station, request, examiner_.resolver().job(), visit.config, &trial.compile_ms, cancelled)) {
+            add_streams(executor, request, verifier_.resolver().job(), visit.config, &trial.compile_ms, cancelled)) {
         record_fault(trial, *fault);
         return trial;
     }
     const std::string streams = request.streaming ? fmt::format(" in {} streams", request.streaming->streams) : "";
-    trial.steps = describe_steps(request.variant, station.info());
+    trial.steps = describe_steps(request.variant, executor.info());
     Hasher identity;
     identity.add(identity_of(request.variant) + streams);
     std::ranges::for_each(request.references, [&](const Reference& one) { identity.add(identity_of(one.variant)); });
@@ -235,8 +237,8 @@ Trial JobEvaluator::run(const Visit& visit, std::size_t lane, const std::stop_to
     if (cancelled.stop_requested()) {
         return trial;
     }
-    if (auto twin = visit.fresh || visit.verify_again ? std::nullopt : twin_of(trial)) {
-        trial = std::move(*twin);
+    if (auto duplicate = visit.fresh || visit.verify_again ? std::nullopt : duplicate_of(trial)) {
+        trial = std::move(*duplicate);
     } else {
         request.sampling = visit.sampling;
         {
@@ -245,11 +247,10 @@ Trial JobEvaluator::run(const Visit& visit, std::size_t lane, const std::stop_to
         }
         const bool draws_follow = visit.verify_again && gains_from_draws(request);
         request.last_use_of_data = draws_follow && is_large(request.variant);
-        Reply reply = examiner_.run(station, visit.config, request, closing);
+        Reply reply = verifier_.run(executor, visit.config, request, closing);
         if (const auto* fault = std::get_if<Fault>(&reply)) {
             if (fault->reference && !request.references.empty()) {
-                throw NegativeAnswer("{} cannot be the truth ({}): {}", request.references.at(*fault->reference).name,
-                                     name_of(fault->status), fault->reason);
+                refuse_failed_reference(request.references.at(*fault->reference).name, *fault);
             }
             record_fault(trial, *fault);
             const bool may_be_the_cut = fault->status == Status::wrong || fault->status == Status::crash;
@@ -261,12 +262,12 @@ Trial JobEvaluator::run(const Visit& visit, std::size_t lane, const std::stop_to
         }
         request = {};
         for (int draw = 1; draws_follow && draw <= further_draws && trial.status == Status::ok; ++draw) {
-            verify_on_draw(trial, station, draw, closing);
+            verify_on_draw(trial, executor, draw, closing);
         }
         remember(trial);
     }
     if (trial.status == Status::ok) {
-        trial.score = examiner_.resolver().score(trial.config, trial.time_ms);
+        trial.score = verifier_.resolver().score(trial.config, trial.time_ms);
     }
     return trial;
 }

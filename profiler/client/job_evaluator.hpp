@@ -1,7 +1,7 @@
 #pragma once
 
 #include "profiler/base/statistics.hpp"
-#include "profiler/client/examiner.hpp"
+#include "profiler/client/verifier.hpp"
 #include "profiler/device/evaluator.hpp"
 
 #include <condition_variable>
@@ -12,11 +12,11 @@
 namespace gputune {
 
 /// Runs a job's trials on identical devices. Each pending visit has a thread, which waits for a compiler and then for
-/// the device, so that compiling goes on while the device measures. The examiner and stations must outlive it.
+/// the device, so that compiling goes on while the device measures. The verifier and executors must outlive it.
 class JobEvaluator : public Evaluator {
 public:
     /// `earlier` are stored trials of this very job. They count as verified, and stand in for others of their identity.
-    JobEvaluator(Examiner& examiner, const std::vector<Station*>& stations, const std::vector<Trial>& earlier = {});
+    JobEvaluator(Verifier& verifier, const std::vector<Executor*>& executors, const std::vector<Trial>& earlier = {});
     ~JobEvaluator() override;
 
     [[nodiscard]] std::size_t capacity() const override;
@@ -27,8 +27,8 @@ public:
 
 private:
     struct Lane {
-        explicit Lane(Station& used) : station(used) {}
-        Station& station;
+        explicit Lane(Executor& used) : executor(used) {}
+        Executor& executor;
         std::mutex turn; ///< At the device.
         bool lost = false;
     };
@@ -36,12 +36,12 @@ private:
     void work(std::size_t lane, const std::stop_token& closing);
     Trial run(const Visit& visit, std::size_t lane, const std::stop_token& cancelled, const std::stop_token& closing);
     [[nodiscard]] bool gains_from_draws(const MeasureRequest& request) const;
-    void verify_on_draw(Trial& trial, Station& station, int draw, const std::stop_token& stop);
-    [[nodiscard]] std::optional<Trial> twin_of(const Trial& trial) const;
+    void verify_on_draw(Trial& trial, Executor& executor, int draw, const std::stop_token& stop);
+    [[nodiscard]] std::optional<Trial> duplicate_of(const Trial& trial) const;
     void remember(const Trial& trial);
     [[nodiscard]] std::deque<Visit>::iterator first_visit_for(std::size_t lane);
 
-    Examiner& examiner_;
+    Verifier& verifier_;
     Stopwatch clock_;
     std::deque<Lane> lanes_;
 

@@ -4,9 +4,9 @@
 
 namespace gputune {
 
-std::optional<Roundings> measure_rounding(Station& station, const RoundingRequest& request,
+std::optional<Roundings> measure_rounding(Executor& executor, const RoundingRequest& request,
                                           const std::stop_token& stop) {
-    Reply reply = station.run(request, stop);
+    Reply reply = executor.run(request, stop);
     auto* roundings = std::get_if<Roundings>(&reply);
     return roundings != nullptr ? std::optional(std::move(*roundings)) : std::nullopt;
 }
@@ -30,15 +30,15 @@ void apply_rounding(MeasureRequest& request, const Roundings& roundings) {
     }
 }
 
-Reply run_allowing_for_rounding(Station& station, MeasureRequest& request,
+Reply run_allowing_for_rounding(Executor& executor, MeasureRequest& request,
                                 const std::function<std::optional<Roundings>()>& measure, const std::stop_token& stop) {
-    Reply reply = station.run(request, stop);
+    Reply reply = executor.run(request, stop);
     const auto* fault = std::get_if<Fault>(&reply);
     if (fault == nullptr || !fault->may_be_rounding) {
         return reply;
     }
     apply_rounding(request, measure().value_or(Roundings{}));
-    return station.run(request, stop);
+    return executor.run(request, stop);
 }
 
 } // namespace gputune

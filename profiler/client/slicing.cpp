@@ -1,6 +1,6 @@
 #include "profiler/client/slicing.hpp"
 
-#include "profiler/measure/streaming_room.hpp"
+#include "profiler/protocol/streaming_room.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -30,26 +30,27 @@ std::size_t cut_axis(const BoundJob& job, const Variant& variant, std::string_vi
     return steps.front().grid.size() - 1;
 }
 
-std::optional<Fault> make_sliced(Station& station, Variant& variant, double* compile_ms, const std::stop_token& stop) {
+std::optional<Fault> make_sliced(Executor& executor, Variant& variant, double* compile_ms,
+                                 const std::stop_token& stop) {
     for (Program& program : variant.programs) {
         if (std::ranges::any_of(program.binary.value().kernels, &CompiledKernel::cooperative)) {
             return Fault{Status::compile,
                          "the source synchronises across the grid, so its grid cannot be cut into ranges"};
         }
         // The CPU device runs any build over a range.
-        if (station.info().kind != DeviceKind::cpu) {
+        if (executor.info().kind != DeviceKind::cpu) {
             program.request.instrumentation = Instrumentation::sliced;
             program.binary.reset();
         }
     }
-    return compile_variant(station, variant, compile_ms, stop);
+    return compile_variant(executor, variant, compile_ms, stop);
 }
 
 bool outgrows_device(const Variant& variant, const DeviceInfo& device) {
     return !has_room_to_verify(variant, streaming_bytes(device.memory_bytes, stream_memory_limit()));
 }
 
-std::optional<Fault> add_streams(Station& station, MeasureRequest& request, const BoundJob& job, const Config& config,
+std::optional<Fault> add_streams(Executor& executor, MeasureRequest& request, const BoundJob& job, const Config& config,
                                  double* compile_ms, const std::stop_token& stop) {
     if (!job.tunes_streams) {
         return std::nullopt;
@@ -66,7 +67,7 @@ std::optional<Fault> add_streams(Station& station, MeasureRequest& request, cons
         throw InputError("{} must be a whole number from 1 to {}", streams_parameter, most_streams);
     }
     request.streaming = {static_cast<int>(*count), axis, stream_memory_limit()};
-    return make_sliced(station, request.variant, compile_ms, stop);
+    return make_sliced(executor, request.variant, compile_ms, stop);
 }
 
 } // namespace gputune

@@ -6,7 +6,7 @@
 
 namespace gputune {
 
-Scalar VariableFinder::type_of(const CompiledSymbol& variable, const Program& program, Station& station,
+Scalar VariableFinder::type_of(const CompiledSymbol& variable, const Program& program, Executor& executor,
                                const std::stop_token& stop) {
     const std::scoped_lock lock(mutex_);
     if (!types_.contains({variable.name, variable.size})) {
@@ -21,7 +21,7 @@ Scalar VariableFinder::type_of(const CompiledSymbol& variable, const Program& pr
             }
         }
         try {
-            const std::optional<Binary> typed = wanted.empty() ? std::nullopt : station.compile(request, stop).binary;
+            const std::optional<Binary> typed = wanted.empty() ? std::nullopt : executor.compile(request, stop).binary;
             for (std::size_t index = 0; typed && index < wanted.size(); ++index) {
                 *wanted[index] = typed->symbols.at(index).type.value_or(Scalar::uint8);
             }
@@ -34,12 +34,12 @@ Scalar VariableFinder::type_of(const CompiledSymbol& variable, const Program& pr
     return types_.at({variable.name, variable.size});
 }
 
-void VariableFinder::add_to(Variant& variant, Station& station, const std::stop_token& stop) {
+void VariableFinder::add_to(Variant& variant, Executor& executor, const std::stop_token& stop) {
     for (Program& program : variant.programs) {
         for (const CompiledSymbol& symbol : program.binary.value().symbols) {
             auto variable = std::ranges::find(program.variables, symbol.name, &Buffer::name);
             if (variable == program.variables.end()) {
-                const Scalar type = type_of(symbol, program, station, stop);
+                const Scalar type = type_of(symbol, program, executor, stop);
                 variable =
                     program.variables.insert(variable, {.name = symbol.name,
                                                         .type = type,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/client/station.hpp"
+#include "profiler/client/executor.hpp"
 
 #include <mutex>
 
@@ -13,11 +13,11 @@ public:
     explicit VariableFinder(std::optional<Tolerance> tolerance) : tolerance_(tolerance) {}
 
     /// Also widens a listed variable to the whole of it, unless it has an `expect`.
-    void add_to(Variant& variant, Station& station, const std::stop_token& stop);
+    void add_to(Variant& variant, Executor& executor, const std::stop_token& stop);
 
 private:
     /// Machine code keeps no types, so they take one more compile. Bytes for a struct or a function's static.
-    Scalar type_of(const CompiledSymbol& variable, const Program& program, Station& station,
+    Scalar type_of(const CompiledSymbol& variable, const Program& program, Executor& executor,
                    const std::stop_token& stop);
 
     std::optional<Tolerance> tolerance_;

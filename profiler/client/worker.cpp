@@ -3,7 +3,6 @@
 #include "profiler/base/interrupt.hpp"
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
-#include "profiler/client/circumstances.hpp"
 
 #include <fcntl.h>
 
@@ -96,10 +95,10 @@ Reply Worker::await(const std::stop_token& stop) {
     constexpr int poll_ms = 10;
     Heartbeat last;
     Stopwatch silence;
-    const auto lose = [&](Status status, std::string reason) {
+    const auto lose = [&](Status status, std::string reason, Cause cause) {
         running_.reset();
         check_interrupt();
-        return Fault{status, std::move(reason), last.reference, last.launches};
+        return Fault{status, std::move(reason), cause, last.reference, last.launches};
     };
     while (true) {
         if (interrupted() || stop.stop_requested()) {
@@ -112,9 +111,14 @@ Reply Worker::await(const std::stop_token& stop) {
             if (silence.elapsed_ms() <= allowed_ms) {
                 continue;
             }
-            return lose(Status::timeout,
-                        last.kernels > 0 ? launch_timeout_reason(setup_.launch_timeout_ms)
-                                         : fmt::format("the worker did not answer within {}", format_time(allowed_ms)));
+            if (last.kernels == 0) {
+                return lose(Status::timeout, "the worker did not answer within " + format_time(allowed_ms),
+                            Cause::toolchain);
+            }
+            return lose(
+                Status::timeout,
+                fmt::format("a launch did not end within {} (see --timeout)", format_time(setup_.launch_timeout_ms)),
+                Cause::launch_timeout);
         }
         std::optional<Packet> packet;
         try {
@@ -124,7 +128,7 @@ Reply Worker::await(const std::stop_token& stop) {
             throw;
         }
         if (!packet) {
-            return lose(Status::crash, cause_of_death());
+            return lose(Status::crash, cause_of_death(), Cause::configuration);
         }
         std::ranges::transform(packet->blobs, packet->blobs.begin(), &Blob::for_keeping);
         Reply reply = decode_reply(*packet);

@@ -9,24 +9,22 @@
 #include "profiler/cuda/ptx_text.hpp"
 #include "profiler/device/signature_probe.hpp"
 
+#include "profiler/device/diagnostics.hpp"
 #include <algorithm>
 
 namespace gputune {
 namespace {
 
-std::string_view first_error_of(std::string_view log) {
-    for (const std::string_view line : split_lines(log)) {
-        if (line.find("error") != std::string_view::npos) {
-            return line;
-        }
-    }
-    return {};
+std::string first_error_of(std::string_view log) {
+    const std::string errors = errors_in(log);
+    return errors.substr(0, errors.find('\n'));
 }
 
-/// Errors by which a configuration says that it is not valid. nvcc would take a second to say the same.
+/// Errors by which a configuration says that it is not valid. nvcc would take a second to say the same. An #error may
+/// be about the compiler itself.
 bool would_fail_anywhere(std::string_view log) {
-    const std::string_view error = first_error_of(log);
-    return error.starts_with("ptxas") || error.find("static assertion") != std::string_view::npos;
+    return first_error_of(log).starts_with("ptxas") ||
+           (cause_in(log) == Cause::rejected_by_source && log.find("#error") == std::string_view::npos);
 }
 
 class CudaCompiler : public Compiler {

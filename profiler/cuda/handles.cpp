@@ -17,8 +17,8 @@ void check_kernel(CUresult result, std::string_view call) {
     case CUDA_ERROR_INVALID_PC:
     case CUDA_ERROR_TENSOR_MEMORY_LEAK:
     case CUDA_ERROR_LAUNCH_FAILED: throw KernelFailure(Status::crash, describe_result(result));
-    case CUDA_ERROR_LAUNCH_TIMEOUT: throw KernelFailure(Status::timeout, describe_result(result));
-    case CUDA_ERROR_OUT_OF_MEMORY:
+    case CUDA_ERROR_LAUNCH_TIMEOUT: throw KernelFailure(Status::timeout, describe_result(result), Cause::toolchain);
+    case CUDA_ERROR_OUT_OF_MEMORY: throw KernelFailure(Status::limits, describe_result(result), Cause::out_of_memory);
     case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
     case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE:
     case CUDA_ERROR_INVALID_CLUSTER_SIZE: throw KernelFailure(Status::limits, describe_result(result));
@@ -56,7 +56,8 @@ std::shared_ptr<std::byte> allocate_on_gpu(std::size_t bytes, const std::string&
     const CUresult result = driver().cuMemAlloc(&address, bytes);
     if (result == CUDA_ERROR_OUT_OF_MEMORY) {
         throw KernelFailure(Status::limits,
-                            fmt::format("the GPU has no room for the {} of {}", format_bytes(bytes), name));
+                            fmt::format("the GPU has no room for the {} of {}", format_bytes(bytes), name),
+                            Cause::out_of_memory);
     }
     check_kernel(result, "cuMemAlloc");
     return {reinterpret_cast<std::byte*>(address), [](std::byte* start) { driver().cuMemFree(device_pointer(start)); }};

@@ -19,35 +19,6 @@ std::string define_all(const std::vector<Macro>& macros) {
     return text;
 }
 
-std::string_view skip_blanks_and_comments(std::string_view text) {
-    const auto skip_past = [&](std::string_view end) {
-        const std::size_t at = text.find(end, 2);
-        text = at == std::string_view::npos ? "" : text.substr(at + end.size());
-    };
-    for (text = trim(text); text.starts_with("//") || text.starts_with("/*"); text = trim(text)) {
-        skip_past(text.starts_with("//") ? "\n" : "*/");
-    }
-    return text;
-}
-
-/// The <...> headers that come before all else in the main file, and are not the user's own.
-std::vector<std::string> leading_library_headers(const Sources& sources) {
-    std::vector<std::string> headers;
-    std::string_view text = skip_blanks_and_comments(sources.files.front().text);
-    while (text.starts_with("#include") && trim(text.substr(8)).starts_with('<') &&
-           text.find('>') != std::string_view::npos) {
-        const std::size_t start = text.find('<') + 1;
-        const std::string header(text.substr(start, text.find('>') - start));
-        if (std::ranges::any_of(sources.files,
-                                [&](const SourceFile& file) { return ("/" + file.name).ends_with("/" + header); })) {
-            break;
-        }
-        headers.push_back(header);
-        text = skip_blanks_and_comments(text.substr(start + header.size() + 1));
-    }
-    return headers;
-}
-
 } // namespace
 
 TranslationUnit::TranslationUnit(const CompileRequest& compile_request, const SourceTree& source_tree)

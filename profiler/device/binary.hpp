@@ -106,10 +106,32 @@ struct Binary {
     std::string note; ///< Worth telling the user once, such as why nvcc was used.
 };
 
+/// Why a trial failed, as far as later decisions depend on it. It is set where the failure arises, and stored.
+enum class Cause : std::uint8_t {
+    configuration,          ///< The same configuration would fail in the same way again.
+    rejected_by_source,     ///< A static_assert or an #error rules the configuration out.
+    differs_from_reference, ///< Its output is not that of the reference kernel or the default, as opposed to `expect`.
+    launch_timeout,         ///< It may end within a longer --timeout.
+    missing_file,           ///< The compiler lacks a header.
+    out_of_memory,          ///< Other programs may have held the memory.
+    toolchain,              ///< A compiler died or could not start, or a worker stalled.
+    unknown,                ///< It was stored by a version that kept no causes.
+};
+
+constexpr std::array<std::string_view, 8> cause_names = {"configuration",
+                                                         "rejected_by_source",
+                                                         "differs_from_reference",
+                                                         "launch_timeout",
+                                                         "missing_file",
+                                                         "out_of_memory",
+                                                         "toolchain",
+                                                         "unknown"};
+
 struct CompileResult {
     std::optional<Binary> binary;
     std::string log; ///< Why there is no binary, with the user's own file names.
     double compile_ms = 0;
+    Cause cause = Cause::configuration;
 };
 
 } // namespace gputune

@@ -18,14 +18,17 @@ namespace gputune {
 /// The user's kernel is at fault, and not the machine. After any status but `limits` and `wrong` the worker exits.
 class KernelFailure : public std::runtime_error {
 public:
-    KernelFailure(Status status, const std::string& reason, bool may_be_rounding = false)
-        : std::runtime_error(reason), status_(status), may_be_rounding_(may_be_rounding) {}
+    KernelFailure(Status status, const std::string& reason, Cause cause = Cause::configuration,
+                  bool may_be_rounding = false)
+        : std::runtime_error(reason), status_(status), cause_(cause), may_be_rounding_(may_be_rounding) {}
     [[nodiscard]] Status status() const { return status_; }
+    [[nodiscard]] Cause cause() const { return cause_; }
     /// Whether measuring the computation's rounding could show that the result is right after all.
     [[nodiscard]] bool may_be_rounding() const { return may_be_rounding_; }
 
 private:
     Status status_;
+    Cause cause_;
     bool may_be_rounding_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "profiler/device/sampling.hpp"
 #include "profiler/device/trial.hpp"
-#include "profiler/measure/sampling.hpp"
 
 namespace gputune {
 

@@ -22,37 +22,6 @@ std::optional<std::string> broken_extent(std::string_view what, const Extent& ex
     return std::nullopt;
 }
 
-std::optional<std::string> broken_launch_limit(const Launch& launch, const Resources& resources,
-                                               const DeviceInfo& device) {
-    if (auto reason = broken_extent("block", launch.block, device.max_block)) {
-        return reason;
-    }
-    if (auto reason = broken_extent("grid", launch.grid, device.max_grid)) {
-        return reason;
-    }
-    const std::int64_t threads = volume(launch.block);
-    if (threads > device.max_threads_per_block) {
-        return fmt::format("a block of {} threads is over the limit of {}", threads, device.max_threads_per_block);
-    }
-    if (resources.max_threads > 0 && threads > resources.max_threads) {
-        return fmt::format("a block of {} threads is over the kernel's __launch_bounds__ of {}", threads,
-                           resources.max_threads);
-    }
-    if (launch.shared < 0 || launch.shared + resources.static_shared > device.max_shared) {
-        return fmt::format("{} B of dynamic and {} B of static shared memory do not fit the limit of {} B for a block",
-                           launch.shared, resources.static_shared, device.max_shared);
-    }
-    if (resources.registers == 0) {
-        return std::nullopt;
-    }
-    if (const auto occupancy = occupancy_of(device, resources, threads, launch.shared);
-        occupancy.limited_by == "registers" && occupancy.blocks_per_sm == 0) {
-        return fmt::format("{} threads of {} registers each do not fit the {} registers of an SM", threads,
-                           resources.registers, device.registers_per_sm);
-    }
-    return std::nullopt;
-}
-
 std::string describe_type(TypeKind kind, std::size_t size) {
     switch (kind) {
     case TypeKind::pointer: return "a pointer";
@@ -128,6 +97,37 @@ const CompiledKernel& kernel_of(const Variant& variant, const Launch& launch) {
     return variant.programs.at(launch.program).binary.value().kernels.at(launch.kernel);
 }
 
+std::optional<std::string> broken_launch_limit(const Launch& launch, const Resources& resources,
+                                               const DeviceInfo& device) {
+    if (auto reason = broken_extent("block", launch.block, device.max_block)) {
+        return reason;
+    }
+    if (auto reason = broken_extent("grid", launch.grid, device.max_grid)) {
+        return reason;
+    }
+    const std::int64_t threads = volume(launch.block);
+    if (threads > device.max_threads_per_block) {
+        return fmt::format("a block of {} threads is over the limit of {}", threads, device.max_threads_per_block);
+    }
+    if (resources.max_threads > 0 && threads > resources.max_threads) {
+        return fmt::format("a block of {} threads is over the kernel's __launch_bounds__ of {}", threads,
+                           resources.max_threads);
+    }
+    if (launch.shared < 0 || launch.shared + resources.static_shared > device.max_shared) {
+        return fmt::format("{} B of dynamic and {} B of static shared memory do not fit the limit of {} B for a block",
+                           launch.shared, resources.static_shared, device.max_shared);
+    }
+    if (resources.registers == 0) {
+        return std::nullopt;
+    }
+    if (const auto occupancy = occupancy_of(device, resources, threads, launch.shared);
+        occupancy.limited_by == "registers" && occupancy.blocks_per_sm == 0) {
+        return fmt::format("{} threads of {} registers each do not fit the {} registers of an SM", threads,
+                           resources.registers, device.registers_per_sm);
+    }
+    return std::nullopt;
+}
+
 std::optional<std::string> broken_limit(const Variant& variant, const DeviceInfo& device) {
     if (variant.launches.empty()) {
         return "'repeat' is 0 in every step, so nothing would be launched";
@@ -143,33 +143,32 @@ std::optional<std::string> broken_limit(const Variant& variant, const DeviceInfo
     return std::nullopt;
 }
 
-void check_arguments(const Variant& variant) {
-    for (const Launch& launch : variant.launches) {
-        const CompiledKernel& kernel = kernel_of(variant, launch);
-        if (launch.arguments.size() != kernel.parameters.size()) {
-            throw InputError(
-                "kernel {} takes {}, but the job's `arguments` lists {}: give one for each, in the kernel's order",
-                kernel.name, count_of(kernel.parameters.size(), "argument"), launch.arguments.size());
-        }
-        for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
-            for (const ArgumentPart& part : launch.arguments[index].parts) {
-                check_part(kernel, part, part.member ? kernel.members.at(*part.member) : kernel.parameters[index]);
-            }
+void check_arguments(const Variant& variant, const Launch& launch) {
+    const CompiledKernel& kernel = kernel_of(variant, launch);
+    if (launch.arguments.size() != kernel.parameters.size()) {
+        throw InputError(
+            "kernel {} takes {}, but the job's `arguments` lists {}: give one for each, in the kernel's order",
+            kernel.name, count_of(kernel.parameters.size(), "argument"), launch.arguments.size());
+    }
+    for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
+        for (const ArgumentPart& part : launch.arguments[index].parts) {
+            check_part(kernel, part, part.member ? kernel.members.at(*part.member) : kernel.parameters[index]);
         }
     }
-    for (const Program& program : variant.programs) {
-        for (std::size_t index = 0; index < program.request.symbols.size(); ++index) {
-            const CompiledSymbol& symbol = program.binary.value().symbols.at(index);
-            const Buffer& given = program.variables.at(index);
-            if (given.bytes() > symbol.size) {
-                throw InputError("symbol {} holds {} bytes, but the job gives it {}: lower its `size`", symbol.name,
-                                 symbol.size, given.bytes());
-            }
-            if (symbol.type && symbol.type != given.type &&
-                !may_carry(*symbol.type, size_of(*symbol.type), given.type) && size_of(given.type) > 1) {
-                throw InputError("the job gives symbol {} as {}, but it holds {}: change its `type`", symbol.name,
-                                 name_of(given.type), name_of(*symbol.type));
-            }
+}
+
+void check_symbols(const Program& program) {
+    for (std::size_t index = 0; index < program.request.symbols.size(); ++index) {
+        const CompiledSymbol& symbol = program.binary.value().symbols.at(index);
+        const Buffer& given = program.variables.at(index);
+        if (given.bytes() > symbol.size) {
+            throw InputError("symbol {} holds {} bytes, but the job gives it {}: lower its `size`", symbol.name,
+                             symbol.size, given.bytes());
+        }
+        if (symbol.type && symbol.type != given.type && !may_carry(*symbol.type, size_of(*symbol.type), given.type) &&
+            size_of(given.type) > 1) {
+            throw InputError("the job gives symbol {} as {}, but it holds {}: change its `type`", symbol.name,
+                             name_of(given.type), name_of(*symbol.type));
         }
     }
 }

@@ -11,8 +11,12 @@ namespace gputune {
 /// grids, blocks and dynamic shared memory alone.
 std::optional<std::string> broken_limit(const Variant& variant, const DeviceInfo& device);
 
-/// Throws InputError where a compiled variant's arguments or symbols do not fit its kernels.
-void check_arguments(const Variant& variant);
+std::optional<std::string> broken_launch_limit(const Launch& launch, const Resources& resources,
+                                               const DeviceInfo& device);
+
+/// These throw InputError where what the job gives does not fit what was compiled.
+void check_arguments(const Variant& variant, const Launch& launch);
+void check_symbols(const Program& program);
 
 /// Of a compiled variant: its machine code, launches, data and truth.
 Hash identity_of(const Variant& variant);

@@ -1,6 +1,8 @@
 #include "profiler/device/source_tree.hpp"
 
 #include "profiler/base/cache_sweep.hpp"
+#include "profiler/base/text.hpp"
+#include <algorithm>
 
 namespace gputune {
 namespace {
@@ -11,6 +13,17 @@ fs::path folder_for(const Hash& sources) {
     std::error_code absent;
     fs::last_write_time(folder, fs::file_time_type::clock::now(), absent);
     return absent ? swept_cache_directory("sources") / sources : folder;
+}
+
+std::string_view skip_blanks_and_comments(std::string_view text) {
+    const auto skip_past = [&](std::string_view end) {
+        const std::size_t at = text.find(end, 2);
+        text = at == std::string_view::npos ? "" : text.substr(at + end.size());
+    };
+    for (text = trim(text); text.starts_with("//") || text.starts_with("/*"); text = trim(text)) {
+        skip_past(text.starts_with("//") ? "\n" : "*/");
+    }
+    return text;
 }
 
 } // namespace
@@ -38,6 +51,23 @@ std::string SourceTree::with_user_names(std::string log) const {
         log.erase(at, prefix.size());
     }
     return log;
+}
+
+std::vector<std::string> leading_library_headers(const Sources& sources) {
+    std::vector<std::string> headers;
+    std::string_view text = skip_blanks_and_comments(sources.files.front().text);
+    while (text.starts_with("#include") && trim(text.substr(8)).starts_with('<') &&
+           text.find('>') != std::string_view::npos) {
+        const std::size_t start = text.find('<') + 1;
+        const std::string header(text.substr(start, text.find('>') - start));
+        if (std::ranges::any_of(sources.files,
+                                [&](const SourceFile& file) { return ("/" + file.name).ends_with("/" + header); })) {
+            break;
+        }
+        headers.push_back(header);
+        text = skip_blanks_and_comments(text.substr(start + header.size() + 1));
+    }
+    return headers;
 }
 
 } // namespace gputune

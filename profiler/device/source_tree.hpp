@@ -22,4 +22,7 @@ private:
     std::vector<std::string> include_options_;
 };
 
+/// The <...> headers that come before all else in the main file, and are not the user's own.
+std::vector<std::string> leading_library_headers(const Sources& sources);
+
 } // namespace gputune

@@ -44,6 +44,7 @@ struct Trial {
     /// How each output was checked, if this visit verified it, and on how many draws of the random fills.
     std::vector<OutputCheck> checks;
     int draws = 0;
+    Cause cause = Cause::configuration; ///< Of a failure.
 };
 
 } // namespace gputune

@@ -30,6 +30,7 @@ struct Launch {
     Extent block{1, 1, 1};
     std::int64_t shared = 0;
     std::vector<Argument> arguments;
+    std::string place; ///< Where the job describes it, for messages: "job.yaml:12".
 };
 
 enum class Verify : std::uint8_t { elements, sum, never, sorted };

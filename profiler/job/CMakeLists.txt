@@ -1,5 +1,7 @@
-add_subdirectory(expression)
-gputune_library(gputune_job gputune_expression gputune_device yaml-cpp)
+gputune_library(gputune_job gputune_expression gputune_device)
+foreach(folder expression read data resolve)
+  add_subdirectory(${folder})
+endforeach()
 
 configure_file(job.schema.json ${PROJECT_BINARY_DIR}/share/gputune/job.schema.json COPYONLY)
 install(FILES job.schema.json DESTINATION share/gputune)

@@ -2,37 +2,12 @@
 
 #include "profiler/base/error.hpp"
 #include "profiler/device/occupancy.hpp"
-#include "profiler/job/expression/lexer.hpp"
 #include "profiler/job/job_limits.hpp"
 
 #include <algorithm>
 
 namespace gputune {
 namespace {
-
-/// Constants may use each other in any order, so each pass takes those whose names are all known by then.
-Config evaluate_constants(const std::vector<NamedExpression>& constants, Scope& scope) {
-    const auto known = [&](const std::string& name) {
-        return scope.find(name) != nullptr || std::ranges::count(constants, name, &NamedExpression::name) == 0;
-    };
-    for (bool progress = true; progress;) {
-        progress = false;
-        for (const NamedExpression& constant : constants) {
-            if (!known(constant.name) && std::ranges::all_of(constant.value.names(), known)) {
-                scope.set(constant.name, constant.value.value(scope));
-                progress = true;
-            }
-        }
-    }
-    Config values;
-    for (const NamedExpression& constant : constants) {
-        if (!known(constant.name)) {
-            constant.value.fail(fmt::format("'{}' is defined in a circle of constants", constant.name));
-        }
-        values.push_back({constant.name, std::get<Value>(*scope.find(constant.name))});
-    }
-    return values;
-}
 
 void tidy_stream_counts(Parameter& parameter, const std::string& place) {
     constexpr std::int64_t max_streams = 1024;
@@ -79,6 +54,7 @@ BoundJob bind_case(const std::shared_ptr<const Job>& job, const std::vector<Name
         (replaced == constants.end() ? constants.emplace_back() : *replaced) = change;
     }
     bound.constants = evaluate_constants(constants, bound.scope);
+    bound.formulas = std::move(constants);
     Config label;
     for (const Setting& constant : bound.constants) {
         if (std::ranges::any_of(job->cases, [&](const std::vector<NamedExpression>& one_case) {
@@ -146,6 +122,54 @@ std::vector<BoundJob> bind_job(const Job& job, const DeviceInfo& device) {
         }
     }
     return cases;
+}
+
+Config evaluate_constants(const std::vector<NamedExpression>& constants, Scope& scope) {
+    const auto known = [&](const std::string& name) {
+        return scope.find(name) != nullptr || std::ranges::count(constants, name, &NamedExpression::name) == 0;
+    };
+    // Each pass takes those whose names are all known by then.
+    for (bool progress = true; progress;) {
+        progress = false;
+        for (const NamedExpression& constant : constants) {
+            if (!known(constant.name) && std::ranges::all_of(constant.value.names(), known)) {
+                scope.set(constant.name, constant.value.value(scope));
+                progress = true;
+            }
+        }
+    }
+    Config values;
+    for (const NamedExpression& constant : constants) {
+        if (!known(constant.name)) {
+            constant.value.fail(fmt::format("'{}' is defined in a circle of constants", constant.name));
+        }
+        values.push_back({constant.name, std::get<Value>(*scope.find(constant.name))});
+    }
+    return values;
+}
+
+BoundJob bind_at(const Job& job, const Config& constants, const DeviceInfo& device) {
+    const auto differs = [&](const Setting& own) {
+        const Value* wanted = find_setting(constants, own.name);
+        return wanted != nullptr && whole_as_integer(*wanted) != whole_as_integer(own.value);
+    };
+    BoundJob bound = std::ranges::min(
+        bind_job(job, device), {}, [&](const BoundJob& one) { return std::ranges::count_if(one.constants, differs); });
+    // A constant that follows others is pinned only if it is still off once they are right.
+    for (const bool derived : {false, true}) {
+        const auto is_constant = [&](const std::string& name) {
+            return find_setting(bound.constants, name) != nullptr;
+        };
+        std::vector<NamedExpression> changes = bound.formulas;
+        for (std::size_t index = 0; index < changes.size(); ++index) {
+            if (differs(bound.constants[index]) &&
+                (derived || std::ranges::none_of(changes[index].value.names(), is_constant))) {
+                changes[index].value = Expression::constant(*find_setting(constants, changes[index].name));
+            }
+        }
+        bound = std::ranges::any_of(bound.constants, differs) ? bind_case(bound.job, changes, device) : bound;
+    }
+    return bound;
 }
 
 } // namespace gputune

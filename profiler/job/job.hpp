@@ -132,7 +132,8 @@ struct Job {
     std::string name;
     fs::path path; ///< Of the job's file, absolute.
     Locator locate = in_place;
-    std::vector<NamedExpression> constants;          ///< Each may use the others.
+    std::shared_ptr<const Job> as_written;  ///< The job without what --set changed. Null if there was no --set.
+    std::vector<NamedExpression> constants; ///< Each may use the others.
     std::vector<std::vector<NamedExpression>> cases; ///< Each replaces some constants.
     std::vector<ParameterSpec> parameters;
     std::vector<NamedExpression> defaults;
@@ -152,9 +153,5 @@ struct Job {
     std::vector<std::string> notes; ///< For the user: what was ignored or assumed.
     BudgetSpec budget;
 };
-
-/// Reads a YAML or T1 job, and no other file. `sets` are NAME=VALUE: each replaces a constant in every case, or the
-/// values of a parameter. Throws InputError with file, line and cure.
-Job load_job(const fs::path& path, const std::vector<std::string>& sets = {}, const Locator& locate = in_place);
 
 } // namespace gputune

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "profiler/base/error.hpp"
+#include "profiler/job/job_limits.hpp"
 #include <algorithm>
 
 namespace gputune {
@@ -99,6 +101,18 @@ std::map<std::string, const ArgumentSpec*> scalars_of(const Pipeline& pipeline) 
 const BufferSpec* find_buffer(const Pipeline& pipeline, std::string_view name) {
     const auto found = std::ranges::find(pipeline.buffers, name, &BufferSpec::name);
     return found == pipeline.buffers.end() ? nullptr : &*found;
+}
+
+std::vector<Value> list_values(const DataSpec& data, const Scope& scope) {
+    std::vector<Value> all;
+    for (const Expression& term : data.terms) {
+        std::ranges::move(term.values(scope), std::back_inserter(all));
+        if (all.size() > job_limits::listed_numbers) {
+            throw InputError("{}: this lists more numbers than the limit of {}; use an expression in i, or a file",
+                             data.place, job_limits::listed_numbers);
+        }
+    }
+    return all;
 }
 
 } // namespace gputune

@@ -27,4 +27,7 @@ std::map<std::string, const ArgumentSpec*> scalars_of(const Pipeline& pipeline);
 /// Null when there is none of that name.
 const BufferSpec* find_buffer(const Pipeline& pipeline, std::string_view name);
 
+/// The values of all terms, end to end. Throws InputError for too many.
+std::vector<Value> list_values(const DataSpec& data, const Scope& scope);
+
 } // namespace gputune

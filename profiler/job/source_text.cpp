@@ -57,6 +57,19 @@ std::size_t token_length(std::string_view text) {
     return length;
 }
 
+/// Writes the tokens with a space after each. Punctuation that C++ would read as one operator stays joined, since
+/// `a - -b` is not `a--b`.
+void spell_out(const std::vector<SourceToken>& tokens, std::string& text) {
+    constexpr std::string_view operators = " ++ -- -> << >> <= >= == != && || += -= *= /= %= &= |= ^= ## .* .. ";
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+        const std::string_view token = tokens[at].text;
+        const bool touches_next = at + 1 < tokens.size() && token.end() == tokens[at + 1].text.begin();
+        const bool joins = touches_next && token.size() == 1 &&
+                           operators.find(std::string{' ', token[0], *token.end(), ' '}) != std::string_view::npos;
+        text.append(token).append(joins ? "" : " ");
+    }
+}
+
 using Reach = Conditionals::Reach;
 
 Reach opposite(Reach reach) {
@@ -184,6 +197,27 @@ Reach Conditionals::holds(const Directive& directive) const {
         ++at;
     }
     return any;
+}
+
+Hash hash_of_tokens(std::string_view source) {
+    std::string text;
+    std::vector<SourceToken> code;
+    for (const SourceToken& token : source_tokens(source)) {
+        if (!token.directive) {
+            code.push_back(token);
+            continue;
+        }
+        spell_out(std::exchange(code, {}), text);
+        const Directive directive(token);
+        // A bracket that touches a macro's name starts its parameters, and one that does not starts its text.
+        const bool has_parameters = directive.name == "define" && directive.operand(1) == "(" &&
+                                    directive.operand(0).end() == directive.operand(1).begin();
+        text.append("\n#").append(directive.name).append(has_parameters ? "() " : " ");
+        spell_out(directive.operands, text);
+        text += '\n';
+    }
+    spell_out(code, text);
+    return hash_bytes(text);
 }
 
 } // namespace gputune

@@ -2,6 +2,7 @@
 
 // What can be learnt from C++ source without a compiler.
 
+#include "profiler/base/hash.hpp"
 #include <cstdint>
 #include <set>
 #include <string>
@@ -64,5 +65,8 @@ private:
     std::set<std::string, std::less<>> perhaps_defined_;
     std::vector<Level> levels_;
 };
+
+/// A hash of the source that stays the same when only comments and layout change.
+Hash hash_of_tokens(std::string_view source);
 
 } // namespace gputune

@@ -59,7 +59,8 @@ ChunkPipeline::Shape ChunkPipeline::fit(const Variant& variant, const Streaming&
                 Status::limits,
                 fmt::format("even one step of the grid at a time needs {} on the device, and {} can be had: "
                             "give `per_block` to more of the buffers",
-                            format_bytes(needed), format_bytes(bytes)));
+                            format_bytes(needed), format_bytes(bytes)),
+                Cause::out_of_memory);
         }
     }
 }

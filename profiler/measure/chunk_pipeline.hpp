@@ -1,7 +1,7 @@
 #pragma once
 
+#include "profiler/device/slices.hpp"
 #include "profiler/measure/pins.hpp"
-#include "profiler/measure/slices.hpp"
 #include "profiler/measure/workspace.hpp"
 #include "profiler/protocol/scheduling.hpp"
 

@@ -25,7 +25,8 @@ Expected complete(Workspace& workspace, const Output& output, Expected expected,
         const std::string sizes = fmt::format("'{}' has {} elements here, but {} from {}, so they cannot be compared",
                                               buffer.name, buffer.count, expected.count, expected.source);
         if (buffer.is_variable) {
-            throw KernelFailure(Status::wrong, sizes + "; " + scratch_variable_hint(buffer.name));
+            throw KernelFailure(Status::wrong, sizes + "; " + scratch_variable_hint(buffer.name),
+                                Cause::differs_from_reference);
         }
         throw InputError("{}: give it an `expect`, or `verify: {{as: sum}}` if it holds partial sums, or "
                          "`verify: false` if it is scratch space",
@@ -182,8 +183,10 @@ Expectations ExpectationMaker::make(const Staged& staged, const std::vector<Refe
     for (const auto& [key, written] : results.back()) {
         if (const std::string name = key.substr(0, key.find('\n'));
             written.values && name != key && std::ranges::count(keys, key) == 0) {
-            throw KernelFailure(Status::wrong, fmt::format("it never sets {}, but {} does; {}", name,
-                                                           sources.back().name, scratch_variable_hint(name)));
+            throw KernelFailure(Status::wrong,
+                                fmt::format("it never sets {}, but {} does; {}", name, sources.back().name,
+                                            scratch_variable_hint(name)),
+                                Cause::differs_from_reference);
         }
     }
     return expectations;

@@ -121,7 +121,7 @@ void require_repeatable(Comparer& device, const Buffer& buffer, const std::byte*
             fmt::format(
                 "its output changes from run to run: {}. {}. If only its order varies, say `verify: {{as: sorted}}`",
                 *again.mismatch, cure),
-            again.may_be_rounding);
+            Cause::configuration, again.may_be_rounding);
     }
 }
 

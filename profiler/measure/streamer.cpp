@@ -4,7 +4,7 @@
 #include "profiler/base/statistics.hpp"
 #include "profiler/device/launch_checks.hpp"
 #include "profiler/measure/self_test.hpp"
-#include "profiler/measure/streaming_room.hpp"
+#include "profiler/protocol/streaming_room.hpp"
 #include "profiler/verify/host_check.hpp"
 #include "profiler/verify/mismatch.hpp"
 

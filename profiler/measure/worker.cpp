@@ -1,4 +1,4 @@
-#include "profiler/measure/bench.hpp"
+#include "profiler/measure/harness.hpp"
 #include "profiler/protocol/channel.hpp"
 
 #include <fcntl.h>
@@ -34,7 +34,7 @@ private:
     ListDevices::Answer answer(const ListDevices& /*request*/) { return backend_.list_devices(); }
     DeviceInfo answer(const OpenDevice& request) {
         device_ = backend_.open_device(request.spec);
-        bench_.emplace(*device_, watch_);
+        harness_.emplace(*device_, watch_);
         return device_->info();
     }
     Ready answer(const OpenCompiler& request) {
@@ -44,7 +44,7 @@ private:
     CompileResult answer(const CompileRequest& request) { return compiler_->compile(request); }
     template <class Question>
     typename Question::Answer answer(const Question& request) {
-        return bench_.value().answer(request);
+        return harness_.value().answer(request);
     }
 
     Reply answer_or_explain(const Request& request) {
@@ -53,12 +53,12 @@ private:
             return std::visit([&](const auto& question) -> Reply { return answer(question); }, request);
         } catch (const KernelFailure& failure) {
             usable_ = failure.status() == Status::wrong || failure.status() == Status::limits;
-            if (usable_ && bench_) {
+            if (usable_ && harness_) {
                 device_->finish();
-                bench_->forget_all();
+                harness_->forget_all();
             }
-            return Fault{failure.status(), failure.what(), watch_.state().reference, watch_.state().launches,
-                         failure.may_be_rounding()};
+            return Fault{failure.status(),         failure.what(),          failure.cause(),
+                         watch_.state().reference, watch_.state().launches, failure.may_be_rounding()};
         } catch (const std::exception& error) {
             usable_ = false;
             return Refusal{exit_code_of(error), error.what()};
@@ -70,7 +70,7 @@ private:
     Watch watch_{[this](const Heartbeat& heartbeat) { send(heartbeat); }};
     std::unique_ptr<Compiler> compiler_;
     std::unique_ptr<Device> device_;
-    std::optional<Bench> bench_;
+    std::optional<Harness> harness_;
     bool usable_ = true;
 };
 

@@ -5,8 +5,8 @@
 
 #include "profiler/base/error.hpp"
 #include "profiler/device/device.hpp"
+#include "profiler/device/sampling.hpp"
 #include "profiler/device/variant.hpp"
-#include "profiler/measure/sampling.hpp"
 #include "profiler/protocol/scheduling.hpp"
 
 #include <map>
@@ -87,6 +87,7 @@ struct Heartbeat {
 struct Fault {
     Status status = Status::crash;
     std::string reason;
+    Cause cause = Cause::configuration;
     /// Which of the request's references failed. Such a fault says nothing of the configuration that was asked for.
     std::optional<std::size_t> reference;
     int launches = 0;

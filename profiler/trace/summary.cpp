@@ -42,11 +42,11 @@ public:
         : processes_(read_processes(folder)), timeline_(timeline) {
         for (const ProcessTrace& process : processes_) {
             std::vector<Route>& routes = routes_.emplace_back();
-            for (const ProcessTrace::NamedSubject& subject : process.subjects) {
-                routes.push_back(route_for(process, subject));
+            for (const ProcessTrace::NamedOperation& operation : process.operations) {
+                routes.push_back(route_for(process, operation));
             }
             for (const ProcessTrace::ReadReplay& replay : process.replays) {
-                routes[replay.subject].kernel->add(process.subjects[replay.subject], replay);
+                routes[replay.operation].kernel->add(process.operations[replay.operation], replay);
             }
         }
     }
@@ -74,7 +74,7 @@ public:
     }
 
 private:
-    /// Where the events of one subject are added up.
+    /// Where the events of one operation are added up.
     struct Route {
         std::size_t device = 0;
         KernelTally* kernel = nullptr;
@@ -101,20 +101,20 @@ private:
         return entry->second;
     }
 
-    Route route_for(const ProcessTrace& process, const ProcessTrace::NamedSubject& subject) {
-        Route route{.device = device_for(process, subject.device)};
+    Route route_for(const ProcessTrace& process, const ProcessTrace::NamedOperation& operation) {
+        Route route{.device = device_for(process, operation.device)};
         std::map<std::string, std::string> details;
-        if (subject.activity == Activity::kernel) {
-            const std::string name = demangled(subject.name);
+        if (operation.activity == Activity::kernel) {
+            const std::string name = demangled(operation.name);
             route.kernel = &kernels_.try_emplace({route.device, name}, name, route.device).first->second;
             route.name = &*names_.insert(short_kernel_name(name, 120)).first;
-            details = {{"block", fmt::to_string(fmt::join(subject.block, "x"))},
-                       {"registers", std::to_string(subject.registers)},
-                       {"shared", format_bytes(std::uint64_t{subject.static_shared} + subject.dynamic_shared)}};
+            details = {{"block", fmt::to_string(fmt::join(operation.block, "x"))},
+                       {"registers", std::to_string(operation.registers)},
+                       {"shared", format_bytes(std::uint64_t{operation.static_shared} + operation.dynamic_shared)}};
         } else {
-            const CopySummary none{route.device, subject.activity, subject.pageable != 0};
+            const CopySummary none{route.device, operation.activity, operation.pageable != 0};
             route.copies = &copies_.try_emplace({none.device, none.activity, none.pageable}, none).first->second;
-            route.name = &*names_.emplace(name_of(subject.activity)).first;
+            route.name = &*names_.emplace(name_of(operation.activity)).first;
         }
         if (timeline_ != nullptr) {
             route.label = PerfettoWriter::label(*route.name, details);
@@ -124,13 +124,13 @@ private:
 
     void add(std::size_t process, const Event& event) {
         origin_ns_ = std::min(origin_ns_, event.start_ns);
-        const Route& route = routes_[process][event.subject];
+        const Route& route = routes_[process][event.operation];
         const std::uint64_t start_ns = event.start_ns - origin_ns_;
         const std::uint64_t end_ns = event.end_ns - origin_ns_;
         const std::uint64_t stream = process << 32U | event.stream;
         devices_[route.device].add(start_ns, end_ns, stream, *route.name);
         if (route.kernel != nullptr) {
-            route.kernel->add(processes_[process].subjects[event.subject], event.amount, end_ns - start_ns);
+            route.kernel->add(processes_[process].operations[event.operation], event.amount, end_ns - start_ns);
         } else {
             ++route.copies->calls;
             route.copies->bytes += event.amount;
@@ -157,7 +157,7 @@ private:
         }
         if (!process.refusal.empty()) {
             add_once(summary.refusals, process.refusal);
-        } else if (!process.finished && !process.subjects.empty()) {
+        } else if (!process.finished && !process.operations.empty()) {
             summary.notes.push_back(fmt::format(
                 "{} was killed, left by _exit, is still running or filled the temporary folder, so its last launches "
                 "may be missing",

@@ -15,12 +15,12 @@ std::uint64_t replay_ns(const ProcessTrace::ReadReplay& replay) {
     return found == replay.counters.values.end() ? 0 : static_cast<std::uint64_t>(std::clamp(found->second, 0.0, 1e18));
 }
 
-std::uint32_t shape_hash(const Subject& subject, std::uint64_t grid) {
+std::uint32_t shape_hash(const Operation& operation, std::uint64_t grid) {
     constexpr std::uint64_t mixer = 0x9e3779b97f4a7c15;
-    return (grid * mixer + pack_grid(subject.block[0], subject.block[1], subject.block[2])) * mixer >> 32U;
+    return (grid * mixer + pack_grid(operation.block[0], operation.block[1], operation.block[2])) * mixer >> 32U;
 }
 
-bool same_shape(const Subject& one, const Subject& other) {
+bool same_shape(const Operation& one, const Operation& other) {
     return one.block == other.block && one.dynamic_shared == other.dynamic_shared;
 }
 
@@ -29,50 +29,50 @@ bool same_shape(const Subject& one, const Subject& other) {
 KernelTally::KernelTally(std::string name, std::size_t device)
     : summary_{.facts = {.kernel = std::move(name)}, .device = device, .min_ms = INFINITY} {}
 
-void KernelTally::add(const Subject& subject, std::uint64_t grid, std::uint64_t length_ns) {
+void KernelTally::add(const Operation& operation, std::uint64_t grid, std::uint64_t length_ns) {
     constexpr std::size_t kept_samples = 1024;
     const double ms = in_ms(length_ns);
     ++summary_.calls;
     summary_.total_ms += ms;
     summary_.min_ms = std::min(summary_.min_ms, ms);
     summary_.max_ms = std::max(summary_.max_ms, ms);
-    const Sample sample{shape_hash(subject, grid), static_cast<float>(length_ns)};
+    const Sample sample{shape_hash(operation, grid), static_cast<float>(length_ns)};
     if (samples_.size() < kept_samples) {
         samples_.push_back(sample);
     } else if (const std::uint64_t place = random_() % summary_.calls; place < kept_samples) {
         samples_[place] = sample;
     }
 
-    if (leading_subject_ != nullptr && grid == leading_grid_ && same_shape(subject, *leading_subject_)) {
+    if (leading_operation_ != nullptr && grid == leading_grid_ && same_shape(operation, *leading_operation_)) {
         lead_ns_ += length_ns;
         return;
     }
-    summary_.shapes_vary = leading_subject_ != nullptr;
+    summary_.shapes_vary = leading_operation_ != nullptr;
     if (length_ns < lead_ns_) {
         lead_ns_ -= length_ns;
     } else {
-        leading_subject_ = &subject;
+        leading_operation_ = &operation;
         leading_grid_ = grid;
         lead_ns_ = length_ns - lead_ns_;
     }
 }
 
-void KernelTally::add(const Subject& subject, const ProcessTrace::ReadReplay& replay) {
-    replays_.emplace_back(&subject, &replay);
+void KernelTally::add(const Operation& operation, const ProcessTrace::ReadReplay& replay) {
+    replays_.emplace_back(&operation, &replay);
 }
 
-StepFacts KernelTally::facts_of(const Subject& subject, std::uint64_t grid) const {
+StepFacts KernelTally::facts_of(const Operation& operation, std::uint64_t grid) const {
     return {.kernel = name(),
             .grid = unpack_grid(grid),
-            .block = {subject.block[0] & 0xffffU, subject.block[1] & 0xffffU, subject.block[2] & 0xffffU},
-            .dynamic_shared = subject.dynamic_shared,
-            .resources = {.registers = static_cast<int>(subject.registers & 0xffffU),
-                          .static_shared = subject.static_shared,
-                          .local_bytes = subject.local_bytes}};
+            .block = {operation.block[0] & 0xffffU, operation.block[1] & 0xffffU, operation.block[2] & 0xffffU},
+            .dynamic_shared = operation.dynamic_shared,
+            .resources = {.registers = static_cast<int>(operation.registers & 0xffffU),
+                          .static_shared = operation.static_shared,
+                          .local_bytes = operation.local_bytes}};
 }
 
 std::vector<double> KernelTally::telling_samples() const {
-    const std::uint32_t leader = shape_hash(*leading_subject_, leading_grid_);
+    const std::uint32_t leader = shape_hash(*leading_operation_, leading_grid_);
     double margin_ns = 0;
     for (const Sample& sample : samples_) {
         margin_ns += sample.shape == leader ? sample.ns : -sample.ns;
@@ -89,31 +89,31 @@ std::vector<double> KernelTally::telling_samples() const {
 
 KernelSummary KernelTally::finish() {
     summary_.timed_by_counters = summary_.calls == 0;
-    for (const auto& [subject, replay] : replays_) {
+    for (const auto& [operation, replay] : replays_) {
         if (summary_.timed_by_counters) {
-            add(*subject, replay->grid, replay_ns(*replay));
+            add(*operation, replay->grid, replay_ns(*replay));
         } else {
             ++summary_.calls;
             summary_.total_ms += in_ms(replay_ns(*replay));
         }
     }
-    if (leading_subject_ == nullptr) {
+    if (leading_operation_ == nullptr) {
         return summary_;
     }
-    summary_.facts = facts_of(*leading_subject_, leading_grid_);
+    summary_.facts = facts_of(*leading_operation_, leading_grid_);
     summary_.samples_ms = telling_samples();
     samples_ = std::vector<Sample>();
     summary_.facts.time_ms = median(summary_.samples_ms);
 
     // Among equals the last is taken, since a program's first launch often meets cold data.
     double nearest = INFINITY;
-    for (const auto& [subject, replay] : replays_) {
+    for (const auto& [operation, replay] : replays_) {
         const auto blocks = [](std::uint64_t grid) { return static_cast<double>(volume(unpack_grid(grid))) + 1; };
         const double distance = std::abs(std::log(blocks(replay->grid) / blocks(leading_grid_)));
         if (distance <= nearest && !replay->counters.values.empty()) {
             nearest = distance;
             summary_.counters = replay->counters;
-            summary_.counted = facts_of(*subject, replay->grid);
+            summary_.counted = facts_of(*operation, replay->grid);
             summary_.counted.time_ms = in_ms(replay_ns(*replay));
         }
     }

@@ -13,14 +13,14 @@ namespace gputune::trace {
 class KernelTally {
 public:
     KernelTally(std::string name, std::size_t device);
-    /// `subject` must outlive this object, as must `replay`.
-    void add(const Subject& subject, std::uint64_t grid, std::uint64_t length_ns);
-    void add(const Subject& subject, const ProcessTrace::ReadReplay& replay);
+    /// `operation` must outlive this object, as must `replay`.
+    void add(const Operation& operation, std::uint64_t grid, std::uint64_t length_ns);
+    void add(const Operation& operation, const ProcessTrace::ReadReplay& replay);
     [[nodiscard]] const std::string& name() const { return summary_.facts.kernel; }
     KernelSummary finish();
 
 private:
-    [[nodiscard]] StepFacts facts_of(const Subject& subject, std::uint64_t grid) const;
+    [[nodiscard]] StepFacts facts_of(const Operation& operation, std::uint64_t grid) const;
 
     struct Sample {
         std::uint32_t shape = 0; ///< A hash of it.
@@ -34,10 +34,10 @@ private:
     std::vector<Sample> samples_;
     std::minstd_rand random_;
     // Boyer and Moore's vote, weighted by time, finds the shape that holds the majority if any does.
-    const Subject* leading_subject_ = nullptr;
+    const Operation* leading_operation_ = nullptr;
     std::uint64_t leading_grid_ = 0;
     std::uint64_t lead_ns_ = 0;
-    std::vector<std::pair<const Subject*, const ProcessTrace::ReadReplay*>> replays_;
+    std::vector<std::pair<const Operation*, const ProcessTrace::ReadReplay*>> replays_;
 };
 
 class DeviceTally {

@@ -16,14 +16,14 @@ constexpr const char* counters_variable = "GPUTUNE_TRACE_COUNTERS";
 
 /// What follows a Header: a struct, text, or a struct and then text.
 enum class Tag : std::uint32_t {
-    process,  ///< "name (pid)"
-    device,   ///< Device, and its name.
-    subject,  ///< Subject, and a kernel's mangled name. Subjects are numbered in the order written.
-    events,   ///< Events in the order of their starts. Those of two records may interleave.
-    replay,   ///< Replay, and a line of "name value" for each metric.
-    note,     ///< Something that the user should know.
-    refusal,  ///< Why this process could not be traced.
-    finished, ///< Nothing: all that the process did is in the file.
+    process,   ///< "name (pid)"
+    device,    ///< Device, and its name.
+    operation, ///< Operation, and a kernel's mangled name. Operations are numbered in the order written.
+    events,    ///< Events in the order of their starts. Those of two records may interleave.
+    replay,    ///< Replay, and a line of "name value" for each metric.
+    note,      ///< Something that the user should know.
+    refusal,   ///< Why this process could not be traced.
+    finished,  ///< Nothing: all that the process did is in the file.
 };
 
 struct Header {
@@ -48,7 +48,7 @@ struct Device {
 enum class Activity : std::uint16_t { kernel, to_device, to_host, on_device, between_devices, on_host, fill };
 
 /// What many events have in common.
-struct Subject {
+struct Operation {
     Activity activity = Activity::kernel;
     std::uint16_t pageable = 0;
     std::uint32_t device = 0;
@@ -63,14 +63,14 @@ struct Event {
     std::uint64_t start_ns = 0;
     std::uint64_t end_ns = 0;
     std::uint64_t amount = 0; ///< A copy's bytes, or a kernel's packed grid.
-    std::uint32_t subject = 0;
+    std::uint32_t operation = 0;
     std::uint32_t stream = 0;
 };
 
 /// A launch that ran under the counters, and so has no Event.
 struct Replay {
     std::uint64_t grid = 0;
-    std::uint64_t subject = 0;
+    std::uint64_t operation = 0;
 };
 
 /// CUDA keeps y and z under 65,536.

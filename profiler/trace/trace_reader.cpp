@@ -65,15 +65,15 @@ bool take_record(ProcessTrace& process, Tag tag, std::string_view record) {
             return true;
         }
         return false;
-    case Tag::subject:
-        if (Subject subject; take_struct(record, subject) && subject.activity <= Activity::fill) {
-            process.subjects.push_back({subject, std::string(record)});
+    case Tag::operation:
+        if (Operation operation; take_struct(record, operation) && operation.activity <= Activity::fill) {
+            process.operations.push_back({operation, std::string(record)});
             return true;
         }
         return false;
     case Tag::replay:
-        if (Replay replay; take_struct(record, replay) && replay.subject < process.subjects.size() &&
-                           process.subjects[replay.subject].activity == Activity::kernel) {
+        if (Replay replay; take_struct(record, replay) && replay.operation < process.operations.size() &&
+                           process.operations[replay.operation].activity == Activity::kernel) {
             process.replays.push_back({replay, parse_metrics(record)});
             return true;
         }
@@ -171,7 +171,8 @@ void for_each_event(const std::vector<ProcessTrace>& processes,
         bool more = !cursor.events.empty() || cursor.refill(process.path);
         while (more && cursor.start_ns() <= rival_ns) {
             const Event& event = cursor.events[cursor.next];
-            if (event.subject < process.subjects.size() && now_ns <= event.start_ns && event.start_ns <= event.end_ns) {
+            if (event.operation < process.operations.size() && now_ns <= event.start_ns &&
+                event.start_ns <= event.end_ns) {
                 now_ns = event.start_ns;
                 visit(cursor.process, event);
             }

@@ -11,7 +11,7 @@ namespace gputune::trace {
 
 /// All of one process's file but its events, which stay on the disk.
 struct ProcessTrace {
-    struct NamedSubject : Subject {
+    struct NamedOperation : Operation {
         std::string name;
     };
     struct NamedDevice : Device {
@@ -30,8 +30,8 @@ struct ProcessTrace {
     fs::path path;
     std::string name;
     std::map<std::uint32_t, NamedDevice> devices;
-    std::vector<NamedSubject> subjects;
-    std::vector<ReadReplay> replays; ///< Their subjects are in range.
+    std::vector<NamedOperation> operations;
+    std::vector<ReadReplay> replays; ///< Their operations are in range.
     std::vector<Run> runs;
     std::vector<std::string> notes;
     std::string refusal;

@@ -27,12 +27,12 @@ Writer::Writer(const std::string& folder, const std::string& process)
     add(Tag::process, process);
 }
 
-std::uint32_t Writer::subject(const Subject& subject, std::string_view name) {
+std::uint32_t Writer::operation(const Operation& operation, std::string_view name) {
     const std::lock_guard lock(mutex_);
-    key_.assign(bytes_of(subject)).append(name);
-    const auto [entry, is_new] = subjects_.try_emplace(key_, subjects_.size());
+    key_.assign(bytes_of(operation)).append(name);
+    const auto [entry, is_new] = operations_.try_emplace(key_, operations_.size());
     if (is_new) {
-        append(Tag::subject, bytes_of(subject), name);
+        append(Tag::operation, bytes_of(operation), name);
     }
     return entry->second;
 }

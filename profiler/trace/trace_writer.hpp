@@ -15,8 +15,8 @@ class Writer {
 public:
     Writer(const std::string& folder, const std::string& process);
 
-    /// The number of a subject, which is written the first time that it is seen.
-    std::uint32_t subject(const Subject& subject, std::string_view name);
+    /// The number of an operation, which is written the first time that it is seen.
+    std::uint32_t operation(const Operation& operation, std::string_view name);
     void add(const Device& device, std::string_view name);
     void add(std::vector<Event> events);
     void add(const Replay& replay, std::string_view metrics);
@@ -28,7 +28,7 @@ private:
     std::recursive_mutex mutex_;
     std::string path_;
     std::string key_;
-    std::unordered_map<std::string, std::uint32_t> subjects_;
+    std::unordered_map<std::string, std::uint32_t> operations_;
 };
 
 } // namespace gputune::trace

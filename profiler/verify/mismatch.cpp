@@ -223,6 +223,7 @@ CheckedOutput check_output(Comparer& device, const Buffer& buffer, const std::by
     CheckedOutput result = buffer.verify == Verify::sorted && !expected.is_the_fill
                                ? check_sorted(device, buffer, actual, expected, poison)
                                : OutputChecker(device, buffer, actual, expected, poison).run();
+    result.cause = buffer.expected ? Cause::configuration : Cause::differs_from_reference;
     if (result.mismatch && buffer.is_variable && !buffer.expected) {
         *result.mismatch += "; " + scratch_variable_hint(buffer.name);
         *result.mismatch +=
@@ -243,7 +244,7 @@ bool would_pass(Comparer& device, const Buffer& buffer, const std::byte* content
 
 OutputCheck require_match(CheckedOutput result) {
     if (result.mismatch) {
-        throw KernelFailure(Status::wrong, *result.mismatch, result.may_be_rounding);
+        throw KernelFailure(Status::wrong, *result.mismatch, result.cause, result.may_be_rounding);
     }
     return std::move(result.check);
 }

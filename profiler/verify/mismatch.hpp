@@ -11,6 +11,7 @@ struct CheckedOutput {
     OutputCheck check;
     std::optional<std::string> mismatch; ///< Why it does not.
     bool may_be_rounding = false;        ///< As KernelFailure has it.
+    Cause cause = Cause::configuration;
 };
 
 /// `poison` is what the output held before the launch, if it has no fill.

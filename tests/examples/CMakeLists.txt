@@ -1,1 +1,1 @@
-gputune_tests(examples CPU GPU LINK gputune_base)
+gputune_tests(CPU GPU LINK gputune_base)

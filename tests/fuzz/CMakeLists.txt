@@ -15,7 +15,7 @@ function(gputune_fuzzer name)
 endfunction()
 
 gputune_fuzzer(expression gputune_expression)
-gputune_fuzzer(npy gputune_job)
+gputune_fuzzer(npy gputune_job_read gputune_job_resolve)
 gputune_fuzzer(trace gputune_trace_reader)
 gputune_fuzzer(messages gputune_protocol)
 if(TARGET gputune_cuda)

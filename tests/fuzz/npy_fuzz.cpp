@@ -1,7 +1,7 @@
 // Any bytes are refused, or laid out so that the numbers end exactly where the file does.
 
 #include "profiler/base/error.hpp"
-#include "profiler/job/npy.hpp"
+#include "profiler/job/data/npy.hpp"
 
 #include <cstdlib>
 

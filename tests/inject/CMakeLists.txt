@@ -22,7 +22,7 @@ endforeach()
 target_compile_definitions(mock_driver PRIVATE WITH_CUPTI)
 target_link_libraries(mock_driver PRIVATE mock_cupti)
 
-gputune_tests(inject LINK gputune_trace_inject)
+gputune_tests(LINK gputune_trace_inject)
 target_compile_definitions(test_inject PRIVATE MOCK_PROGRAM="$<TARGET_FILE:mock_program>"
   MOCK_DRIVER="$<TARGET_FILE_DIR:mock_driver>" MOCK_LONE_DRIVER="$<TARGET_FILE_DIR:mock_lone_driver>")
 add_dependencies(test_inject mock_program mock_driver mock_lone_driver gputune-trace gputune-worker-cuda)

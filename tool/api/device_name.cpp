@@ -26,7 +26,7 @@ void call_driver(const char* name, Arguments... arguments) {
     }
 }
 
-std::string gpu_name(int ordinal) {
+AskedDevice asked_gpu(int ordinal) {
     if (cuda_driver() == nullptr) {
         throw SystemError("there is no cuda:{}, because this machine has no NVIDIA driver", ordinal);
     }
@@ -35,17 +35,36 @@ std::string gpu_name(int ordinal) {
     call_driver("cuInit", 0U);
     call_driver("cuDeviceGet", &device, ordinal);
     call_driver("cuDeviceGetName", name.data(), static_cast<int>(name.size()), device);
-    return name.data();
+    // These are the numbers of cuda.h's CUdevice_attribute.
+    enum Attribute : std::uint8_t {
+        multiprocessors = 16,
+        major = 75,
+        minor = 76,
+        shared_per_sm = 81,
+        shared_opt_in = 97
+    };
+    const auto attribute = [&](int which) {
+        int value = 0;
+        call_driver("cuDeviceGetAttribute", &value, which, device);
+        return value;
+    };
+    return {name.data(), DeviceKind::cuda,
+            DeviceInfo{.kind = DeviceKind::cuda,
+                       .name = name.data(),
+                       .architecture = fmt::format("sm_{}{}", attribute(major), attribute(minor)),
+                       .sms = attribute(multiprocessors),
+                       .max_shared = attribute(shared_opt_in),
+                       .shared_per_sm = attribute(shared_per_sm)}};
 }
 
 } // namespace
 
-std::string device_name_for(std::string_view device) {
+AskedDevice asked_device(std::string_view device) {
     if (device.empty()) {
         device = cuda_driver() != nullptr ? "cuda:0" : "cpu";
     }
     if (device == "cpu" || device.starts_with("cpu:")) {
-        return cpu_device_name(std::string(device));
+        return {cpu_device_name(std::string(device)), DeviceKind::cpu};
     }
     if (device == "cuda" || device.starts_with("cuda:")) {
         const std::string_view digits = device == "cuda" ? "0" : device.substr(device.find(':') + 1);
@@ -53,9 +72,9 @@ std::string device_name_for(std::string_view device) {
         if (std::from_chars(digits.begin(), digits.end(), ordinal).ptr != digits.end() || ordinal < 0) {
             throw InputError("'{}' is not a device; the first GPU is cuda:0", device);
         }
-        return gpu_name(ordinal);
+        return asked_gpu(ordinal);
     }
-    return std::string(device);
+    return {std::string(device)};
 }
 
 } // namespace gputune

@@ -10,6 +10,8 @@
 namespace gputune {
 namespace {
 
+using Found = gputune_store::Found;
+
 /// "M=1024 N=2**9", with spaces or commas between.
 Config parse_size(std::string_view text) {
     constexpr std::string_view separators = " ,\t";
@@ -22,18 +24,38 @@ Config parse_size(std::string_view text) {
     return size;
 }
 
+const gputune_config* hand_out(gputune_store& store, const Winner& winner) {
+    const Context& tuned = winner.context;
+    const auto [slot, is_new] = store.configs.try_emplace(fmt::format("{} {} {} {} {} {}", tuned.job, tuned.fingerprint,
+                                                                      to_string(tuned.constants), tuned.device.name,
+                                                                      to_string(winner.config), name_of(winner.match)));
+    if (gputune_config& config = slot->second; is_new) {
+        config = {winner, {{"", to_string(winner.config)}}};
+        for (const Setting& setting : winner.config) {
+            config.texts[setting.name] = to_string(setting.value);
+        }
+        for (const StepFacts& step : winner.match == Match::exact ? winner.steps : std::vector<StepFacts>{}) {
+            gputune_launch& launch = config.launches.emplace_back(
+                gputune_launch{.shared_bytes = static_cast<std::uint32_t>(step.dynamic_shared)});
+            std::ranges::copy(step.grid, std::begin(launch.grid));
+            std::ranges::copy(step.block, std::begin(launch.block));
+        }
+    }
+    return &slot->second;
+}
+
 Found search(gputune_store& store, std::string_view kernel, std::string_view device, std::string_view size, int flags) {
     try {
         if (kernel.empty()) {
             throw InputError("a look-up needs the name of a kernel or job");
         }
-        auto name = store.device_names.find(device);
-        if (name == store.device_names.end()) {
-            name = store.device_names.emplace(device, device_name_for(device)).first;
+        auto name = store.devices.find(device);
+        if (name == store.devices.end()) {
+            name = store.devices.emplace(device, asked_device(device)).first;
         }
-        Catalogue& catalogue =
+        const Catalogue& catalogue =
             store.catalogues.try_emplace(std::string(kernel), store.path, std::string(kernel)).first->second;
-        return catalogue.find(name->second, parse_size(size), (flags & GPUTUNE_NEAREST) != 0);
+        return {hand_out(store, catalogue.find(name->second, parse_size(size), (flags & GPUTUNE_NEAREST) != 0))};
     } catch (const Error& error) {
         return {.why_not = error.what()};
     }
@@ -64,7 +86,7 @@ const gputune_config* look_up(gputune_store& store, std::string_view kernel, std
 
 template <class Type>
 const Type* value_of(const gputune_config* config, const char* name) {
-    return config != nullptr ? std::get_if<Type>(find_setting(config->config, or_empty(name))) : nullptr;
+    return config != nullptr ? std::get_if<Type>(find_setting(config->winner.config, or_empty(name))) : nullptr;
 }
 
 } // namespace
@@ -112,12 +134,12 @@ const char* gputune_text(const gputune_config* config, const char* name, const c
 
 const char* gputune_match(const gputune_config* config) {
     // The names are literals, so they end with a zero.
-    return config != nullptr ? name_of(config->match).data()
+    return config != nullptr ? name_of(config->winner.match).data()
                              : "none"; // NOLINT(bugprone-suspicious-stringview-data-usage)
 }
 
 double gputune_time_ms(const gputune_config* config) {
-    return config != nullptr ? config->time_ms : 0;
+    return config != nullptr ? config->winner.time_ms.value : 0;
 }
 
 const gputune_launch* gputune_launch_of(const gputune_config* config, size_t step) {

@@ -77,8 +77,8 @@ gputune_online* gputune_online_open(gputune_store* store, const char* name, cons
         // A store that cannot be read costs the program its memory, and not its bandit.
         return guarded(online.get(), [&] {
             gputune_online* made = online.release();
-            if (store != nullptr) {
-                made->device = device_name_for(or_empty(device));
+            if (store != nullptr && ending_of(store->path) != ".lock") {
+                made->device = asked_device(or_empty(device)).name;
                 made->store = store->path;
                 restore_arms(*made);
             }

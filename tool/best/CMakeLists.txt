@@ -1,1 +1,1 @@
-gputune_library(gputune_best gputune_report gputune_session)
+gputune_library(gputune_best gputune_engine_best)

@@ -1,1 +1,1 @@
-gputune_library(gputune_check gputune_best gputune_report gputune_session)
+gputune_library(gputune_check gputune_engine_compare gputune_output)

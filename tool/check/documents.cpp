@@ -1,8 +1,8 @@
 #include "profiler/base/text.hpp"
 #include "tool/check/output.hpp"
 #include "tool/output/checks.hpp"
-#include "tool/report/escape.hpp"
-#include "tool/session/subject.hpp"
+#include "tool/output/escape.hpp"
+#include "tuner/engine/job_case.hpp"
 
 #include <nlohmann/json.hpp>
 

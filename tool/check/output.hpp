@@ -1,7 +1,7 @@
 #pragma once
 
 #include "profiler/base/config_json.hpp"
-#include "tool/check/result.hpp"
+#include "tuner/engine/compare/result.hpp"
 
 namespace gputune::gate {
 

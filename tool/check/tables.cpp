@@ -1,8 +1,8 @@
 #include "profiler/base/text.hpp"
 #include "tool/check/output.hpp"
 #include "tool/output/checks.hpp"
+#include "tool/output/escape.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/report/escape.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -55,7 +55,7 @@ std::string change_text(const CaseResult& result) {
         return result.status == Status::ok || result.status == Status::wrong ? "" : std::string(name_of(result.status));
     }
     const auto percent = [](double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); };
-    const RatioInterval& ratio = *result.ratio;
+    const Interval& ratio = *result.ratio;
     return percent(ratio.value) +
            (std::isfinite(ratio.high) ? fmt::format(" ({} to {})", percent(ratio.low), percent(ratio.high)) : "");
 }

@@ -1,1 +1,1 @@
-gputune_library(gputune_output gputune_base)
+gputune_library(gputune_output gputune_classify gputune_engine gputune_trace_reader)

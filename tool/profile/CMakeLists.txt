@@ -1,1 +1,1 @@
-gputune_library(gputune_profile gputune_classify gputune_session gputune_trace_reader)
+gputune_library(gputune_profile gputune_engine_profile gputune_output)

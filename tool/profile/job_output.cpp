@@ -2,7 +2,7 @@
 #include "profiler/base/text.hpp"
 #include "tool/output/checks.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/profile/job_profile.hpp"
+#include "tool/profile/profile_output.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -68,8 +68,8 @@ Json case_json(const JobProfile& profile) {
 } // namespace
 
 std::string job_text(const JobProfile& profile) {
-    std::string text = fmt::format("\n{}{}{}\n", styled(profile.title, Style::bold), profile.config.empty() ? "" : "  ",
-                                   to_string(profile.config));
+    std::string text = fmt::format("\n{}{}{}\n", styled(title_of(profile.context), Style::bold),
+                                   profile.config.empty() ? "" : "  ", to_string(profile.config));
     const bool timed = !profile.samples_ms.empty();
     if (timed) {
         text += fmt::format("{} +/- {:.1f}%, the median of {} from {} to {}; verified against {}\n",
@@ -122,43 +122,6 @@ Json job_json(const DeviceInfo& device, const std::vector<JobProfile>& profiles)
                             {"flops_per_second", ceilings.flops_per_second}};
     }
     return json;
-}
-
-Json verdicts_json(const std::vector<KernelRecord>& kernels) {
-    Json list = Json::array();
-    for (const KernelRecord& kernel : kernels) {
-        list.push_back(Json::parse(kernel.details));
-    }
-    return list;
-}
-
-std::string verdicts_text(const std::vector<KernelRecord>& kernels) {
-    std::vector<std::string> parts;
-    for (const Json& kernel : verdicts_json(kernels)) {
-        std::string text = kernels.size() > 1 ? kernel.value("name", "") + ": " : "";
-        text += verdict_text(kernel.value("verdict", ""), kernel.value("limit", ""));
-        if (kernel.contains("roofline")) {
-            text += fmt::format(", {} of the roof", percent(kernel["roofline"].value("roof_share", 0.0)));
-        }
-        parts.push_back(text);
-    }
-    const bool estimated = !kernels.empty() && kernels.front().evidence == "estimate";
-    return join(parts, "; ") + (estimated ? " (estimate)" : "");
-}
-
-std::optional<double> mix_intensity_of(const std::vector<KernelRecord>& kernels) {
-    // A ratio, so the mean is geometric: the kernels that take the time decide.
-    double weighted_logs = 0;
-    double total_ms = 0;
-    for (const KernelRecord& kernel : kernels) {
-        const Json details = Json::parse(kernel.details);
-        if (!details.contains("mix_intensity")) {
-            return std::nullopt;
-        }
-        weighted_logs += kernel.total_ms * std::log(std::max(1e-4, details["mix_intensity"].get<double>()));
-        total_ms += kernel.total_ms;
-    }
-    return total_ms > 0 ? std::optional(std::exp(weighted_logs / total_ms)) : std::nullopt;
 }
 
 } // namespace gputune

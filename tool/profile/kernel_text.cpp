@@ -1,6 +1,6 @@
 #include "profiler/base/text.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/profile/kernel_profile.hpp"
+#include "tool/profile/profile_output.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 #include "profiler/base/text.hpp"
 #include "profiler/trace/kernel_names.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/profile/program_profile.hpp"
-#include "tool/session/subject.hpp"
+#include "tool/profile/profile_output.hpp"
+#include "tuner/engine/job_case.hpp"
 
 #include <nlohmann/json.hpp>
 

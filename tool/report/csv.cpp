@@ -1,5 +1,5 @@
 #include "profiler/base/error.hpp"
-#include "tool/report/escape.hpp"
+#include "tool/output/escape.hpp"
 #include "tool/report/formats.hpp"
 #include "tool/report/number_text.hpp"
 

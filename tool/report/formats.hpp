@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tool/report/report.hpp"
+#include "tuner/engine/report/report.hpp"
 
 namespace gputune {
 

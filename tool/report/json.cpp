@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "tool/output/timeline.hpp"
 #include <algorithm>
 
 namespace gputune {
@@ -31,7 +32,9 @@ void add_winner(Json& json, const Winner& winner) {
                     {"interval_ms", {winner.time_ms.low, winner.time_ms.high}},
                     {"score", winner.score},
                     {"launches", steps_to_json(winner.steps)},
-                    {"ties", list_of(winner.ties, config_to_json)}};
+                    {"ties", list_of(winner.ties, [](const Candidate& tie) { return config_to_json(tie.config); })},
+                    {"weakly_verified", winner.weakly_verified},
+                    {"match", name_of(winner.match)}};
     if (winner.default_config) {
         json["default"] = {{"config", config_to_json(*winner.default_config)},
                            {"time_ms", positive_or_null(winner.default_ms)}};
@@ -82,9 +85,8 @@ Json tuning_json(const TuningSummary& tuning) {
     Json json = context_json(tuning.stored.context);
     json["kernels"] = tuning.stored.context.kernels;
     json["best"] = json["default"] = json["speedup"] = nullptr;
-    if (tuning.answer) {
-        add_winner(json, tuning.answer->winner);
-        json["best"]["weakly_verified"] = tuning.answer->weakly_verified;
+    if (tuning.best) {
+        add_winner(json, *tuning.best);
     }
     json["last_run"] = {{"started", tuning.run.started},
                         {"commit", tuning.run.commit},
@@ -95,7 +97,7 @@ Json tuning_json(const TuningSummary& tuning) {
     for (std::size_t status = 0; status < status_names.size(); ++status) {
         json["trials"][std::string(status_names.at(status))] = tuning.trials.at(status);
     }
-    json["history"] = list_of(tuning.history, [](const HistoryPoint& point) {
+    json["history"] = list_of(tuning.history, [](const Winner& point) {
         return Json{{"date", point.ended},
                     {"commit", point.commit},
                     {"config", config_to_json(point.config)},
@@ -133,9 +135,6 @@ Json profile_json(const ProfileSummary& profile) {
 }
 
 Json plan_json(const PlanRecord& plan) {
-    const auto span_json = [](const PlanSpan& span) {
-        return Json{{"lane", span.lane}, {"label", span.label}, {"start_ms", span.start_ms}, {"end_ms", span.end_ms}};
-    };
     return {{"name", plan.name},
             {"kind", plan.kind},
             {"devices", plan.devices},
@@ -143,7 +142,7 @@ Json plan_json(const PlanRecord& plan) {
             {"time_ms", positive_or_null(plan.time_ms)},
             {"baseline_ms", positive_or_null(plan.baseline_ms)},
             {"plan", Json::parse(plan.details)},
-            {"timeline", list_of(plan.timeline, span_json)}};
+            {"timeline", timeline_json(plan.timeline)}};
 }
 
 } // namespace

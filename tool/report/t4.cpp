@@ -1,8 +1,8 @@
 #include "profiler/base/config_json.hpp"
 #include "profiler/base/text.hpp"
-#include "tool/report/configurations.hpp"
 #include "tool/report/formats.hpp"
 #include "tool/report/number_text.hpp"
+#include "tuner/engine/report/configurations.hpp"
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>

@@ -1,6 +1,6 @@
 #include "profiler/base/text.hpp"
+#include "tool/output/escape.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/report/escape.hpp"
 #include "tool/report/formats.hpp"
 
 #include <fmt/core.h>
@@ -122,20 +122,22 @@ std::string why_no_winner(const TuningSummary& tuning) {
     return tuning.run.stop.empty() ? "(not finished: run tune again)" : "(no configuration works)";
 }
 
-std::string doubt_about(const Answer& answer) {
-    return answer.weakly_verified ? " (weakly verified: run tune again)" : "";
+std::string doubt_about(const Winner& winner) {
+    return winner.match != Match::exact ? " (stale: run tune again)"
+           : winner.weakly_verified     ? " (weakly verified: run tune again)"
+                                        : "";
 }
 
 void add_overview(Document& document, const std::vector<TuningSummary>& tunings) {
     std::vector<Cells> rows;
     for (const TuningSummary& tuning : tunings) {
         const Context& context = tuning.stored.context;
-        const Winner winner = tuning.answer ? tuning.answer->winner : Winner{};
-        rows.push_back(
-            {context.job, size_label(context), context.device.name, time_or_nothing(winner.time_ms.value),
-             time_or_nothing(winner.default_ms), winner.speedup ? fmt::format("{:.2f}x", winner.speedup->value) : "",
-             std::to_string(tuning.trial_count()),
-             tuning.answer ? choices_in(winner.config, tuning) + doubt_about(*tuning.answer) : why_no_winner(tuning)});
+        const Winner winner = tuning.best.value_or(Winner{});
+        rows.push_back({context.job, size_label(context), context.device.name, time_or_nothing(winner.time_ms.value),
+                        time_or_nothing(winner.default_ms),
+                        winner.speedup ? fmt::format("{:.2f}x", winner.speedup->value) : "",
+                        std::to_string(tuning.trial_count()),
+                        tuning.best ? choices_in(winner.config, tuning) + doubt_about(winner) : why_no_winner(tuning)});
     }
     std::ranges::stable_sort(rows, {}, [](const Cells& row) { return std::tie(row[0], row[2]); });
     document.table({"job", "size", "device", ">best", ">default", ">speed-up", ">trials", "configuration"}, rows);
@@ -143,11 +145,11 @@ void add_overview(Document& document, const std::vector<TuningSummary>& tunings)
 
 void add_facts(Document& document, const TuningSummary& tuning) {
     std::vector<std::pair<std::string, std::string>> facts;
-    if (tuning.answer) {
-        const Winner& winner = tuning.answer->winner;
+    if (tuning.best) {
+        const Winner& winner = *tuning.best;
         facts.emplace_back("best", fmt::format("{} (95%: {} to {})  {}", format_time(winner.time_ms.value),
                                                format_time(winner.time_ms.low), format_time(winner.time_ms.high),
-                                               to_string(winner.config) + doubt_about(*tuning.answer)));
+                                               to_string(winner.config) + doubt_about(winner)));
         if (winner.default_config) {
             facts.emplace_back("default",
                                fmt::format("{}  {}", winner.default_ms ? format_time(*winner.default_ms) : "fails",
@@ -157,8 +159,8 @@ void add_facts(Document& document, const TuningSummary& tuning) {
             facts.emplace_back("speed-up", fmt::format("{:.2f}x (95%: {:.2f} to {:.2f})", winner.speedup->value,
                                                        winner.speedup->low, winner.speedup->high));
         }
-        for (const Config& tie : winner.ties) {
-            facts.emplace_back("tied", choices_in(tie, tuning));
+        for (const Candidate& tie : winner.ties) {
+            facts.emplace_back("tied", choices_in(tie.config, tuning));
         }
     } else {
         facts.emplace_back("best", why_no_winner(tuning));
@@ -198,7 +200,7 @@ void add_detail(Document& document, const TuningSummary& tuning) {
 
     constexpr std::size_t versions = 8;
     std::vector<Cells> history;
-    for (const HistoryPoint& point : std::span(tuning.history).last(std::min(versions, tuning.history.size()))) {
+    for (const Winner& point : std::span(tuning.history).last(std::min(versions, tuning.history.size()))) {
         history.push_back({point.ended, short_commit(point.commit), format_time(point.time_ms.value),
                            time_or_nothing(point.default_ms), to_string(point.config)});
     }

@@ -1,1 +1,1 @@
-gputune_library(gputune_runs gputune_best gputune_cluster gputune_profile gputune_schedule gputune_session)
+gputune_library(gputune_runs gputune_engine_run gputune_output)

@@ -1,1 +1,1 @@
-gputune_library(gputune_tune gputune_cluster gputune_profile gputune_replay gputune_runs gputune_search gputune_session)
+gputune_library(gputune_tune gputune_engine_tune gputune_output)

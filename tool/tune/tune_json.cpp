@@ -1,9 +1,7 @@
 #include "tool/output/checks.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/profile/job_profile.hpp"
-#include "tool/session/subject.hpp"
+#include "tool/output/verdicts.hpp"
 #include "tool/tune/progress_display.hpp"
-#include "tool/tune/tune_fleet.hpp"
 #include "tool/tune/tune_output.hpp"
 
 #include <nlohmann/json.hpp>
@@ -18,9 +16,9 @@ Json space_to_json(const Space& space) {
     return {{"valid", whole(space.count())}, {"product", whole(space.product())}, {"exact", space.count_is_exact()}};
 }
 
-Json standing_to_json(const Standing& standing) {
+Json candidate_to_json(const Candidate& candidate) {
     Json steps = Json::array();
-    for (const StepFacts& step : standing.steps) {
+    for (const StepFacts& step : candidate.steps) {
         steps.push_back({{"kernel", step.kernel},
                          {"time_ms", step.time_ms},
                          {"grid", step.grid},
@@ -30,10 +28,10 @@ Json standing_to_json(const Standing& standing) {
                          {"spill_bytes", step.resources.spill_bytes},
                          {"occupancy", step.occupancy}});
     }
-    return {{"config", config_to_json(standing.config)},
-            {"time_ms", standing.time_ms.value},
-            {"interval_ms", {standing.time_ms.low, standing.time_ms.high}},
-            {"score", standing.score},
+    return {{"config", config_to_json(candidate.config)},
+            {"time_ms", candidate.time_ms.value},
+            {"interval_ms", {candidate.time_ms.low, candidate.time_ms.high}},
+            {"score", candidate.score},
             {"steps", steps}};
 }
 
@@ -61,13 +59,13 @@ Json tuning_to_json(const Tuning& tuning) {
                  {"case", tuning.context.case_name},
                  {"device", device_to_json(tuning.context.device)},
                  {"space", space_to_json(tuning.space)},
-                 {"best", result.best ? standing_to_json(*result.best) : Json()},
-                 {"default", result.baseline ? standing_to_json(*result.baseline) : Json()},
+                 {"best", result.best ? candidate_to_json(*result.best) : Json()},
+                 {"default", result.baseline ? candidate_to_json(*result.baseline) : Json()},
                  {"speedup", nullptr}};
     if (!result.baseline && tuning.default_config) {
         json["default"] = {{"config", config_to_json(*tuning.default_config)}, {"time_ms", nullptr}};
     }
-    if (const auto& speedup = result.speedup) {
+    if (const auto speedup = result.best ? result.best->speedup : std::nullopt) {
         json.update({{"speedup", speedup->value}, {"speedup_interval", {speedup->low, speedup->high}}});
     }
     if (!tuning.default_verdicts.empty()) {
@@ -76,7 +74,7 @@ Json tuning_to_json(const Tuning& tuning) {
     if (!tuning.best_verdicts.empty()) {
         json["best"]["kernels"] = verdicts_json(tuning.best_verdicts);
     }
-    const Trial* verified = verified_winner(tuning);
+    const Trial* verified = tuning.verified_winner();
     json.update({{"stop", stop_reason_names.at(static_cast<std::size_t>(result.stop))},
                  {"tried", result.tried},
                  {"elapsed_ms", result.elapsed_ms},
@@ -87,17 +85,18 @@ Json tuning_to_json(const Tuning& tuning) {
                  {"notes", tuning.notes},
                  {"ties", Json::array()},
                  {"trials", Json::array()}});
-    for (const Standing& tie : result.ties) {
-        json["ties"].push_back(standing_to_json(tie));
+    for (const Candidate& tie : result.best ? result.best->ties : std::vector<Candidate>{}) {
+        json["ties"].push_back(candidate_to_json(tie));
     }
     Json& trials = json["trials"];
     for (const Tuning::Entry& entry : tuning.entries) {
         trials.push_back(entry_to_json(entry));
-        if (tuning.crew.names.size() > 1 && entry.phase != Phase::reuse) {
+        if (tuning.workers.size() > 1 && entry.phase != Phase::reuse) {
             trials.back()["worker"] = entry.trial.device;
         }
     }
-    for (const Share& share : shares_of(tuning)) {
+    for (const WorkerShare& share :
+         std::span(tuning.workers).first(tuning.workers.size() > 1 ? tuning.workers.size() : 0)) {
         json["workers"].push_back(
             {{"name", share.name}, {"visits", share.visits}, {"bias", share.bias ? Json(*share.bias) : Json()}});
     }
@@ -111,11 +110,15 @@ Json job_tuning_to_json(const JobTuning& tuned) {
         for (const Tuning& tuning : tunings) {
             json["cases"].push_back(tuning_to_json(tuning));
         }
-        json["overall"] = overall ? Json{{"config", config_to_json(overall->config)}} : Json();
-        for (std::size_t index = 0; overall && index < overall->cases.size(); ++index) {
+        json["overall"] = overall.empty() ? Json() : Json{{"config", config_to_json(overall.front().config)}};
+        for (std::size_t index = 0; index < overall.size(); ++index) {
+            const Interval& time_ms = overall[index].time_ms;
+            const Interval& speedup = overall[index].speedup.value();
             json["overall"]["cases"].push_back({{"case", tunings[index].context.case_name},
-                                                {"time_ms", overall->cases[index].time_ms},
-                                                {"loss", overall->cases[index].loss}});
+                                                {"time_ms", time_ms.value},
+                                                {"interval_ms", {time_ms.low, time_ms.high}},
+                                                {"loss", 1 / speedup.value - 1},
+                                                {"loss_interval", {1 / speedup.high - 1, 1 / speedup.low - 1}}});
         }
     }
     return json;

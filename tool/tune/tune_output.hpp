@@ -1,11 +1,11 @@
 #pragma once
 
-#include "tool/tune/tune_job.hpp"
+#include "tuner/engine/tune/tune.hpp"
 
 namespace gputune {
 
 void print_tuning(const Tuning& tuning);
-void print_overall(const std::vector<Tuning>& tunings, const std::optional<Overall>& overall);
+void print_overall(const std::vector<Tuning>& tunings, const std::vector<Candidate>& overall);
 
 /// One for each kind of device. The first search's fields are at the top. Where there are several, `cases` has all of
 /// the first kind's, and `devices` the same again for every kind.

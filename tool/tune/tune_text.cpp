@@ -1,7 +1,7 @@
 #include "profiler/base/text.hpp"
 #include "tool/output/checks.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/profile/job_profile.hpp"
+#include "tool/output/verdicts.hpp"
 #include "tool/tune/progress_display.hpp"
 #include "tool/tune/tune_output.hpp"
 
@@ -36,13 +36,13 @@ void print_ranking(const Tuning& tuning) {
         headings.insert(headings.end(), {">registers", ">spills", ">occupancy"});
     }
     Table table(headings);
-    const auto add = [&](const Standing& standing, std::string label) {
-        const double score = has_objective ? standing.score : standing.score / result.best->score;
-        std::vector<std::string> row = {std::move(label), format_time(standing.time_ms.value),
+    const auto add = [&](const Candidate& candidate, std::string label) {
+        const double score = has_objective ? candidate.score : candidate.score / result.best->score;
+        std::vector<std::string> row = {std::move(label), format_time(candidate.time_ms.value),
                                         has_objective ? fmt::format("{:.4g}", score) : fmt::format("{:.2f}x", score),
-                                        brief_config(standing.config, tuning.space)};
-        if (has_resources && !standing.steps.empty()) {
-            const StepFacts& longest = *std::ranges::max_element(standing.steps, {}, &StepFacts::time_ms);
+                                        brief_config(candidate.config, tuning.space)};
+        if (has_resources && !candidate.steps.empty()) {
+            const StepFacts& longest = *std::ranges::max_element(candidate.steps, {}, &StepFacts::time_ms);
             row.insert(row.end(),
                        {std::to_string(longest.resources.registers), format_bytes(longest.resources.spill_bytes),
                         fmt::format("{:.0f}%", 100 * longest.occupancy)});
@@ -51,10 +51,11 @@ void print_ranking(const Tuning& tuning) {
     };
     bool default_shown = false;
     for (std::size_t rank = 0; rank < std::min(result.ranking.size(), rows_shown); ++rank) {
-        const Standing& standing = result.ranking[rank];
-        const bool is_default = standing.config == tuning.default_config;
-        const bool tied = std::ranges::find(result.ties, standing.config, &Standing::config) != result.ties.end();
-        add(standing, rank == 0 ? "best" : is_default ? "default" : tied ? "tie" : "");
+        const Candidate& candidate = result.ranking[rank];
+        const bool is_default = candidate.config == tuning.default_config;
+        const bool tied =
+            std::ranges::find(result.best->ties, candidate.config, &Candidate::config) != result.best->ties.end();
+        add(candidate, rank == 0 ? "best" : is_default ? "default" : tied ? "tie" : "");
         default_shown = default_shown || is_default;
     }
     if (result.baseline && !default_shown) {
@@ -79,24 +80,24 @@ void print_shares(const std::vector<StepFacts>& steps) {
 
 void print_winner(const Tuning& tuning) {
     const SearchResult& result = tuning.result;
-    const Standing& best = *result.best;
+    const Candidate& best = *result.best;
     fmt::print("Best: {}\n", styled(best.config.empty() ? "(no parameters)" : to_string(best.config), Style::bold));
     fmt::print("  {} (95% interval {} to {})\n", format_time(best.time_ms.value), format_time(best.time_ms.low),
                format_time(best.time_ms.high));
     print_shares(best.steps);
     if (best.config == tuning.default_config) {
         fmt::print("  This is the default: nothing was shown to be faster.\n");
-    } else if (const auto& speedup = result.speedup) {
+    } else if (const auto& speedup = best.speedup) {
         fmt::print("  {} the speed of the default ({:.2f}x to {:.2f}x)\n",
                    styled(fmt::format("{:.2f}x", speedup->value), Style::green), speedup->low, speedup->high);
     } else if (tuning.default_config && !result.baseline) {
         fmt::print("  The default fails, so there is no speed-up to give.\n");
     }
-    if (!result.ties.empty()) {
-        fmt::print("  A tie: {} could not be told from it{}.\n", count_of(result.ties.size(), "other"),
+    if (!result.best->ties.empty()) {
+        fmt::print("  A tie: {} could not be told from it{}.\n", count_of(result.best->ties.size(), "other"),
                    result.kept_earlier_winner ? ", so the earlier winner is kept" : "");
     }
-    if (const Trial* verified = verified_winner(tuning)) {
+    if (const Trial* verified = tuning.verified_winner()) {
         fmt::print("  Verified against {}{}.\n{}", tuning.truth,
                    verified->draws > 1 ? fmt::format(", on {} draws of the random fills", verified->draws) : "",
                    checks_text(verified->checks, "    "));
@@ -110,7 +111,7 @@ void print_winner(const Tuning& tuning) {
 }
 
 void print_failures(const Tuning& tuning) {
-    const std::vector<const Trial*> trials = latest_trials(tuning);
+    const std::vector<const Trial*> trials = tuning.latest_trials();
     for (const Status status : {Status::wrong, Status::crash, Status::timeout, Status::compile, Status::limits}) {
         const auto first = std::ranges::find(trials, status, &Trial::status);
         if (first != trials.end()) {
@@ -126,13 +127,24 @@ void print_failures(const Tuning& tuning) {
     }
 }
 
+void print_workers(const Tuning& tuning) {
+    const bool simulated = tuning.context.device.kind == DeviceKind::replay;
+    Table table({"worker", ">visits", simulated ? "" : ">bias"});
+    for (const WorkerShare& share : tuning.workers) {
+        table.add({share.name, std::to_string(share.visits),
+                   share.bias && !simulated ? fmt::format("{:+.1f}%", 100 * (*share.bias - 1)) : ""});
+    }
+    fmt::print("\n{}{}", table.text("  "), simulated ? "The time taken is on a simulated clock.\n" : "");
+}
+
 } // namespace
 
 void print_tuning(const Tuning& tuning) {
     const SearchResult& result = tuning.result;
     const std::string_view why = why_it_stopped(result.stop);
-    fmt::print("{}: tried {} of {} configurations in {}{}{}\n", styled(tuning.title, Style::bold), result.tried,
-               count_text(tuning.space), format_time(result.elapsed_ms), why.empty() ? "" : ", and ", why);
+    fmt::print("{}: tried {} of {} configurations in {}{}{}\n", styled(title_of(tuning.context), Style::bold),
+               result.tried, count_text(tuning.space), format_time(result.elapsed_ms), why.empty() ? "" : ", and ",
+               why);
     if (result.best) {
         print_ranking(tuning);
         print_winner(tuning);
@@ -143,20 +155,24 @@ void print_tuning(const Tuning& tuning) {
     for (const std::string& note : tuning.notes) {
         fmt::print("{}\n", note);
     }
+    if (tuning.workers.size() > 1) {
+        print_workers(tuning);
+    }
 }
 
-void print_overall(const std::vector<Tuning>& tunings, const std::optional<Overall>& overall) {
-    if (!overall) {
+void print_overall(const std::vector<Tuning>& tunings, const std::vector<Candidate>& overall) {
+    if (overall.empty()) {
         fmt::print("None of the configurations tried is valid and right on every case.\n");
         return;
     }
-    Table table({"case", ">time", ">loses"});
-    for (std::size_t index = 0; index < overall->cases.size(); ++index) {
-        const Overall::OnCase& outcome = overall->cases[index];
-        table.add({tunings[index].context.case_name, format_time(outcome.time_ms),
-                   fmt::format("{:.1f}%", 100 * std::max(0.0, outcome.loss))});
+    const auto loss = [](double speedup) { return fmt::format("{:.1f}%", 100 * std::max(0.0, 1 / speedup - 1)); };
+    Table table({"case", ">time", ">loses", "95% interval"});
+    for (std::size_t index = 0; index < overall.size(); ++index) {
+        const Interval& speedup = overall[index].speedup.value();
+        table.add({tunings[index].context.case_name, format_time(overall[index].time_ms.value), loss(speedup.value),
+                   loss(speedup.high) + " to " + loss(speedup.low)});
     }
-    fmt::print("Best for all cases: {}\n{}", styled(to_string(overall->config), Style::bold), table.text("  "));
+    fmt::print("Best for all cases: {}\n{}", styled(to_string(overall.front().config), Style::bold), table.text("  "));
 }
 
 } // namespace gputune

@@ -9,14 +9,14 @@
 namespace gputune::cluster {
 
 Coordinator::Coordinator(Transport& transport, std::string job, double patience_ms, Notify notify)
-    : transport_(transport), post_(transport), own_(hello_from_here(std::move(job))), patience_ms_(patience_ms),
+    : transport_(transport), mailbox_(transport), own_(hello_from_here(std::move(job))), patience_ms_(patience_ms),
       notify_(std::move(notify)) {
     for (int rank = 1; rank < transport.size(); ++rank) {
         peers_[rank].name = fmt::format("rank {}", rank);
     }
     thread_ = std::jthread([this](const std::stop_token& closing) {
         try {
-            run_post(closing);
+            run_mailbox(closing);
         } catch (const std::exception& error) {
             transport_.give_up_on_a_rank();
             const std::scoped_lock lock(mutex_);
@@ -28,26 +28,26 @@ Coordinator::Coordinator(Transport& transport, std::string job, double patience_
     });
 }
 
-void Coordinator::run_post(const std::stop_token& closing) {
+void Coordinator::run_mailbox(const std::stop_token& closing) {
     Stopwatch since_watch;
     bool interrupt_passed_on = false;
     while (true) {
-        std::vector<Post::Delivery> deliveries = post_.exchange();
+        std::vector<Mailbox::Delivery> deliveries = mailbox_.exchange();
         const std::scoped_lock lock(mutex_);
         if (closing.stop_requested() && !std::exchange(dismissed_, true)) {
             for (const auto& [rank, peer] : peers_) {
-                post_.forget(rank);
-                post_.send(rank, Farewell{});
+                mailbox_.forget(rank);
+                mailbox_.send(rank, Shutdown{});
             }
         }
-        for (Post::Delivery& delivery : deliveries) {
+        for (Mailbox::Delivery& delivery : deliveries) {
             peers_.at(delivery.rank).silence_ms = 0;
-            if (delivery.letter) {
-                read(delivery.rank, std::move(*delivery.letter));
+            if (delivery.message) {
+                read(delivery.rank, std::move(*delivery.message));
             }
         }
         // Time for which this rank itself stood still, as in a suspended job, is not the others' silence.
-        watch_silence(std::min(std::exchange(since_watch, {}).elapsed_ms(), patience_ms_ / signs_of_life));
+        watch_silence(std::min(std::exchange(since_watch, {}).elapsed_ms(), patience_ms_ / keep_alives));
         if (interrupted() && !std::exchange(interrupt_passed_on, true)) {
             for (auto& [id, call] : calls_) {
                 call.ended.notify_one();
@@ -59,9 +59,9 @@ void Coordinator::run_post(const std::stop_token& closing) {
     }
 }
 
-void Coordinator::read(int rank, Letter letter) {
+void Coordinator::read(int rank, Message message) {
     Peer& peer = peers_.at(rank);
-    if (const auto* hello = std::get_if<Hello>(&letter)) {
+    if (const auto* hello = std::get_if<Hello>(&message)) {
         peer.name = fmt::format("rank {} on {}", rank, hello->host);
         if (hello->version != own_.version) {
             failure_ = {ExitCode::system,
@@ -73,10 +73,10 @@ void Coordinator::read(int rank, Letter letter) {
                                     "have each tune a job of its own, set GPUTUNE_MPI=0",
                                     peer.name, hello->job, own_.job)};
         }
-    } else if (auto* offer = std::get_if<DeviceOffer>(&letter)) {
+    } else if (auto* offer = std::get_if<DeviceOffer>(&message)) {
         peer.offer = std::move(*offer);
-        mustering_.notify_one();
-    } else if (auto* response = std::get_if<Response>(&letter)) {
+        gathering_.notify_one();
+    } else if (auto* response = std::get_if<Response>(&message)) {
         const auto* refusal = std::get_if<Refusal>(&response->reply);
         const auto call = calls_.find(response->id);
         // The job's faults would be the same on any rank. The machine's are this rank's alone.
@@ -88,9 +88,9 @@ void Coordinator::read(int rank, Letter letter) {
             call->second.response = std::move(*response);
             call->second.ended.notify_one();
         }
-    } else if (const auto* farewell = std::get_if<Farewell>(&letter)) {
+    } else if (const auto* shutdown = std::get_if<Shutdown>(&message)) {
         peer.gone = true;
-        lose(rank, {ExitCode::interrupted, farewell->reason});
+        lose(rank, {ExitCode::interrupted, shutdown->reason});
     }
 }
 
@@ -100,7 +100,7 @@ void Coordinator::watch_silence(double step_ms) {
         if (!peer.gone && peer.silence_ms > patience_ms_) {
             peer.gone = true;
             transport_.give_up_on_a_rank();
-            post_.forget(rank);
+            mailbox_.forget(rank);
             lose(rank, {ExitCode::system,
                         fmt::format("it has been silent for {} (see --rank-timeout)", format_time(patience_ms_))});
         }
@@ -114,10 +114,10 @@ void Coordinator::lose(int rank, Refusal why) {
     }
     why.message = fmt::format("{}: {}", peer.name, why.message);
     peer.loss = std::move(why);
-    if (mustered_ && !dismissed_ && !interrupted()) {
+    if (gathered_ && !dismissed_ && !interrupted()) {
         notify_("Going on without " + peer.loss->message);
     }
-    mustering_.notify_one();
+    gathering_.notify_one();
     for (auto& [id, call] : calls_) {
         if (call.rank == rank) {
             call.ended.notify_one();
@@ -125,7 +125,7 @@ void Coordinator::lose(int rank, Refusal why) {
     }
 }
 
-std::vector<Coordinator::Member> Coordinator::muster() {
+std::vector<Coordinator::Member> Coordinator::gather() {
     std::unique_lock lock(mutex_);
     const auto is_ready = [](const auto& entry) { return entry.second.offer && !entry.second.loss; };
     const auto has_answered = [](const auto& entry) { return entry.second.offer || entry.second.loss; };
@@ -136,7 +136,7 @@ std::vector<Coordinator::Member> Coordinator::muster() {
         } else if (since_first.elapsed_ms() >= patience_ms_) {
             break;
         }
-        mustering_.wait_for(lock, std::chrono::milliseconds(20));
+        gathering_.wait_for(lock, std::chrono::milliseconds(20));
         check_interrupt();
     }
     if (failure_) {
@@ -146,7 +146,7 @@ std::vector<Coordinator::Member> Coordinator::muster() {
         const Refusal& first = *peers_.begin()->second.loss;
         throw Error(first.code, "no rank has a device that works; " + first.message);
     }
-    mustered_ = true;
+    gathered_ = true;
     std::vector<Member> members;
     for (auto& [rank, peer] : peers_) {
         if (peer.loss) {
@@ -168,7 +168,7 @@ Response Coordinator::call(int rank, Question question, const std::stop_token& s
     Call& call = calls_[id];
     call.rank = rank;
     if (!peer.loss) {
-        post_.send(rank, std::move(question));
+        mailbox_.send(rank, std::move(question));
     }
     call.ended.wait(lock, stop, [&] { return call.response || peer.loss || failure_ || interrupted(); });
     std::optional<Response> response = std::move(call.response);
@@ -180,7 +180,7 @@ Response Coordinator::call(int rank, Question question, const std::stop_token& s
         return std::move(*response);
     }
     if (!peer.loss) {
-        post_.send(rank, Withdrawal{id});
+        mailbox_.send(rank, Cancel{id});
     }
     if (interrupted() || stop.stop_requested()) {
         throw Interrupted("interrupted");
@@ -188,7 +188,7 @@ Response Coordinator::call(int rank, Question question, const std::stop_token& s
     if (failure_) {
         throw Error(failure_->code, failure_->message);
     }
-    throw StationLost("lost " + peer.loss->message);
+    throw ExecutorLost("lost " + peer.loss->message);
 }
 
 Reply Coordinator::ask(int rank, const Request& request, const std::stop_token& stop) {
@@ -200,7 +200,7 @@ Played Coordinator::ask_any(int rank, const PlayRequest& request) {
     for (int tried = 1;; ++tried) {
         try {
             return std::get<Played>(call(rank, {.request = request}, {}).reply);
-        } catch (const StationLost&) {
+        } catch (const ExecutorLost&) {
             if (tried == ranks) {
                 throw;
             }

@@ -1,13 +1,11 @@
 #pragma once
 
-#include "profiler/client/station.hpp"
-#include "tuner/cluster/post.hpp"
+#include "profiler/client/executor.hpp"
+#include "tuner/cluster/mailbox.hpp"
 
 #include <thread>
 
 namespace gputune::cluster {
-
-using Notify = std::function<void(const std::string&)>;
 
 /// Rank 0's view of the others. Any thread may call it. It dismisses them when it is destroyed.
 class Coordinator {
@@ -22,9 +20,9 @@ public:
     Coordinator(Transport& transport, std::string job, double patience_ms, Notify notify);
 
     /// Waits for the ranks to open their devices. Throws if none does, or if one was started for another job.
-    std::vector<Member> muster();
+    std::vector<Member> gather();
 
-    /// Throws StationLost once the rank is silent or its device has failed, and otherwise as Station's calls do.
+    /// Throws ExecutorLost once the rank is silent or its device has failed, and otherwise as Executor's calls do.
     Reply ask(int rank, const Request& request, const std::stop_token& stop);
     /// Another rank stands in for one that is lost.
     Played ask_any(int rank, const PlayRequest& request);
@@ -35,7 +33,7 @@ private:
         std::optional<DeviceOffer> offer;
         std::optional<Refusal> loss; ///< Why it gets no more work.
         double silence_ms = 0;
-        bool gone = false; ///< It has said farewell, or is silent.
+        bool gone = false; ///< It has said shutdown, or is silent.
     };
     struct Call {
         int rank = 0;
@@ -44,24 +42,24 @@ private:
     };
 
     Response call(int rank, Question question, const std::stop_token& stop);
-    void run_post(const std::stop_token& closing);
-    void read(int rank, Letter letter);
+    void run_mailbox(const std::stop_token& closing);
+    void read(int rank, Message message);
     void watch_silence(double step_ms);
     void lose(int rank, Refusal why);
 
     Transport& transport_;
-    Post post_;
+    Mailbox mailbox_;
     Hello own_;
     double patience_ms_;
     Notify notify_;
 
     std::mutex mutex_;
-    std::condition_variable mustering_;
+    std::condition_variable gathering_;
     std::map<int, Peer> peers_;
     std::map<std::uint64_t, Call> calls_;
     std::uint64_t last_id_ = 0;
     std::optional<Refusal> failure_; ///< Of the whole job.
-    bool mustered_ = false;
+    bool gathered_ = false;
     bool dismissed_ = false;
 
     std::jthread thread_;

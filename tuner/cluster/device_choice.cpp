@@ -22,14 +22,14 @@ void bind_to_core(int core) {
     }
 }
 
-Equipment open_cpu(const std::string& spec, double launch_timeout_ms, const Seat& seat) {
+RankDevice open_cpu(const std::string& spec, double launch_timeout_ms, const RankPlacement& placement) {
     const std::vector<int> cores = processors_of(spec);
-    const int core = cores[seat.index_on_cores % cores.size()];
+    const int core = cores[placement.index_on_cores % cores.size()];
     // With its compilers on its own core too, one rank's compiles cannot disturb another's times.
-    if (cores.size() == 1 || seat.count_on_cores > 1) {
+    if (cores.size() == 1 || placement.count_on_cores > 1) {
         bind_to_core(core);
     }
-    return {open_station("cpu", launch_timeout_ms), fmt::format("core {} of {}", core, hello_from_here("").host)};
+    return {open_executor("cpu", launch_timeout_ms), fmt::format("core {} of {}", core, hello_from_here("").host)};
 }
 
 } // namespace
@@ -55,20 +55,20 @@ std::vector<std::string> device_specs(const std::string& option) {
     return specs;
 }
 
-Equipment open_equipment(const std::string& option, double launch_timeout_ms, const Seat& seat) {
+RankDevice open_rank_device(const std::string& option, double launch_timeout_ms, const RankPlacement& placement) {
     const std::vector<std::string> specs = device_specs(option.empty() ? "all" : option);
-    const std::string& spec = specs.at(seat.index % specs.size());
-    Equipment equipment;
+    const std::string& spec = specs.at(placement.index % specs.size());
+    RankDevice opened;
     if (spec.starts_with("cpu")) {
-        equipment = open_cpu(spec, launch_timeout_ms, seat);
+        opened = open_cpu(spec, launch_timeout_ms, placement);
     } else {
-        equipment.station = open_station(spec, launch_timeout_ms, seat.count_on_cores);
-        equipment.unit = list_gpu_uuids().at(std::stoul(spec.substr(spec.find(':') + 1)));
+        opened.executor = open_executor(spec, launch_timeout_ms, placement.count_on_cores);
+        opened.unit = list_gpu_uuids().at(std::stoul(spec.substr(spec.find(':') + 1)));
     }
-    const DeviceInfo& device = equipment.station->info();
-    equipment.toolchain = fmt::format("{} {} {}", device.architecture, device.compiler,
-                                      hash_bytes(read_file(worker_program(spec.substr(0, spec.find(':'))))));
-    return equipment;
+    const DeviceInfo& device = opened.executor->info();
+    opened.toolchain = fmt::format("{} {} {}", device.architecture, device.compiler,
+                                   hash_bytes(read_file(worker_program(spec.substr(0, spec.find(':'))))));
+    return opened;
 }
 
 } // namespace gputune::cluster

@@ -1,7 +1,7 @@
 #include "tuner/cluster/rank.hpp"
 
 #include "profiler/base/interrupt.hpp"
-#include "tuner/cluster/post.hpp"
+#include "tuner/cluster/mailbox.hpp"
 
 #include <future>
 
@@ -10,21 +10,21 @@ namespace {
 
 class Rank {
 public:
-    Rank(Transport& transport, double patience_ms) : post_(transport), patience_ms_(patience_ms) {}
+    Rank(Transport& transport, double patience_ms) : mailbox_(transport), patience_ms_(patience_ms) {}
 
-    void serve(const std::string& job, const std::function<Equipment()>& open_equipment) {
-        post_.send(0, hello_from_here(job));
+    void serve(const std::string& job, const std::function<RankDevice()>& open_rank_device) {
+        mailbox_.send(0, hello_from_here(job));
         // A driver can take a minute to start, and rank 0 must hear from this rank meanwhile.
-        opening_ = std::async(std::launch::async, [&] { offer(open_equipment); });
+        opening_ = std::async(std::launch::async, [&] { offer(open_rank_device); });
         Stopwatch since_sign;
         while (!dismissed_ && !interrupted()) {
-            for (Post::Delivery& delivery : post_.exchange()) {
-                if (delivery.letter) {
-                    std::visit([&](auto& letter) { read(std::move(letter)); }, *delivery.letter);
+            for (Mailbox::Delivery& delivery : mailbox_.exchange()) {
+                if (delivery.message) {
+                    std::visit([&](auto& message) { read(std::move(message)); }, *delivery.message);
                 }
             }
-            if (since_sign.elapsed_ms() > patience_ms_ / signs_of_life) {
-                post_.send(0, SignOfLife{});
+            if (since_sign.elapsed_ms() > patience_ms_ / keep_alives) {
+                mailbox_.send(0, KeepAlive{});
                 since_sign = {};
             }
             std::erase_if(tasks_, [](const auto& task) {
@@ -34,9 +34,9 @@ public:
         for (auto& [id, task] : tasks_) {
             task.stop.request_stop();
         }
-        post_.send(0, Farewell{dismissed_ ? "" : "it was interrupted"});
-        for (const Stopwatch waited; !post_.all_gone_to(0) && waited.elapsed_ms() < patience_ms_;) {
-            post_.exchange();
+        mailbox_.send(0, Shutdown{dismissed_ ? "" : "it was interrupted"});
+        for (const Stopwatch waited; !mailbox_.all_gone_to(0) && waited.elapsed_ms() < patience_ms_;) {
+            mailbox_.exchange();
         }
     }
 
@@ -46,31 +46,31 @@ private:
         std::future<void> done;
     };
 
-    void offer(const std::function<Equipment()>& open_equipment) {
+    void offer(const std::function<RankDevice()>& open_rank_device) {
         try {
-            equipment_ = open_equipment();
-            const Station* station = equipment_.station.get();
-            post_.send(0, station == nullptr ? DeviceOffer{}
-                                             : DeviceOffer{station->info(), station->compilers(), equipment_.unit,
-                                                           equipment_.toolchain});
+            device_ = open_rank_device();
+            const Executor* executor = device_.executor.get();
+            mailbox_.send(0, executor == nullptr ? DeviceOffer{}
+                                                 : DeviceOffer{executor->info(), executor->compilers(), device_.unit,
+                                                               device_.toolchain});
         } catch (const std::exception& error) {
-            post_.send(0, Response{0, Refusal{exit_code_of(error), error.what()}});
+            mailbox_.send(0, Response{0, Refusal{exit_code_of(error), error.what()}});
         }
     }
 
     void answer(const Question& question, const std::stop_token& stop) {
         try {
             if (const auto* played = std::get_if<PlayRequest>(&question.request)) {
-                post_.send(0, Response{question.id, play(played->row, played->launched, played->sampling)});
+                mailbox_.send(0, Response{question.id, play(played->row, played->launched, played->sampling)});
                 return;
             }
             const Request request = decode_request(std::get<Packet>(question.request));
             const auto* compile = std::get_if<CompileRequest>(&request);
-            Station& station = *equipment_.station;
-            const Reply reply = compile != nullptr ? station.compile(*compile, stop) : station.run(request, stop);
-            post_.send(0, Response{question.id, encode(reply)});
+            Executor& executor = *device_.executor;
+            const Reply reply = compile != nullptr ? executor.compile(*compile, stop) : executor.run(request, stop);
+            mailbox_.send(0, Response{question.id, encode(reply)});
         } catch (const std::exception& error) {
-            post_.send(0, Response{question.id, Refusal{exit_code_of(error), error.what()}});
+            mailbox_.send(0, Response{question.id, Refusal{exit_code_of(error), error.what()}});
         }
     }
 
@@ -79,18 +79,18 @@ private:
         task.done = std::async(std::launch::async, [this, question = std::move(question),
                                                     stop = task.stop.get_token()] { answer(question, stop); });
     }
-    void read(Withdrawal withdrawal) {
-        if (const auto task = tasks_.find(withdrawal.id); task != tasks_.end()) {
+    void read(Cancel cancel) {
+        if (const auto task = tasks_.find(cancel.id); task != tasks_.end()) {
             task->second.stop.request_stop();
         }
     }
-    void read(const Farewell& /*letter*/) { dismissed_ = true; }
-    void read(const auto& /*letter*/) { throw SystemError("rank 0 sent what only other ranks send"); }
+    void read(const Shutdown& /*message*/) { dismissed_ = true; }
+    void read(const auto& /*message*/) { throw SystemError("rank 0 sent what only other ranks send"); }
 
-    Post post_;
+    Mailbox mailbox_;
     double patience_ms_;
     bool dismissed_ = false;
-    Equipment equipment_;
+    RankDevice device_;
     std::future<void> opening_;
     std::map<std::uint64_t, Task> tasks_;
 };
@@ -98,8 +98,8 @@ private:
 } // namespace
 
 void serve_rank(Transport& transport, const std::string& job, double patience_ms,
-                const std::function<Equipment()>& open_equipment) {
-    Rank(transport, patience_ms).serve(job, open_equipment);
+                const std::function<RankDevice()>& open_rank_device) {
+    Rank(transport, patience_ms).serve(job, open_rank_device);
 }
 
 } // namespace gputune::cluster

@@ -6,7 +6,7 @@
 namespace gputune::cluster {
 
 /// Where a rank stands among the measuring ranks of its machine, which are all but rank 0.
-struct Seat {
+struct RankPlacement {
     std::size_t index = 0;
     /// Among those that may use the very cores that it may.
     std::size_t index_on_cores = 0;
@@ -25,7 +25,7 @@ public:
     virtual ~Transport() = default;
     [[nodiscard]] virtual int rank() const = 0;
     [[nodiscard]] virtual int size() const = 0;
-    [[nodiscard]] virtual Seat seat() const = 0;
+    [[nodiscard]] virtual RankPlacement placement() const = 0;
 
     virtual void send(int rank, std::string bytes) = 0;
     /// How many frames to that rank have not left yet.

@@ -1,1 +1,1 @@
-gputune_library(gputune_schedule gputune_balancer gputune_bandit gputune_client gputune_measure)
+gputune_library(gputune_schedule gputune_balancer gputune_bandit gputune_client gputune_verify)

@@ -2,8 +2,8 @@
 
 #include "profiler/device/launch_checks.hpp"
 #include "profiler/device/occupancy.hpp"
+#include "profiler/device/slices.hpp"
 #include "profiler/device/streams.hpp"
-#include "profiler/measure/slices.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -27,7 +27,9 @@ std::string lane_of(int stream) {
 
 class CoScheduler {
 public:
-    CoScheduler(Station& station, const std::vector<CoTask>& tasks) : station_(station), tasks_(tasks) { hold_all(); }
+    CoScheduler(Executor& executor, const std::vector<CoTask>& tasks) : executor_(executor), tasks_(tasks) {
+        hold_all();
+    }
 
     CoSchedule run(const std::optional<std::vector<Pairing>>& known) {
         result_.pairings = known.value_or(pair_tasks(tasks_));
@@ -50,9 +52,9 @@ private:
             HoldRequest request{number, task.variant, task.sliced, task.count};
             if (measures_rounding_) {
                 apply_rounding(request.variant,
-                               measure_unsliced_rounding(station_, task.variant).value_or(Roundings{}));
+                               measure_unsliced_rounding(executor_, task.variant).value_or(Roundings{}));
             }
-            const Reply reply = station_.run(request, {});
+            const Reply reply = executor_.run(request, {});
             if (const auto* fault = std::get_if<Fault>(&reply)) {
                 throw NegativeAnswer(
                     "task '{}' does not fit on the device beside the others: {}; lower the counts or sizes", task.name,
@@ -63,7 +65,7 @@ private:
 
     /// Nothing, with a note, if the plan is wrong, hangs or crashes.
     std::optional<std::vector<double>> time_plan(const PlanRequest& request, const std::string& what) {
-        Reply reply = station_.run(request, {});
+        Reply reply = executor_.run(request, {});
         if (const auto* fault = std::get_if<Fault>(&reply)) {
             if (fault->may_be_rounding && !std::exchange(measures_rounding_, true)) {
                 hold_all();
@@ -80,7 +82,7 @@ private:
     std::vector<TimedOverlap> choose_overlap(Pairing& pairing) {
         const CoTask& compute = tasks_[pairing.compute];
         const CoTask& memory = tasks_[*pairing.memory];
-        const std::vector<Overlap> overlaps = overlaps_for(compute, memory, station_.info());
+        const std::vector<Overlap> overlaps = overlaps_for(compute, memory, executor_.info());
         const int samples = samples_for(compute.alone_ms * static_cast<double>(compute.count) +
                                         memory.alone_ms * static_cast<double>(memory.count));
         Bandit bandit(overlaps.size(), {.forgiving = false});
@@ -156,7 +158,7 @@ private:
 
     void trace(const std::vector<Action>& plan) {
         const std::vector<Span> spans =
-            ask(station_, PlanRequest{.actions = plan, .samples = 0, .trace = true}).launches;
+            ask(executor_, PlanRequest{.actions = plan, .samples = 0, .trace = true}).launches;
         auto span = spans.begin();
         for (const Action& action : plan) {
             if (action.kind == Action::Kind::launch && span != spans.end()) {
@@ -167,7 +169,7 @@ private:
         }
     }
 
-    Station& station_;
+    Executor& executor_;
     bool measures_rounding_ = false; ///< Set once a result has needed it.
     const std::vector<CoTask>& tasks_;
     CoSchedule result_;
@@ -175,9 +177,9 @@ private:
 
 } // namespace
 
-CoSchedule co_schedule(Station& station, const std::vector<CoTask>& tasks,
+CoSchedule co_schedule(Executor& executor, const std::vector<CoTask>& tasks,
                        const std::optional<std::vector<Pairing>>& known) {
-    return CoScheduler(station, tasks).run(known);
+    return CoScheduler(executor, tasks).run(known);
 }
 
 } // namespace gputune

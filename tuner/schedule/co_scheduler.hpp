@@ -2,9 +2,9 @@
 
 // Finds the fastest way to run a workload on one device.
 
-#include "profiler/client/station.hpp"
+#include "profiler/base/timeline.hpp"
+#include "profiler/client/executor.hpp"
 #include "tuner/schedule/co_plans.hpp"
-#include "tuner/schedule/timeline.hpp"
 
 namespace gputune {
 
@@ -32,7 +32,7 @@ struct CoSchedule {
 
 /// Every plan that is timed has been verified against the tasks' unsliced runs. With `known` pairings, from an earlier
 /// run, no slice sizes are searched.
-CoSchedule co_schedule(Station& station, const std::vector<CoTask>& tasks,
+CoSchedule co_schedule(Executor& executor, const std::vector<CoTask>& tasks,
                        const std::optional<std::vector<Pairing>>& known);
 
 } // namespace gputune

@@ -2,7 +2,7 @@
 
 // The host's side of a job whose grid is split between devices: what each one is sent, and how the parts are joined.
 
-#include "profiler/measure/slices.hpp"
+#include "profiler/device/slices.hpp"
 #include "profiler/protocol/scheduling.hpp"
 #include "tuner/balance/balancer.hpp"
 

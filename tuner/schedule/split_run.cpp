@@ -13,7 +13,7 @@ namespace {
 
 std::vector<Variant> variants_with_truth(const std::vector<SplitDevice>& devices) {
     std::vector<Variant> variants = {devices.front().variant};
-    expect_unsliced_outputs(*devices.front().station, variants.front());
+    expect_unsliced_outputs(*devices.front().executor, variants.front());
     for (std::size_t device = 1; device < devices.size(); ++device) {
         variants.push_back(devices[device].variant);
         expect_same_outputs(variants.back(), variants.front());
@@ -77,7 +77,7 @@ private:
         if (!alive_[device]) {
             return false;
         }
-        const auto answer = reply_or_reason(*devices_[device].station, request);
+        const auto answer = reply_or_reason(*devices_[device].executor, request);
         if (const auto* reason = std::get_if<std::string>(&answer)) {
             lose(device, *reason);
         }
@@ -87,7 +87,7 @@ private:
     void hold(std::size_t device) {
         HoldRequest request = data_.hold(device);
         if (devices_.size() > 1) {
-            if (const auto fault = make_sliced(*devices_[device].station, request.sliced.emplace(request.variant))) {
+            if (const auto fault = make_sliced(*devices_[device].executor, request.sliced.emplace(request.variant))) {
                 throw InputError("the job cannot be split: {}", fault->reason);
             }
         }
@@ -106,7 +106,7 @@ private:
             if (portions[device].count > 0) {
                 running[device] =
                     std::async(std::launch::async, [&, device, turn = data_.turn(device, portions[device])] {
-                        return Ending{reply_or_reason(*devices_[device].station, turn), clock.elapsed_ms()};
+                        return Ending{reply_or_reason(*devices_[device].executor, turn), clock.elapsed_ms()};
                     });
             }
         }
@@ -194,7 +194,7 @@ private:
         mismatch_ = std::async(std::launch::async, [this, results = data_.results_to_check()] {
             return find_unsliced_mismatch(results, [this] {
                 return rounding_ ? rounding_
-                                 : rounding_ = measure_unsliced_rounding(*devices_[0].station, data_.variant(0));
+                                 : rounding_ = measure_unsliced_rounding(*devices_[0].executor, data_.variant(0));
             });
         });
     }

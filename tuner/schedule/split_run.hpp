@@ -2,13 +2,13 @@
 
 // Runs a job again and again, with its grid divided between devices and divided anew after each iteration.
 
-#include "profiler/client/station.hpp"
-#include "tuner/schedule/timeline.hpp"
+#include "profiler/base/timeline.hpp"
+#include "profiler/client/executor.hpp"
 
 namespace gputune {
 
 struct SplitDevice {
-    Station* station = nullptr;
+    Executor* executor = nullptr;
     std::string name;
     Variant variant; ///< Compiled, in the device's own configuration.
 };

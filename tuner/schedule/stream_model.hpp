@@ -2,8 +2,8 @@
 
 // What a number of streams should cost, from the stages measured alone.
 
+#include "profiler/base/timeline.hpp"
 #include "profiler/protocol/scheduling.hpp"
-#include "tuner/schedule/timeline.hpp"
 
 namespace gputune {
 

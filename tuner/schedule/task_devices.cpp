@@ -16,8 +16,8 @@ double moved_bytes(const Variant& variant) {
     return bytes;
 }
 
-TaskDevices::TaskDevices(const std::vector<Station*>& stations, const std::vector<PortableTask>& tasks)
-    : stations_(stations), tasks_(tasks), results_(tasks.size(), std::vector<std::vector<Blob>>(stations.size())) {
+TaskDevices::TaskDevices(const std::vector<Executor*>& executors, const std::vector<PortableTask>& tasks)
+    : executors_(executors), tasks_(tasks), results_(tasks.size(), std::vector<std::vector<Blob>>(executors.size())) {
     std::vector<std::vector<std::string>> handed_over(tasks.size());
     for (const PortableTask& task : tasks) {
         for (const Handover& handover : task.handovers) {
@@ -25,7 +25,7 @@ TaskDevices::TaskDevices(const std::vector<Station*>& stations, const std::vecto
         }
     }
     for (std::size_t task = 0; task < tasks.size(); ++task) {
-        for (std::size_t device = 0; device < stations.size(); ++device) {
+        for (std::size_t device = 0; device < executors.size(); ++device) {
             for (const Buffer& buffer : tasks[task].variants[device].value_or(Variant{}).buffers) {
                 const bool wanted = (is_written(buffer) && buffer.verify != Verify::never) ||
                                     std::ranges::count(handed_over[task], buffer.name) > 0;
@@ -46,14 +46,14 @@ std::optional<std::string> TaskDevices::hold_all(std::size_t device) {
         std::ranges::transform(request.variant.buffers, std::back_inserter(request.hosts), &Buffer::initial);
         std::ranges::copy(results_[number][device], std::back_inserter(request.hosts));
         for (const Handover& handover : task.handovers) {
-            for (std::size_t giver = 0; giver < stations_.size(); ++giver) {
+            for (std::size_t giver = 0; giver < executors_.size(); ++giver) {
                 const std::optional<Variant>& variant = tasks_[handover.from_task].variants[giver];
                 request.hosts.push_back(
                     variant ? results_[handover.from_task][giver][index_of_buffer(*variant, handover.from_buffer)]
                             : Blob());
             }
         }
-        const auto answer = reply_or_reason(*stations_[device], request);
+        const auto answer = reply_or_reason(*executors_[device], request);
         if (const auto* reason = std::get_if<std::string>(&answer)) {
             return fmt::format("it cannot hold task '{}': {}", task.name, *reason);
         }
@@ -75,14 +75,14 @@ std::variant<SizedTime, std::string> TaskDevices::run(std::size_t task, std::siz
         const bool handed = ran_on != nullptr && handover != handovers.end();
         if (buffer.initial) {
             request.uploads.push_back(
-                {index, handed ? 2 * buffers + position * stations_.size() + (*ran_on)[handover->from_task] : index, 0,
+                {index, handed ? 2 * buffers + position * executors_.size() + (*ran_on)[handover->from_task] : index, 0,
                  buffer.bytes()});
         }
         if (results_[task][device][index]) {
             request.downloads.push_back({index, buffers + index, 0, buffer.bytes()});
         }
     }
-    const auto answer = reply_or_reason(*stations_[device], request);
+    const auto answer = reply_or_reason(*executors_[device], request);
     if (const auto* reason = std::get_if<std::string>(&answer)) {
         return *reason;
     }
@@ -96,7 +96,7 @@ void TaskDevices::poison(std::size_t task, std::size_t device) {
         std::ranges::fill(result.bytes(), std::byte{reference_poison});
     }
     // A device that fails here fails its first task too, which is where that is dealt with.
-    reply_or_reason(*stations_[device], TurnRequest{.job = task, .only_poison = true});
+    reply_or_reason(*executors_[device], TurnRequest{.job = task, .only_poison = true});
 }
 
 std::optional<std::string> TaskDevices::find_mismatch(std::size_t task, std::size_t device) const {
@@ -108,7 +108,7 @@ std::optional<std::string> TaskDevices::find_mismatch(std::size_t task, std::siz
             results.emplace_back(variant.buffers[index], result);
         }
     }
-    return find_unsliced_mismatch(results, [&] { return measure_unsliced_rounding(*stations_[device], variant); });
+    return find_unsliced_mismatch(results, [&] { return measure_unsliced_rounding(*executors_[device], variant); });
 }
 
 } // namespace gputune

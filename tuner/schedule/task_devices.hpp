@@ -2,7 +2,7 @@
 
 // A workload held on several devices, any of which can run any task whole, from and to the host's memory.
 
-#include "profiler/client/station.hpp"
+#include "profiler/client/executor.hpp"
 #include "tuner/schedule/task.hpp"
 #include "tuner/schedule/time_model.hpp"
 
@@ -15,8 +15,8 @@ struct PortableTask : WorkloadTask {
 
 class TaskDevices {
 public:
-    /// The stations and tasks must outlive it.
-    TaskDevices(const std::vector<Station*>& stations, const std::vector<PortableTask>& tasks);
+    /// The executors and tasks must outlive it.
+    TaskDevices(const std::vector<Executor*>& executors, const std::vector<PortableTask>& tasks);
 
     /// Puts every task on the device, as it must be again after a failure. Returns why it could not, if so.
     std::optional<std::string> hold_all(std::size_t device);
@@ -30,7 +30,7 @@ public:
     [[nodiscard]] std::optional<std::string> find_mismatch(std::size_t task, std::size_t device) const;
 
 private:
-    const std::vector<Station*>& stations_;
+    const std::vector<Executor*>& executors_;
     const std::vector<PortableTask>& tasks_;
     std::vector<std::vector<std::vector<Blob>>> results_; ///< By task, device and buffer.
 };

@@ -7,9 +7,9 @@
 
 namespace gputune {
 
-void expect_unsliced_outputs(Station& station, Variant& variant) {
+void expect_unsliced_outputs(Executor& executor, Variant& variant) {
     const std::vector<Blob> outputs =
-        ask(station,
+        ask(executor,
             MeasureRequest{.variant = variant, .sampling = {.max_samples = 0}, .verify = false, .return_outputs = true})
             .outputs;
     for (std::size_t index = 0; index < variant.buffers.size(); ++index) {
@@ -30,9 +30,9 @@ void expect_same_outputs(Variant& variant, const Variant& run) {
     }
 }
 
-std::optional<Roundings> measure_unsliced_rounding(Station& station, Variant variant) {
+std::optional<Roundings> measure_unsliced_rounding(Executor& executor, Variant variant) {
     for_each_output(variant, [](Buffer& output) { output.expected = {}; });
-    return measure_rounding(station, {std::move(variant)});
+    return measure_rounding(executor, {std::move(variant)});
 }
 
 std::optional<std::string> find_unsliced_mismatch(const std::vector<std::pair<Buffer, Blob>>& results,
@@ -57,9 +57,9 @@ std::optional<std::string> find_unsliced_mismatch(const std::vector<std::pair<Bu
     return std::nullopt;
 }
 
-std::variant<Reply, std::string> reply_or_reason(Station& station, const Request& request) {
+std::variant<Reply, std::string> reply_or_reason(Executor& executor, const Request& request) {
     try {
-        Reply reply = station.run(request, {});
+        Reply reply = executor.run(request, {});
         if (const auto* fault = std::get_if<Fault>(&reply)) {
             return fault->reason;
         }

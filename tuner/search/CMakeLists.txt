@@ -1,2 +1,2 @@
-gputune_library(gputune_search gputune_bandit gputune_measure gputune_space)
+gputune_library(gputune_search gputune_bandit gputune_device gputune_space)
 target_link_libraries(gputune_search PRIVATE Boost::headers Eigen3::Eigen)

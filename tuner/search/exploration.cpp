@@ -28,13 +28,13 @@ constexpr std::size_t last_histories = 48;
 
 Exploration::Exploration(Session& session, const Space& space, SearchProblem problem, const SearchOptions& options,
                          const SearchSettings& settings)
-    : session_(session), ledger_(session.ledger()), space_(space), problem_(std::move(problem)), options_(options),
-      settings_(settings), stop_rule_(space.count(), session.capacity(), settings.patience) {}
+    : session_(session), observations_(session.observations()), space_(space), problem_(std::move(problem)),
+      options_(options), settings_(settings), stop_rule_(space.count(), session.capacity(), settings.patience) {}
 
 StopReason Exploration::run() {
     reuse_earlier();
     for (const std::optional<std::size_t> entry : {session_.baseline(), session_.incumbent()}) {
-        if (entry && !ledger_.entries()[*entry].ended && ledger_.entries()[*entry].pending == 0) {
+        if (entry && !observations_.entries()[*entry].ended && observations_.entries()[*entry].pending == 0) {
             submit_first_visit(*entry);
         }
     }
@@ -54,7 +54,7 @@ StopReason Exploration::run() {
         const Outcome outcome = session_.collect();
         first_visits_pending_ -= outcome.first_visit ? 1 : 0;
         take(outcome);
-        session_.announce(outcome, Phase::explore, ledger_.leader(), fraction());
+        session_.announce(outcome, Phase::explore, observations_.leader(), fraction());
     }
 }
 
@@ -66,7 +66,7 @@ void Exploration::reuse_earlier() {
         const Outcome outcome = session_.reuse(trial);
         take(outcome);
         if (outcome.first_visit || outcome.trial.status != Status::ok) {
-            session_.announce(outcome, Phase::reuse, ledger_.leader(), fraction());
+            session_.announce(outcome, Phase::reuse, observations_.leader(), fraction());
         }
     }
 }
@@ -78,35 +78,35 @@ void Exploration::take(const Outcome& outcome) {
         return;
     }
     stop_rule_.add(trial);
-    const double compile_ms = ledger_.entries()[outcome.entry].compile_ms;
+    const double compile_ms = observations_.entries()[outcome.entry].compile_ms;
     compiles_ += compile_ms > 0 ? 1 : 0;
     compile_ms_ += compile_ms;
     first_visits_ms_ += trial.compile_ms / session_.capacity() + trial.launches * trial.time_ms;
 }
 
 std::optional<StopReason> Exploration::submit_next() {
-    if (problem_.devices > 1 && calibrations_ < calibration_rounds * problem_.devices && ledger_.leader()) {
-        if (!calibration_arm_ || ledger_.arms()[*calibration_arm_].failed) {
-            calibration_arm_ = ledger_.leader();
+    if (problem_.devices > 1 && calibrations_ < calibration_rounds * problem_.devices && observations_.leader()) {
+        if (!calibration_arm_ || observations_.arms()[*calibration_arm_].failed) {
+            calibration_arm_ = observations_.leader();
         }
         submit_revisit(*calibration_arm_, calibrations_++ % problem_.devices);
         return std::nullopt;
     }
-    if (options_.trials && ledger_.entries().size() >= *options_.trials) {
-        return ledger_.entries().size() >= space_.count() ? StopReason::exhausted : StopReason::trials;
+    if (options_.trials && observations_.entries().size() >= *options_.trials) {
+        return observations_.entries().size() >= space_.count() ? StopReason::exhausted : StopReason::trials;
     }
     if (stops_by_itself() && stop_rule_.trials_left() <= first_visits_pending_) {
-        return ledger_.entries().size() >= space_.count() ? StopReason::exhausted : StopReason::converged;
+        return observations_.entries().size() >= space_.count() ? StopReason::exhausted : StopReason::converged;
     }
     if (const std::optional<std::size_t> arm = doubtful_arm()) {
         submit_revisit(*arm, std::nullopt);
         return std::nullopt;
     }
     if (const std::optional<Row> row = propose()) {
-        submit_first_visit(ledger_.entry_of(space_.config(*row)));
+        submit_first_visit(observations_.entry_of(space_.config(*row)));
         return std::nullopt;
     }
-    if (options_.strategy == Strategy::ucb1 && ledger_.leader() && revisits_ < ledger_.arms().size()) {
+    if (options_.strategy == Strategy::ucb1 && observations_.leader() && revisits_ < observations_.arms().size()) {
         submit_revisit(textbook_choice(), std::nullopt);
         return std::nullopt;
     }
@@ -118,9 +118,9 @@ std::optional<Row> Exploration::propose() {
         return std::nullopt;
     }
     const Stopwatch stopwatch;
-    if (problem_.more_histories && options_.strategy == Strategy::ucb && ledger_.ended().size() >= next_histories_ &&
-        next_histories_ <= last_histories) {
-        next_histories_ = 2 * ledger_.ended().size();
+    if (problem_.more_histories && options_.strategy == Strategy::ucb &&
+        observations_.ended().size() >= next_histories_ && next_histories_ <= last_histories) {
+        next_histories_ = 2 * observations_.ended().size();
         proposer_.reset();
         problem_.histories = problem_.more_histories();
     }
@@ -130,7 +130,7 @@ std::optional<Row> Exploration::propose() {
                     : options_.strategy == Strategy::exhaustive ? exhaustive_proposer(space_, options_.seed)
                                                                 : random_proposer(space_, options_.seed);
     }
-    std::optional<Row> row = proposer_->propose(ledger_);
+    std::optional<Row> row = proposer_->propose(observations_);
     choosing_ms_ += stopwatch.elapsed_ms();
     exhausted_ = !row;
     return row;
@@ -148,8 +148,8 @@ void Exploration::submit_first_visit(std::size_t entry) {
                                                                                : 1,
                       .max_samples = most_probe_samples,
                       .budget_ms = launch_budget_ms()};
-    if (const std::optional<std::size_t> leader = ledger_.leader(); leader && scored_by_time_) {
-        sampling.cutoff_ms = 1.2 * ledger_.time_ms(*leader);
+    if (const std::optional<std::size_t> leader = observations_.leader(); leader && scored_by_time_) {
+        sampling.cutoff_ms = 1.2 * observations_.time_ms(*leader);
     }
     session_.submit(entry, {.sampling = sampling});
     ++first_visits_pending_;
@@ -158,29 +158,30 @@ void Exploration::submit_first_visit(std::size_t entry) {
 void Exploration::submit_revisit(std::size_t arm, std::optional<std::size_t> device) {
     const Sampling sampling{
         .min_samples = revisit_samples, .max_samples = 2 * most_probe_samples, .budget_ms = launch_budget_ms()};
-    session_.submit(ledger_.arms()[arm].entry, {.sampling = sampling, .fresh = true, .device = device});
+    session_.submit(observations_.arms()[arm].entry, {.sampling = sampling, .fresh = true, .device = device});
     ++revisits_;
-    revisits_ms_ += (revisit_samples + 1) * ledger_.time_ms(arm);
+    revisits_ms_ += (revisit_samples + 1) * observations_.time_ms(arm);
 }
 
 std::optional<std::size_t> Exploration::doubtful_arm() const {
-    const std::vector<std::size_t>& contenders = ledger_.contenders();
+    const std::vector<std::size_t>& contenders = observations_.contenders();
     if (contenders.size() < 2 || options_.strategy == Strategy::ucb1 ||
-        revisits_ + 1 > most_revisits * ledger_.ended().size() ||
-        revisits_ms_ + revisit_samples * ledger_.time_ms(contenders[0]) > settings_.confirm_share * first_visits_ms_) {
+        revisits_ + 1 > most_revisits * observations_.ended().size() ||
+        revisits_ms_ + revisit_samples * observations_.time_ms(contenders[0]) >
+            settings_.confirm_share * first_visits_ms_) {
         return std::nullopt;
     }
-    const Estimate leader = ledger_.estimate(contenders[0]);
+    const Estimate leader = observations_.estimate(contenders[0]);
     std::optional<std::size_t> chosen;
     double lowest = leader.value;
     for (const std::size_t rival : std::span(contenders).subspan(1)) {
-        const Estimate estimate = ledger_.estimate(rival);
+        const Estimate estimate = observations_.estimate(rival);
         const double bound = estimate.value - doubt * std::hypot(estimate.error, leader.error);
         // Of the two, the one that is less well known is measured.
         const std::size_t index = estimate.error > leader.error ? rival : contenders[0];
-        const Arm& arm = ledger_.arms()[index];
+        const Arm& arm = observations_.arms()[index];
         if (bound < lowest && std::max(estimate.error, leader.error) > least_error &&
-            arm.readings.size() < most_readings && ledger_.entries()[arm.entry].pending == 0) {
+            arm.readings.size() < most_readings && observations_.entries()[arm.entry].pending == 0) {
             lowest = bound;
             chosen = index;
         }
@@ -189,16 +190,16 @@ std::optional<std::size_t> Exploration::doubtful_arm() const {
 }
 
 std::size_t Exploration::textbook_choice() const {
-    std::size_t chosen = *ledger_.leader();
-    const double best = ledger_.estimate(chosen).value;
-    const double pulls = ledger_.ended().size() + revisits_;
+    std::size_t chosen = *observations_.leader();
+    const double best = observations_.estimate(chosen).value;
+    const double pulls = observations_.ended().size() + revisits_;
     double highest = 0;
-    for (std::size_t index = 0; index < ledger_.arms().size(); ++index) {
-        const Arm& arm = ledger_.arms()[index];
+    for (std::size_t index = 0; index < observations_.arms().size(); ++index) {
+        const Arm& arm = observations_.arms()[index];
         if (!arm.failed) {
-            const double count = arm.readings.size() + ledger_.entries()[arm.entry].pending;
+            const double count = arm.readings.size() + observations_.entries()[arm.entry].pending;
             const double bound =
-                std::exp(best - ledger_.estimate(index).value) + std::sqrt(2 * std::log(pulls) / count);
+                std::exp(best - observations_.estimate(index).value) + std::sqrt(2 * std::log(pulls) / count);
             chosen = bound > highest ? index : chosen;
             highest = std::max(highest, bound);
         }
@@ -211,19 +212,20 @@ bool Exploration::stops_by_itself() const {
 }
 
 bool Exploration::out_of_time() const {
-    if (!options_.budget_ms || ledger_.ended().empty()) {
+    if (!options_.budget_ms || observations_.ended().empty()) {
         return false;
     }
     // However short the budget, the default's visit is waited for: there is no speed-up without it.
-    if (session_.baseline() && !ledger_.entries()[*session_.baseline()].ended) {
+    if (session_.baseline() && !observations_.entries()[*session_.baseline()].ended) {
         return false;
     }
-    const double reserve_ms = ledger_.leader() ? std::min(expected_race_ms(session_), 0.2 * *options_.budget_ms) : 0;
+    const double reserve_ms =
+        observations_.leader() ? std::min(expected_race_ms(session_), 0.2 * *options_.budget_ms) : 0;
     return session_.remaining_ms() <= reserve_ms;
 }
 
 double Exploration::fraction() const {
-    const auto tried = static_cast<double>(ledger_.ended().size());
+    const auto tried = static_cast<double>(observations_.ended().size());
     const double done = std::max({tried / space_.count(), options_.trials ? tried / *options_.trials : 0,
                                   options_.budget_ms ? session_.elapsed_ms() / *options_.budget_ms : 0,
                                   stops_by_itself() ? stop_rule_.fraction() : 0});

@@ -31,7 +31,7 @@ private:
     [[nodiscard]] double fraction() const;
 
     Session& session_;
-    Ledger& ledger_;
+    Observations& observations_;
     const Space& space_;
     SearchProblem problem_;
     const SearchOptions& options_;

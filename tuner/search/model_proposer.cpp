@@ -33,18 +33,18 @@ public:
         : space_(space), settings_(settings), surrogate_(space, problem, settings, compilers), random_(seed),
           shuffle_(space, random_()), fallback_(random_proposer(space, random_())) {}
 
-    std::optional<Row> propose(const Ledger& ledger) override {
-        if (std::optional<Row> row = due_favourite(ledger)) {
+    std::optional<Row> propose(const Observations& observations) override {
+        if (std::optional<Row> row = due_favourite(observations)) {
             return row;
         }
-        begin_step(ledger);
-        if (ledger.entries().empty() && surrogate_.warm_start().size() == 0) {
+        begin_step(observations);
+        if (observations.entries().empty() && surrogate_.warm_start().size() == 0) {
             // With no data the bound is highest in a corner. The best of a few random rows is a sounder start.
             offer(draw(starting_rows));
             score_offers();
             return surrogate_.row_of(pool_.front().id);
         }
-        if (const std::optional<Id> id = step_beside_leader(ledger)) {
+        if (const std::optional<Id> id = step_beside_leader(observations)) {
             return surrogate_.row_of(*id);
         }
         offer(kept_);
@@ -55,7 +55,7 @@ public:
         score_offers();
         climb();
         if (pool_.empty()) {
-            return fallback_->propose(ledger);
+            return fallback_->propose(observations);
         }
         kept_.clear();
         for (const Candidate& candidate : pool_) {
@@ -76,11 +76,11 @@ private:
     static constexpr std::size_t taken = ~std::size_t{0};
 
     /// A history's winner is always tried, but only once its model has had the first say, which does better.
-    [[nodiscard]] std::optional<Row> due_favourite(const Ledger& ledger) const {
+    [[nodiscard]] std::optional<Row> due_favourite(const Observations& observations) const {
         const WarmStart& warm_start = surrogate_.warm_start();
         std::size_t due = warm_start.size() == 0 ? 0 : favourite_spacing;
         for (const Row& row : warm_start.favourites()) {
-            if (ledger.entries().size() >= due && !ledger.holds(row)) {
+            if (observations.entries().size() >= due && !observations.holds(row)) {
                 return row;
             }
             due += favourite_spacing;
@@ -90,18 +90,18 @@ private:
 
     /// With many parameters there is always an unknown corner, and the bound alone might never try the small change
     /// that the model has smoothed over. Adjacent values come first, and then the other changes of one parameter.
-    std::optional<Id> step_beside_leader(const Ledger& ledger) {
-        const std::optional<std::size_t> leader = ledger.leader();
+    std::optional<Id> step_beside_leader(const Observations& observations) {
+        const std::optional<std::size_t> leader = observations.leader();
         if (!leader) {
             return std::nullopt;
         }
         // The anchor stays put while equals take turns at leading, so that its neighbours get used up.
-        if (!anchor_ || ledger.arms()[*anchor_].failed ||
-            ledger.estimate(*leader).value < ledger.estimate(*anchor_).value - least_gain) {
+        if (!anchor_ || observations.arms()[*anchor_].failed ||
+            observations.estimate(*leader).value < observations.estimate(*anchor_).value - least_gain) {
             anchor_ = leader;
             anchored_at_ = step_;
         }
-        const std::optional<Row>& centre = ledger.entries()[ledger.arms()[*anchor_].entry].row;
+        const std::optional<Row>& centre = observations.entries()[observations.arms()[*anchor_].entry].row;
         if (!centre || step_ - anchored_at_ < settings_.stall || step_ % 2 == 0) {
             return std::nullopt;
         }
@@ -117,7 +117,7 @@ private:
         return pool_.empty() ? std::nullopt : std::optional(pool_.front().id);
     }
 
-    void begin_step(const Ledger& ledger) {
+    void begin_step(const Observations& observations) {
         if (surrogate_.trim()) {
             kept_.clear();
             reservoir_.clear();
@@ -125,9 +125,9 @@ private:
             offered_in_.clear();
             marked_ = 0;
         }
-        surrogate_.update(ledger);
-        for (; marked_ < ledger.entries().size(); ++marked_) {
-            if (const std::optional<Row>& row = ledger.entries()[marked_].row) {
+        surrogate_.update(observations);
+        for (; marked_ < observations.entries().size(); ++marked_) {
+            if (const std::optional<Row>& row = observations.entries()[marked_].row) {
                 offered_in(surrogate_.id_of(*row)) = taken;
             }
         }
@@ -211,7 +211,7 @@ private:
     std::vector<Id> kept_;
     std::unordered_map<Id, std::vector<Id>> neighbours_;
     std::vector<std::size_t> offered_in_; ///< For each row, the last step that had it in the pool, or `taken`.
-    std::size_t marked_ = 0;              ///< How many of the ledger's entries are marked as taken.
+    std::size_t marked_ = 0;              ///< How many of the observations's entries are marked as taken.
     std::size_t step_ = 0;
     std::optional<std::size_t> anchor_; ///< The arm of the last clear gain.
     std::size_t anchored_at_ = 0;

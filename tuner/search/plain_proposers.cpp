@@ -7,11 +7,11 @@ class RandomProposer : public Proposer {
 public:
     RandomProposer(const Space& space, std::uint64_t seed) : listed_(space.listed()), shuffle_(space, seed) {}
 
-    std::optional<Row> propose(const Ledger& ledger) override {
+    std::optional<Row> propose(const Observations& observations) override {
         // A sampled space never runs dry, so it counts as used up once it gives only repeats.
-        for (std::size_t repeats = 0; listed_ || repeats < 2048 + ledger.entries().size(); ++repeats) {
+        for (std::size_t repeats = 0; listed_ || repeats < 2048 + observations.entries().size(); ++repeats) {
             std::optional<Row> row = shuffle_.next();
-            if (!row || !ledger.holds(*row)) {
+            if (!row || !observations.holds(*row)) {
                 return row;
             }
         }
@@ -27,10 +27,10 @@ class OrderedProposer : public Proposer {
 public:
     explicit OrderedProposer(const Space& space) : space_(space) {}
 
-    std::optional<Row> propose(const Ledger& ledger) override {
+    std::optional<Row> propose(const Observations& observations) override {
         while (next_ < space_.size()) {
             const RowView view = space_.row(next_++);
-            if (Row row(view.begin(), view.end()); !ledger.holds(row)) {
+            if (Row row(view.begin(), view.end()); !observations.holds(row)) {
                 return row;
             }
         }

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "tuner/search/ledger.hpp"
+#include "tuner/search/observations.hpp"
 #include "tuner/search/settings.hpp"
 
 namespace gputune::searching {
 
-/// Chooses what to try next. The ledger tells it what has ended and what is pending.
+/// Chooses what to try next. The observations tells it what has ended and what is pending.
 class Proposer {
 public:
     virtual ~Proposer() = default;
-    /// A valid row that the ledger does not hold. Nothing when none is left.
-    virtual std::optional<Row> propose(const Ledger& ledger) = 0;
+    /// A valid row that the observations does not hold. Nothing when none is left.
+    virtual std::optional<Row> propose(const Observations& observations) = 0;
 };
 
 std::unique_ptr<Proposer> random_proposer(const Space& space, std::uint64_t seed);

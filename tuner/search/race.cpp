@@ -23,32 +23,35 @@ constexpr Sampling race_sampling{.min_samples = 3, .max_samples = 16, .budget_ms
 /// What a visit is taken to cost beyond its launches.
 constexpr double visit_overhead_ms = 2;
 
-double visit_ms(const Ledger& ledger, std::size_t arm) {
-    const double time_ms = ledger.time_ms(arm);
+double visit_ms(const Observations& observations, std::size_t arm) {
+    const double time_ms = observations.time_ms(arm);
     return visit_overhead_ms + std::clamp(race_sampling.budget_ms, (race_sampling.min_samples + 1) * time_ms,
                                           (race_sampling.max_samples + 1) * time_ms);
 }
 
 std::optional<std::size_t> arm_of(const Session& session, std::optional<std::size_t> entry) {
-    return entry ? session.ledger().working_arm(*entry) : std::nullopt;
+    return entry ? session.observations().working_arm(*entry) : std::nullopt;
 }
 
 /// The leader, the default, the earlier winner, and the arms that may be as good as the leader.
 std::vector<std::size_t> finalists_of(const Session& session) {
-    const Ledger& ledger = session.ledger();
+    const Observations& observations = session.observations();
     std::vector<std::size_t> arms;
     const auto add = [&](std::optional<std::size_t> arm) {
         if (arm && std::ranges::find(arms, *arm) == arms.end()) {
             arms.push_back(*arm);
         }
     };
-    add(ledger.leader());
+    add(observations.leader());
     add(arm_of(session, session.baseline()));
     add(arm_of(session, session.incumbent()));
-    const Estimate leader = ledger.estimate(arms.front());
+    for (std::size_t entry = 0; session.races_all() && entry < observations.entries().size(); ++entry) {
+        add(arm_of(session, entry));
+    }
+    const Estimate leader = observations.estimate(arms.front());
     for (const std::size_t arm :
-         std::span(ledger.contenders()).first(std::min(most_finalists, ledger.contenders().size()))) {
-        const Estimate estimate = ledger.estimate(arm);
+         std::span(observations.contenders()).first(std::min(most_finalists, observations.contenders().size()))) {
+        const Estimate estimate = observations.estimate(arm);
         if (estimate.value - leader.value < 0.03 + 3 * std::hypot(estimate.error, leader.error)) {
             add(arm);
         }
@@ -57,14 +60,14 @@ std::vector<std::size_t> finalists_of(const Session& session) {
 }
 
 /// One race among one set of finalists. A lane is a finalist's place in that set.
-class Heat {
+class Race {
 public:
-    explicit Heat(Session& session)
-        : session_(session), ledger_(session.ledger()), arms_(finalists_of(session)),
+    explicit Race(Session& session)
+        : session_(session), observations_(session.observations()), arms_(finalists_of(session)),
           readings_(arms_.size() + most_latecomers),
           bandit_(readings_.size(), {.noise_floor = 0.001, .forgiving = false}) {}
 
-    /// False if the winner failed, and a new heat is needed.
+    /// False if the winner failed, and the race must be run again.
     bool run() {
         std::vector<std::size_t> lanes(arms_.size());
         std::iota(lanes.begin(), lanes.end(), 0);
@@ -97,41 +100,46 @@ public:
     }
 
     [[nodiscard]] SearchResult result() const {
-        SearchResult result{.best = standing(*winner_), .kept_earlier_winner = kept_};
+        SearchResult result{.best = Winner{candidate(*winner_)}, .kept_earlier_winner = kept_};
+        if (const std::optional<std::size_t> baseline = session_.baseline()) {
+            result.best->default_config = observations_.entries()[*baseline].config;
+        }
         if (const std::optional<std::size_t> lane = lane_of(session_.baseline()); lane && timed(*lane)) {
-            result.baseline = standing(*lane);
-            result.baseline->config = ledger_.entries()[*session_.baseline()].config;
-            result.speedup = lane == winner_ ? Interval{1, 1, 1} : ratio(*lane, *winner_);
+            result.baseline = candidate(*lane);
+            result.baseline->config = *result.best->default_config;
+            result.best->default_ms = result.baseline->time_ms.value;
         }
         for (std::size_t lane = 0; lane < arms_.size(); ++lane) {
             if (lane != winner_ && timed(lane)) {
-                result.ranking.push_back(standing(lane));
+                result.ranking.push_back(candidate(lane));
                 if (tied(lane, *winner_)) {
-                    result.ties.push_back(result.ranking.back());
+                    result.best->ties.push_back(result.ranking.back());
                 }
             }
         }
+        const std::size_t raced = result.ranking.size() + 1;
         const double drift = drift_since_exploring();
-        for (const std::size_t arm : ledger_.contenders()) {
+        for (const std::size_t arm : observations_.contenders()) {
             const std::size_t lane = std::ranges::find(arms_, arm) - arms_.begin();
-            const Estimate estimate = ledger_.estimate(arm);
+            const Estimate estimate = observations_.estimate(arm);
             // An arm that was not raced is listed only as a runner-up: nothing shows that it beats the winner.
             if ((lane == arms_.size() || !timed(lane)) && estimate.value + drift > bandit_.arms()[*winner_].mean) {
-                const Interval time_ms = around(ledger_.time_ms(arm) * std::exp(drift), 2 * estimate.error);
-                result.ranking.push_back(standing(arm, ledger_.arms()[arm].readings, estimate.value + drift, time_ms));
+                const Interval time_ms = around(observations_.time_ms(arm) * std::exp(drift), 2 * estimate.error);
+                result.ranking.push_back(
+                    candidate(arm, observations_.arms()[arm].readings, estimate.value + drift, time_ms));
             }
         }
-        std::ranges::stable_sort(result.ties, {}, &Standing::score);
-        std::ranges::stable_sort(result.ranking, {}, &Standing::score);
+        std::ranges::stable_sort(result.best->ties, {}, &Candidate::score);
+        std::ranges::stable_sort(result.ranking, {}, &Candidate::score);
         result.ranking.insert(result.ranking.begin(), *result.best);
-        result.ranking.resize(std::min(result.ranking.size(), longest_ranking));
+        result.ranking.resize(std::min(result.ranking.size(), session_.races_all() ? raced : longest_ranking));
         return result;
     }
 
 private:
     void run_rounds(std::vector<std::size_t> lanes) {
         while (explored_.size() < arms_.size()) {
-            explored_.push_back(ledger_.estimate(arms_[explored_.size()]).value);
+            explored_.push_back(observations_.estimate(arms_[explored_.size()]).value);
         }
         for (int round = 0; round < opening_rounds; ++round) {
             for (const std::size_t lane : lanes) {
@@ -151,9 +159,9 @@ private:
         if (!best || arms_.size() == readings_.size() || session_.remaining_ms() <= 0) {
             return std::nullopt;
         }
-        for (const std::size_t arm : ledger_.contenders()) {
+        for (const std::size_t arm : observations_.contenders()) {
             if (std::ranges::count(arms_, arm) == 0 &&
-                ledger_.estimate(arm).value < bandit_.arms()[*best].mean - tolerance) {
+                observations_.estimate(arm).value < bandit_.arms()[*best].mean - tolerance) {
                 return arm;
             }
         }
@@ -162,14 +170,14 @@ private:
 
     void visit(std::size_t lane, bool verify) {
         const std::size_t arm = arms_[lane];
-        if (ledger_.arms()[arm].failed) {
+        if (observations_.arms()[arm].failed) {
             return;
         }
-        session_.submit(ledger_.arms()[arm].entry,
+        session_.submit(observations_.arms()[arm].entry,
                         {.sampling = race_sampling, .verify_again = verify, .fresh = true, .device = 0});
         const Outcome outcome = session_.collect();
         if (outcome.trial.status == Status::ok) {
-            readings_[lane].push_back(ledger_.arms()[arm].readings.back());
+            readings_[lane].push_back(observations_.arms()[arm].readings.back());
             bandit_.report(lane, outcome.trial.score);
         } else {
             bandit_.retire(lane);
@@ -177,7 +185,7 @@ private:
         }
         const std::optional<std::size_t> leading = winner_ ? winner_ : favourite();
         const double done = winner_ ? 1 : 1 - 1 / (1 + ++visits_ / (2.0 * arms_.size()));
-        session_.announce(outcome, Phase::race, leading ? arms_[*leading] : ledger_.leader(),
+        session_.announce(outcome, Phase::race, leading ? arms_[*leading] : observations_.leader(),
                           1 - race_fraction * (1 - done));
     }
 
@@ -216,25 +224,30 @@ private:
         return slowdown.low <= 1 || slowdown.value <= 1 + tolerance;
     }
 
-    [[nodiscard]] Standing standing(std::size_t lane) const {
+    [[nodiscard]] Candidate candidate(std::size_t lane) const {
         const ArmRecord& record = bandit_.arms()[lane];
         const Reading& latest = readings_[lane].back();
         const double time_ms = latest.time_ms * std::exp(record.mean - latest.value);
-        return standing(arms_[lane], readings_[lane], record.mean, around(time_ms, margin_of(record, bandit_.noise())));
+        Candidate raced =
+            candidate(arms_[lane], readings_[lane], record.mean, around(time_ms, margin_of(record, bandit_.noise())));
+        if (const std::optional<std::size_t> baseline = lane_of(session_.baseline()); baseline && timed(*baseline)) {
+            raced.speedup = lane == baseline ? Interval{1, 1, 1} : ratio(*baseline, lane);
+        }
+        return raced;
     }
 
-    [[nodiscard]] Standing standing(std::size_t index, const std::vector<Reading>& readings, double value,
-                                    Interval time_ms) const {
-        const Arm& arm = ledger_.arms()[index];
-        Standing standing{ledger_.entries()[arm.entry].config, time_ms, std::exp(value), 0, arm.steps};
+    [[nodiscard]] Candidate candidate(std::size_t index, const std::vector<Reading>& readings, double value,
+                                      Interval time_ms) const {
+        const Arm& arm = observations_.arms()[index];
+        Candidate candidate{observations_.entries()[arm.entry].config, time_ms, std::exp(value), 0, arm.steps};
         for (const Reading& reading : readings) {
-            standing.samples += reading.samples;
+            candidate.samples += reading.samples;
         }
-        return standing;
+        return candidate;
     }
 
     Session& session_;
-    const Ledger& ledger_;
+    const Observations& observations_;
     std::vector<std::size_t> arms_;
     std::vector<std::vector<Reading>> readings_;
     std::vector<double> explored_; ///< Each lane's estimate before it was raced.
@@ -249,15 +262,15 @@ private:
 double expected_race_ms(const Session& session) {
     double round_ms = 0;
     for (const std::size_t arm : finalists_of(session)) {
-        round_ms += visit_ms(session.ledger(), arm);
+        round_ms += visit_ms(session.observations(), arm);
     }
     return (opening_rounds + 2) * round_ms;
 }
 
 SearchResult race(Session& session) {
-    while (session.ledger().leader()) {
-        if (Heat heat(session); heat.run()) {
-            return heat.result();
+    while (session.observations().leader()) {
+        if (Race attempt(session); attempt.run()) {
+            return attempt.result();
         }
     }
     return {};

@@ -10,10 +10,10 @@ namespace gputune::searching {
 /// How much of a progress bar the race gets.
 constexpr double race_fraction = 0.05;
 
-/// What to keep back from a budget. The ledger must have a leader.
+/// What to keep back from a budget. The observations must have a leader.
 double expected_race_ms(const Session& session);
 
-/// Sets `best`, `baseline`, `speedup`, `ties`, `ranking` and `kept_earlier_winner`.
+/// Sets `best`, `baseline`, `ranking` and `kept_earlier_winner`.
 SearchResult race(Session& session);
 
 } // namespace gputune::searching

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "tuner/search/encoder.hpp"
-#include "tuner/search/ledger.hpp"
 #include "tuner/search/linear_model.hpp"
+#include "tuner/search/observations.hpp"
 
 namespace gputune::searching {
 

@@ -18,8 +18,8 @@ SearchResult search(const Space& space, Evaluator& evaluator, const SearchProble
     SearchResult result = searching::race(session);
     result.stop =
         result.best || stop == StopReason::budget || stop == StopReason::trials ? stop : StopReason::nothing_works;
-    result.device_bias = session.ledger().device_bias();
-    result.tried = session.ledger().ended().size();
+    result.device_bias = session.observations().device_bias();
+    result.tried = session.observations().ended().size();
     result.elapsed_ms = session.elapsed_ms();
     result.choosing_ms = exploration.choosing_ms();
     return result;

@@ -4,6 +4,7 @@
 
 #include "profiler/device/evaluator.hpp"
 
+#include "profiler/device/winner.hpp"
 #include <functional>
 
 namespace gputune {
@@ -51,20 +52,8 @@ struct SearchProblem {
     int multiprocessors = 0; ///< 0 when unknown.
     /// How many identical devices the evaluator has. Each one's bias is measured, and the race runs on the first.
     std::size_t devices = 1;
-};
-
-struct Interval {
-    double value = 0;
-    double low = 0; ///< With `high`, a 95% confidence interval.
-    double high = 0;
-};
-
-struct Standing {
-    Config config;
-    Interval time_ms;
-    double score = 0;
-    std::size_t samples = 0;      ///< How many launches the figures rest on.
-    std::vector<StepFacts> steps; ///< From its latest visit.
+    /// Whether every configuration that works enters the race, and not only those that may win it.
+    bool race_all = false;
 };
 
 enum class Phase : std::uint8_t { reuse, explore, race };
@@ -88,12 +77,10 @@ constexpr std::array<std::string_view, 5> stop_reason_names = {"converged", "exh
                                                                "nothing_works"};
 
 struct SearchResult {
-    std::optional<Standing> best;     ///< The last leader. Nothing when no configuration works.
-    std::optional<Standing> baseline; ///< The default. Nothing when there is none, or it failed.
-    std::optional<Interval> speedup;  ///< The default's score over the winner's, from interleaved visits.
-    std::vector<Standing> ties;       ///< Those that the race could not tell from the winner.
-    std::vector<Standing> ranking;    ///< The winner and up to nine runners-up.
-    bool kept_earlier_winner = false; ///< Another measured a little faster, but within the noise.
+    std::optional<Winner> best;        ///< The last leader. Nothing when no configuration works.
+    std::optional<Candidate> baseline; ///< The default. Nothing when there is none, or it failed.
+    std::vector<Candidate> ranking;    ///< The winner and up to nine runners-up, or all with `race_all`.
+    bool kept_earlier_winner = false;  ///< Another measured a little faster, but within the noise.
     /// Each device's time over the first's; nothing where that was not measured.
     std::vector<std::optional<double>> device_bias;
     StopReason stop = StopReason::converged;

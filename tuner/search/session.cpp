@@ -10,20 +10,20 @@ namespace gputune::searching {
 Session::Session(const Space& space, Evaluator& evaluator, const SearchProblem& problem, const SearchOptions& options,
                  const TrialListener& listener)
     : evaluator_(evaluator), options_(options), listener_(listener),
-      ledger_(space, std::max<std::size_t>(problem.devices, 1)) {
+      observations_(space, std::max<std::size_t>(problem.devices, 1)), races_all_(problem.race_all) {
     if (problem.default_config) {
-        baseline_ = ledger_.entry_of(*problem.default_config);
+        baseline_ = observations_.entry_of(*problem.default_config);
     }
     if (problem.earlier_winner &&
         (space.holds(*problem.earlier_winner) || problem.earlier_winner == problem.default_config)) {
-        incumbent_ = ledger_.entry_of(*problem.earlier_winner);
+        incumbent_ = observations_.entry_of(*problem.earlier_winner);
     }
 }
 
 void Session::submit(std::size_t entry, Visit visit) {
-    visit.config = ledger_.entries()[entry].config;
+    visit.config = observations_.entries()[entry].config;
     evaluator_.submit(std::move(visit));
-    ledger_.note_submitted(entry);
+    observations_.note_submitted(entry);
     ++pending_;
 }
 
@@ -51,13 +51,13 @@ Outcome Session::enter(Trial trial) {
         trial.time_ms = 0;
         trial.score = 0;
     }
-    const std::size_t entry = ledger_.entry_of(trial.config);
-    const bool first_visit = !ledger_.entries()[entry].ended;
-    ledger_.record(entry, trial);
+    const std::size_t entry = observations_.entry_of(trial.config);
+    const bool first_visit = !observations_.entries()[entry].ended;
+    observations_.record(entry, trial);
     // Among configurations that are the same code, the user keeps the one that they have.
     for (const std::optional<std::size_t>& known : {baseline_, incumbent_}) {
         if (known) {
-            ledger_.prefer(*known);
+            observations_.prefer(*known);
         }
     }
     return {std::move(trial), entry, first_visit};
@@ -66,7 +66,7 @@ Outcome Session::enter(Trial trial) {
 void Session::cancel() {
     if (pending_ > 0) {
         evaluator_.cancel();
-        ledger_.forget_pending();
+        observations_.forget_pending();
         pending_ = 0;
     }
 }
@@ -77,11 +77,11 @@ void Session::announce(const Outcome& outcome, Phase phase, std::optional<std::s
     }
     fraction_ = std::clamp(fraction, fraction_, 1.0);
     Progress progress{
-        .phase = phase, .tried = ledger_.ended().size(), .elapsed_ms = elapsed_ms(), .fraction = fraction_};
+        .phase = phase, .tried = observations_.ended().size(), .elapsed_ms = elapsed_ms(), .fraction = fraction_};
     if (leading_arm) {
-        const Arm& arm = ledger_.arms()[*leading_arm];
-        progress.leader = ledger_.entries()[arm.entry].config;
-        progress.leader_time_ms = ledger_.time_ms(*leading_arm);
+        const Arm& arm = observations_.arms()[*leading_arm];
+        progress.leader = observations_.entries()[arm.entry].config;
+        progress.leader_time_ms = observations_.time_ms(*leading_arm);
     }
     listener_(outcome.trial, progress);
 }

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "tuner/search/ledger.hpp"
+#include "tuner/search/observations.hpp"
 #include "tuner/search/search.hpp"
 
 namespace gputune::searching {
 
-/// A visit that has ended and is in the ledger.
+/// A visit that has ended and is in the observations.
 struct Outcome {
     Trial trial;
     std::size_t entry = 0;
     bool first_visit = false;
 };
 
-/// The search's dealings with the evaluator and the listener, and the ledger that they fill.
+/// The search's dealings with the evaluator and the listener, and the observations that they fill.
 class Session {
 public:
     Session(const Space& space, Evaluator& evaluator, const SearchProblem& problem, const SearchOptions& options,
@@ -26,13 +26,14 @@ public:
     void cancel();
     void announce(const Outcome& outcome, Phase phase, std::optional<std::size_t> leading_arm, double fraction);
 
+    [[nodiscard]] bool races_all() const { return races_all_; }
     [[nodiscard]] std::size_t pending() const { return pending_; }
     [[nodiscard]] std::size_t capacity() const;
     [[nodiscard]] double elapsed_ms() const { return evaluator_.elapsed_ms(); }
     /// Infinite without a budget.
     [[nodiscard]] double remaining_ms() const;
-    [[nodiscard]] Ledger& ledger() { return ledger_; }
-    [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+    [[nodiscard]] Observations& observations() { return observations_; }
+    [[nodiscard]] const Observations& observations() const { return observations_; }
 
     /// The entries of the default and of the earlier winner.
     [[nodiscard]] std::optional<std::size_t> baseline() const { return baseline_; }
@@ -44,11 +45,12 @@ private:
     Evaluator& evaluator_;
     const SearchOptions& options_;
     const TrialListener& listener_;
-    Ledger ledger_;
+    Observations observations_;
     std::optional<std::size_t> baseline_;
     std::optional<std::size_t> incumbent_;
     std::size_t pending_ = 0;
     double fraction_ = 0;
+    bool races_all_;
 };
 
 } // namespace gputune::searching

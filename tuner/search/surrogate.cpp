@@ -108,32 +108,32 @@ std::vector<float> Surrogate::points_of(std::span<const Id> ids) {
     return points;
 }
 
-void Surrogate::learn_resources(const Ledger& ledger) {
+void Surrogate::learn_resources(const Observations& observations) {
     encode_new_rows();
-    for (; learned_ < ledger.ended().size(); ++learned_) {
-        const std::size_t index = ledger.ended()[learned_];
-        if (const Entry& entry = ledger.entries()[index]; entry.row) {
+    for (; learned_ < observations.ended().size(); ++learned_) {
+        const std::size_t index = observations.ended()[learned_];
+        if (const Entry& entry = observations.entries()[index]; entry.row) {
             resources_.add(point_of(entry_ids_[index]), entry);
         }
     }
 }
 
-void Surrogate::update(const Ledger& ledger) {
-    const std::vector<Entry>& entries = ledger.entries();
+void Surrogate::update(const Observations& observations) {
+    const std::vector<Entry>& entries = observations.entries();
     while (entry_ids_.size() < entries.size()) {
         const std::optional<Row>& row = entries[entry_ids_.size()].row;
         entry_ids_.push_back(row ? id_of(*row) : 0);
     }
-    learn_resources(ledger);
+    learn_resources(observations);
 
     std::vector<Id> ended;
     std::vector<Id> pending;
     std::vector<double> values;
     for (std::size_t index = 0; index < entries.size(); ++index) {
         if (entries[index].row && entries[index].ended) {
-            const std::optional<std::size_t> arm = ledger.working_arm(index);
+            const std::optional<std::size_t> arm = observations.working_arm(index);
             ended.push_back(entry_ids_[index]);
-            values.push_back(arm ? ledger.estimate(*arm).value : INFINITY);
+            values.push_back(arm ? observations.estimate(*arm).value : INFINITY);
         } else if (entries[index].row && pending.size() < most_points) {
             pending.push_back(entry_ids_[index]);
         }

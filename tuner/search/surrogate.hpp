@@ -19,7 +19,7 @@ public:
     /// Frees the rows, when they take too much memory. True if so: every Id is then void.
     bool trim();
 
-    void update(const Ledger& ledger);
+    void update(const Observations& observations);
     /// How much each row is worth trying: its upper confidence bound less a charge for its cost, or in the opening of a
     /// cold search the logarithm of its expected gain for that cost.
     [[nodiscard]] std::vector<float> bounds(std::span<const Id> ids);
@@ -32,7 +32,7 @@ private:
     [[nodiscard]] std::span<const float> point_of(Id id) const;
     /// As the process takes them, with the columns that change as the search goes on.
     [[nodiscard]] std::vector<float> points_of(std::span<const Id> ids);
-    void learn_resources(const Ledger& ledger);
+    void learn_resources(const Observations& observations);
 
     const SearchSettings& settings_;
     double exploration_;
@@ -45,7 +45,7 @@ private:
     RowMap<Id> ids_;
     std::vector<const Row*> rows_;
     std::vector<float> points_;
-    std::vector<Id> entry_ids_; ///< For each of the ledger's entries.
+    std::vector<Id> entry_ids_; ///< For each of the observations's entries.
     std::vector<Id> ranking_;
     double best_score_ = 0; ///< As the process was given it.
     std::size_t learned_ = 0;

@@ -28,7 +28,8 @@ public:
         if (bytes > bulk_turn && bytes > free_bytes()) {
             throw KernelFailure(Status::limits,
                                 fmt::format("there is no room for buffer '{}': it needs {}, and {} are free", name,
-                                            format_bytes(bytes), format_bytes(free_bytes())));
+                                            format_bytes(bytes), format_bytes(free_bytes())),
+                                Cause::out_of_memory);
         }
         auto memory =
             std::make_shared<GuardedMemory>(bytes, fmt::format("buffer '{}' ({})", name, format_bytes(bytes)));

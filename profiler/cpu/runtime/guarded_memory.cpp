@@ -33,7 +33,7 @@ GuardedMemory::GuardedMemory(std::size_t size, std::string label) : size_(size),
         if (mapping != MAP_FAILED) {
             munmap(mapping, mapped_);
         }
-        throw KernelFailure(Status::limits, fmt::format("there is no room for {}", label_));
+        throw KernelFailure(Status::limits, fmt::format("there is no room for {}", label_), Cause::out_of_memory);
     }
     madvise(mapping_ + guard_bytes, usable, MADV_HUGEPAGE);
     data_ = mapping_ + guard_bytes + usable - size;

@@ -4,6 +4,7 @@
 
 #include "profiler/base/files.hpp"
 
+#include "profiler/base/toolkit.hpp"
 #include <vector>
 
 namespace gputune {
@@ -26,9 +27,6 @@ public:
 private:
     void* handle_;
 };
-
-/// The first toolkit or wheel that has one of these files, such as "bin/nvcc"; `beside` is tried first.
-std::optional<fs::path> find_in_toolkit(std::initializer_list<fs::path> files, const fs::path& beside = {});
 
 /// A list as NVIDIA's functions take it. The strings must outlive it.
 std::vector<const char*> c_strings(const std::vector<std::string>& strings);

@@ -143,10 +143,4 @@ std::optional<Value> number_spelt(std::string_view text) {
     }
 }
 
-Value whole_as_integer(const Value& value) {
-    const double* number = std::get_if<double>(&value);
-    const bool whole = number != nullptr && *number == std::trunc(*number) && std::abs(*number) < 0x1p53;
-    return whole ? Value(static_cast<std::int64_t>(*number)) : value;
-}
-
 } // namespace gputune

@@ -21,7 +21,4 @@ std::vector<Lexeme> split_expression(std::string_view text);
 /// The number that a text spells as Python would, with or without a sign. Nothing for any other text.
 std::optional<Value> number_spelt(std::string_view text);
 
-/// 4.0 as 4. Any other value stays as it is.
-Value whole_as_integer(const Value& value);
-
 } // namespace gputune

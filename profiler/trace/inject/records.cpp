@@ -12,7 +12,7 @@ namespace {
 using KernelRecord = CUpti_ActivityKernel9;
 using CopyRecord = CUpti_ActivityMemcpy5;
 
-Subject subject_of(const KernelRecord& kernel) {
+Operation operation_of(const KernelRecord& kernel) {
     const auto word = [](std::int32_t value) { return static_cast<std::uint32_t>(value); };
     return {.device = kernel.deviceId,
             .block = {word(kernel.blockX), word(kernel.blockY), word(kernel.blockZ)},
@@ -22,21 +22,21 @@ Subject subject_of(const KernelRecord& kernel) {
             .local_bytes = kernel.localMemoryPerThread};
 }
 
-Subject subject_of(const CopyRecord& copy) {
-    Subject subject{.activity = Activity::on_device,
-                    .pageable = copy.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
-                                copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
-                    .device = copy.deviceId};
+Operation operation_of(const CopyRecord& copy) {
+    Operation operation{.activity = Activity::on_device,
+                        .pageable = copy.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+                                    copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
+                        .device = copy.deviceId};
     switch (copy.copyKind) {
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA: subject.activity = Activity::to_device; break;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA: operation.activity = Activity::to_device; break;
     case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH: subject.activity = Activity::to_host; break;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH: subject.activity = Activity::on_host; break;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP: subject.activity = Activity::between_devices; break;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH: operation.activity = Activity::to_host; break;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH: operation.activity = Activity::on_host; break;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP: operation.activity = Activity::between_devices; break;
     default: break;
     }
-    return subject;
+    return operation;
 }
 
 Device device_of(const CUpti_ActivityDevice5& device) {
@@ -69,8 +69,9 @@ void RecordConverter::ignore(std::uint32_t correlation) {
 void RecordConverter::convert(std::span<std::uint8_t> buffer) {
     const std::lock_guard lock(mutex_);
     std::vector<Event> events;
-    const auto add = [&](const auto& record, std::uint64_t amount, const Subject& subject, const char* name = nullptr) {
-        const std::uint32_t number = writer_.subject(subject, name != nullptr ? name : "");
+    const auto add = [&](const auto& record, std::uint64_t amount, const Operation& operation,
+                         const char* name = nullptr) {
+        const std::uint32_t number = writer_.operation(operation, name != nullptr ? name : "");
         if (record.start == 0 || record.end < record.start) {
             ++unfinished_;
         } else {
@@ -84,12 +85,12 @@ void RecordConverter::convert(std::span<std::uint8_t> buffer) {
         case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
             if (const auto& kernel = record_as<KernelRecord>(record); !ignored_.contains(+kernel.correlationId)) {
                 kernels_seen_ += kernel.graphId == 0 ? 1 : 0;
-                add(kernel, pack_grid(kernel.gridX, kernel.gridY, kernel.gridZ), subject_of(kernel), kernel.name);
+                add(kernel, pack_grid(kernel.gridX, kernel.gridY, kernel.gridZ), operation_of(kernel), kernel.name);
             }
             break;
         case CUPTI_ACTIVITY_KIND_MEMCPY:
             if (const auto& copy = record_as<CopyRecord>(record); !ignored_.contains(+copy.correlationId)) {
-                add(copy, copy.bytes, subject_of(copy));
+                add(copy, copy.bytes, operation_of(copy));
             }
             break;
         case CUPTI_ACTIVITY_KIND_MEMCPY2: {

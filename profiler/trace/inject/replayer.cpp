@@ -67,13 +67,13 @@ void Replayer::before_launch(CUpti_CallbackId call, const CUpti_CallbackData& da
             driver().cuCtxSynchronize() != CUDA_SUCCESS) {
             return;
         }
-        const Subject subject{.device = static_cast<std::uint32_t>(device),
-                              .block = {launch.blockDimX, launch.blockDimY, launch.blockDimZ},
-                              .registers = attribute_of(launch.f, CU_FUNC_ATTRIBUTE_NUM_REGS, device),
-                              .static_shared = attribute_of(launch.f, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, device),
-                              .dynamic_shared = launch.sharedMemBytes,
-                              .local_bytes = attribute_of(launch.f, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, device)};
-        replay_ = {grid, writer_.subject(subject, data.symbolName)};
+        const Operation operation{.device = static_cast<std::uint32_t>(device),
+                                  .block = {launch.blockDimX, launch.blockDimY, launch.blockDimZ},
+                                  .registers = attribute_of(launch.f, CU_FUNC_ATTRIBUTE_NUM_REGS, device),
+                                  .static_shared = attribute_of(launch.f, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, device),
+                                  .dynamic_shared = launch.sharedMemBytes,
+                                  .local_bytes = attribute_of(launch.f, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, device)};
+        replay_ = {grid, writer_.operation(operation, data.symbolName)};
         session_.emplace(ReplayBy::cupti).start();
         converter_.ignore(data.correlationId);
     } catch (const SystemError& error) {

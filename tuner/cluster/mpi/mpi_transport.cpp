@@ -13,7 +13,7 @@
 namespace gputune::cluster {
 namespace {
 
-Seat find_seat(int rank) {
+RankPlacement find_placement(int rank) {
     MPI_Comm machine = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, rank == 0 ? MPI_UNDEFINED : MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL,
                         &machine);
@@ -30,14 +30,14 @@ Seat find_seat(int rank) {
     MPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, machine);
     MPI_Comm_free(&machine);
 
-    Seat seat{static_cast<std::size_t>(index), 0, 0};
+    RankPlacement placement{static_cast<std::size_t>(index), 0, 0};
     for (std::size_t other = 0; other < all.size(); ++other) {
         if (CPU_EQUAL(&own, &all[other])) {
-            seat.index_on_cores += other < seat.index ? 1 : 0;
-            ++seat.count_on_cores;
+            placement.index_on_cores += other < placement.index ? 1 : 0;
+            ++placement.count_on_cores;
         }
     }
-    return seat;
+    return placement;
 }
 
 } // namespace
@@ -51,7 +51,7 @@ MpiTransport::MpiTransport() {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &size_);
     sent_.resize(size_);
-    seat_ = find_seat(rank_);
+    placement_ = find_placement(rank_);
 }
 
 bool MpiTransport::Transfer::done() {

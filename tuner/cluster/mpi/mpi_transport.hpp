@@ -18,7 +18,7 @@ public:
 
     [[nodiscard]] int rank() const override { return rank_; }
     [[nodiscard]] int size() const override { return size_; }
-    [[nodiscard]] Seat seat() const override { return seat_; }
+    [[nodiscard]] RankPlacement placement() const override { return placement_; }
     void send(int rank, std::string bytes) override;
     std::size_t backlog(int rank) override;
     std::optional<Frame> receive() override;
@@ -38,7 +38,7 @@ private:
 
     int rank_ = 0;
     int size_ = 1;
-    Seat seat_;
+    RankPlacement placement_;
     std::atomic<bool> given_up_ = false;
     std::vector<std::uint64_t> sent_; ///< How many frames, to each rank.
     std::uint64_t received_ = 0;

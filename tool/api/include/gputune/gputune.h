@@ -24,8 +24,9 @@ GPUTUNE_API const char* gputune_error(void);
 typedef struct gputune_store gputune_store;   /* Any threads may share one. */
 typedef struct gputune_config gputune_config; /* Valid until its store is closed. */
 
-/* A NULL path is $GPUTUNE_DB, else ./gputune.db. The file need not exist or be writable, and is not kept open. Each
- * kernel's winners are read at its first look-up; open the store again to see later ones. */
+/* A NULL path is $GPUTUNE_DB, else ./gputune.db. A path that ends in .lock is a job's lock file. The file need not
+ * exist or be writable, and is not kept open. Each kernel's winners are read at its first look-up; open it again to see
+ * later ones. */
 GPUTUNE_API gputune_store* gputune_open(const char* path);
 GPUTUNE_API void gputune_close(gputune_store* store);
 
@@ -34,9 +35,10 @@ enum { GPUTUNE_EXACT_ONLY = 0, GPUTUNE_NEAREST = 1 };
 /* The best configuration, or NULL when there is none.
  *   kernel  a job's name, or a kernel's
  *   device  "cuda:N", "cpu", "cpu:N", a name such as cudaDeviceProp's, or NULL for the first GPU, else the CPU
- *   size    the job's constants, as in "M=1024 N=512". Those left out, or all with NULL, are taken to be as tuned.
+ *   size    the job's constants, as in "M=1024 N=512". Those that the job derives from them are worked out.
+ *           Others that are left out, or all with NULL, are taken to be as tuned.
  *   flags   GPUTUNE_NEAREST accepts an unverified match of another size, device or version, if it passes the job's
- *           constraints at this size. */
+ *           constraints and the device's limits at this size. */
 GPUTUNE_API const gputune_config* gputune_lookup(gputune_store* store, const char* kernel, const char* device,
                                                  const char* size, int flags);
 
@@ -66,7 +68,7 @@ GPUTUNE_API const gputune_launch* gputune_launch_of(const gputune_config* config
 typedef struct gputune_online gputune_online; /* Any threads may share one. */
 
 /* A bandit over distinct values, such as block sizes or stream counts, all of which must give right results. It starts
- * from what earlier runs saved under this name and device. With a NULL store it starts afresh and saves nothing. NULL
+ * from what earlier runs saved under this name and device. With a NULL store or a lock file it saves nothing. NULL
  * only for a missing name, or values that are missing or repeated. */
 GPUTUNE_API gputune_online* gputune_online_open(gputune_store* store, const char* name, const char* device,
                                                 const int64_t* values, size_t count);

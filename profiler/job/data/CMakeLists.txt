@@ -1,0 +1,1 @@
+gputune_library(gputune_job_data gputune_job)

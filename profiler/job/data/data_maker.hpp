@@ -1,0 +1,59 @@
+#pragma once
+
+#include "profiler/job/data/blob_cache.hpp"
+#include "profiler/job/data/data_files.hpp"
+#include "profiler/job/data_type.hpp"
+
+namespace gputune {
+
+struct DataStore {
+    DataFiles files;
+    BlobCache blobs;
+};
+
+/// The numbers of a buffer, a symbol or a value.
+struct Numbers {
+    Scalar type = Scalar::float32;
+    std::size_t count = 0; ///< Of scalars.
+    Blob blob;
+};
+
+/// Works out the data of one configuration of a pipeline.
+class DataMaker {
+public:
+    /// With no `store`, there are no blobs, and what only a file could tell is zero. Each `draw` has other random
+    /// fills, and only draw 0 has the expectations that may have been copied from a run on its data. `scope` has
+    /// `config` in it.
+    DataMaker(const Pipeline& pipeline, const Scope& scope, const Config& config, DataStore* store, int draw)
+        : pipeline_(pipeline), scope_(scope), config_(config), store_(store), draw_(draw) {}
+
+    /// The type and count alone.
+    Numbers shape(const BufferSpec& buffer);
+    Numbers initial(const BufferSpec& buffer);
+    Numbers expected(const BufferSpec& buffer);
+    /// Whether the buffer's `expect` is worked out from another buffer or from a scalar argument.
+    [[nodiscard]] bool expects_from_data(const BufferSpec& buffer) const;
+    /// The bytes of a scalar, a vector or an array that is passed by value.
+    std::string value(const ArgumentSpec& argument);
+
+private:
+    /// Whether it names nothing but constants, as a number or a file does.
+    [[nodiscard]] bool is_fixed(const DataSpec& data) const;
+    const DataFile& file_of(const DataSpec& data);
+    /// For a file or a list.
+    std::size_t count_in(const DataSpec& data, Scalar type);
+    Scalar expected_type_in(const DataSpec& data, Scalar type);
+    Blob make(const DataSpec& data, const std::string& name, Scalar type, std::size_t count);
+    Blob from_file(const DataSpec& data, const std::string& name, Scalar type, std::size_t count, Hasher recipe);
+    Blob from_formula(const Expression& formula, Scalar type, std::size_t count, Hasher recipe);
+    Blob from_random(const DataSpec& data, const std::string& name, Scalar type, std::size_t count, Hasher recipe);
+
+    const Pipeline& pipeline_;
+    const Scope& scope_;
+    const Config& config_;
+    DataStore* store_;
+    int draw_;
+    std::map<const BufferSpec*, std::optional<Numbers>> filled_; ///< Nothing while it is being filled.
+};
+
+} // namespace gputune

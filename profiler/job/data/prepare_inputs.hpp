@@ -1,0 +1,42 @@
+#pragma once
+
+#include "profiler/job/data/prepare_run.hpp"
+#include "profiler/job/job.hpp"
+
+namespace gputune {
+
+/// Keeps the files that `prepare` reads safe from it, for one run. The script is given copies of its data, since root
+/// ignores permissions. It can still find an original by itself, so each file's old contents are saved too. No original
+/// is ever written: a change may be the user's own.
+class PrepareInputs {
+public:
+    /// Puts a copy of each file under `inputs:` in `work`, the script's folder. `files` are as
+    /// DataFiles::prepare_inputs gives them. Says which files have changed since a killed run saved them.
+    PrepareInputs(const Job& job, std::vector<fs::path> files, fs::path work);
+
+    /// Where the script is to find one of the files.
+    fs::path whole_path(const fs::path& file);
+    /// A folder that is removed after the run.
+    [[nodiscard]] fs::path scratch() const { return staging_.path() / "scratch"; }
+    /// Throws InputError if an original has changed, after keeping its old contents, or if a copy at a whole path has.
+    void refuse_changes() const;
+    /// Leaves only the script's results in `work`, in a form that outlasts this object and a move of the folder.
+    void keep_only_results() const;
+
+private:
+    [[nodiscard]] fs::path saved_copy_of(const fs::path& file) const;
+    [[nodiscard]] fs::path mirrored(const fs::path& file) const {
+        return staging_.path() / "mirror" / file.relative_path();
+    }
+    void make_mirror();
+
+    const Job& job_;
+    std::vector<fs::path> files_;
+    fs::path work_;
+    DraftFolder staging_;
+    std::map<fs::path, fs::path> copies_; ///< In `work`, with the file that each is a copy of.
+    bool scripts_are_displaced_ = false;  ///< Some are from another revision.
+    bool has_mirror_ = false;
+};
+
+} // namespace gputune

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "profiler/job/read/terms.hpp"
+
+namespace gputune {
+
+/// Reads arguments, and gathers the buffers that they declare. A later argument may be just the name of an earlier one.
+class ArgumentReader {
+public:
+    /// `job` is null, or the pipeline whose buffers and arguments a reference may name.
+    ArgumentReader(const JobNames& names, const Pipeline* job);
+
+    void read_buffers(const YamlNode& node);
+    std::vector<ArgumentSpec> read_arguments(const YamlNode& node);
+    [[nodiscard]] std::vector<BufferSpec> read_symbols(const YamlNode& node) const;
+    /// Takes over one of the job's arguments, with the buffers that it points to.
+    ArgumentSpec adopt(const ArgumentSpec& argument);
+
+    [[nodiscard]] const std::vector<BufferSpec>& buffers() const { return buffers_; }
+
+private:
+    ArgumentSpec read_argument(const YamlNode& node, const std::string& name);
+    ArgumentSpec recall(const YamlNode& where, const std::string& name);
+    void declare_buffer(const YamlNode& node, const std::string& name);
+    [[nodiscard]] BufferSpec read_buffer(const YamlNode& node, BufferSpec buffer) const;
+
+    const JobNames& names_;
+    const Pipeline* job_;
+    std::vector<BufferSpec> buffers_;
+    std::map<std::string, ArgumentSpec> earlier_;
+    std::size_t unnamed_ = 0;
+    std::size_t parts_ = 0;
+};
+
+} // namespace gputune

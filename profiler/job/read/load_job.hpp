@@ -1,0 +1,11 @@
+#pragma once
+
+#include "profiler/job/job.hpp"
+
+namespace gputune {
+
+/// Reads a YAML or T1 job, and no other file. `sets` are NAME=VALUE: each replaces a constant in every case, or the
+/// values of a parameter. Throws InputError with file, line and cure.
+Job load_job(const fs::path& path, const std::vector<std::string>& sets = {}, const Locator& locate = in_place);
+
+} // namespace gputune

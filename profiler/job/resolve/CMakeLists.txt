@@ -1,0 +1,1 @@
+gputune_library(gputune_job_resolve gputune_job_data)

@@ -1,1 +1,0 @@
-gputune_tests(bandit LINK gputune_bandit)

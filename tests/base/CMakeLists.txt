@@ -1,1 +1,0 @@
-gputune_tests(base LINK gputune_base)

@@ -1,0 +1,3 @@
+add_executable(bench_compile EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(bench_compile PRIVATE gputune_client gputune_job_read gputune_space)
+set_target_properties(bench_compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/gputune)

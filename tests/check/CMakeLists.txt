@@ -1,1 +1,0 @@
-gputune_tests(check LINK gputune_check)

@@ -1,1 +1,0 @@
-gputune_tests(check_program CPU GPU)

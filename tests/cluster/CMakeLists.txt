@@ -1,1 +1,0 @@
-gputune_tests(cluster LINK gputune_tune)

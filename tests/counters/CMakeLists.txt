@@ -1,3 +1,0 @@
-if(TARGET gputune_counters)
-  gputune_tests(counters LINK gputune_classify gputune_client gputune_counters gputune_cuda)
-endif()

@@ -1,1 +1,0 @@
-gputune_tests(cpu_kernels CPU GPU)

@@ -1,2 +1,0 @@
-find_package(rapidcheck REQUIRED)
-gputune_tests(expression LINK gputune_expression rapidcheck)

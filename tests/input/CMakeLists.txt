@@ -1,1 +1,0 @@
-gputune_tests(input LINK gputune_client)

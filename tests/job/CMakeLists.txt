@@ -1,1 +1,0 @@
-gputune_tests(job LINK gputune_job gputune_init rapidcheck)

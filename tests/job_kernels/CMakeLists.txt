@@ -1,1 +1,0 @@
-gputune_tests(job_kernels CPU GPU)

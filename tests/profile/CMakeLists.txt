@@ -1,1 +1,0 @@
-gputune_tests(profile CPU GPU)

@@ -1,1 +1,0 @@
-gputune_tests(profile_gpu GPU)

@@ -1,0 +1,3 @@
+if(TARGET gputune-worker-cuda)
+  gputune_tests(LINK gputune_client)
+endif()

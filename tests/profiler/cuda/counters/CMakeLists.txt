@@ -1,0 +1,3 @@
+if(TARGET gputune_counters)
+  gputune_tests(LINK gputune_classify gputune_client gputune_counters gputune_cuda)
+endif()

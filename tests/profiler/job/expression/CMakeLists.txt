@@ -1,0 +1,2 @@
+find_package(rapidcheck REQUIRED)
+gputune_tests(LINK gputune_expression rapidcheck)

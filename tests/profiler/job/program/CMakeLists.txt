@@ -1,0 +1,1 @@
+gputune_tests(CPU GPU)

@@ -1,0 +1,1 @@
+gputune_tests(LINK gputune_job_read gputune_job_resolve gputune_space)

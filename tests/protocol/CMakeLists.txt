@@ -1,1 +1,0 @@
-gputune_tests(protocol LINK gputune_protocol)

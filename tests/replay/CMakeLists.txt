@@ -1,1 +1,0 @@
-gputune_tests(replay LINK gputune_replay ZLIB::ZLIB)

@@ -1,1 +1,0 @@
-gputune_tests(report LINK gputune_report)

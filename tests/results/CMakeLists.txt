@@ -1,1 +1,0 @@
-gputune_tests(results CPU GPU LINK gputune_api)

@@ -1,1 +1,0 @@
-gputune_tests(schedule LINK gputune_schedule)

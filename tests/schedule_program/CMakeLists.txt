@@ -1,1 +1,0 @@
-gputune_tests(schedule_program CPU GPU LINK gputune_runs)

@@ -1,1 +1,0 @@
-gputune_tests(search LINK gputune_search gputune_replay)

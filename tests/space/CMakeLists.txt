@@ -1,1 +1,0 @@
-gputune_tests(space LINK gputune_space)

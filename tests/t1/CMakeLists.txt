@@ -1,1 +1,0 @@
-gputune_tests(t1 LINK gputune_job gputune_space)

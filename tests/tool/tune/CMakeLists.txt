@@ -1,0 +1,1 @@
+gputune_tests(CPU GPU LINK gputune_db)

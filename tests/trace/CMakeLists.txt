@@ -1,1 +1,0 @@
-gputune_tests(trace LINK gputune_trace_reader)

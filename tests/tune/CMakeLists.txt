@@ -1,1 +1,0 @@
-gputune_tests(tune CPU GPU LINK gputune_db)

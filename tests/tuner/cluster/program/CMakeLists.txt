@@ -1,0 +1,7 @@
+if(TARGET gputune-mpi)
+  gputune_tests(CPU)
+  add_executable(unread_program unread/main.cpp)
+  target_link_libraries(unread_program PRIVATE gputune_mpi)
+  target_compile_definitions(test_tuner_cluster_program PRIVATE UNREAD_PROGRAM="$<TARGET_FILE:unread_program>")
+  add_dependencies(test_tuner_cluster_program unread_program)
+endif()

@@ -1,1 +1,0 @@
-gputune_library(gputune_session gputune_client gputune_db gputune_job gputune_output gputune_space)

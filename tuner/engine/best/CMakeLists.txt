@@ -1,0 +1,1 @@
+gputune_library(gputune_engine_best gputune_engine_report)

@@ -1,0 +1,35 @@
+#pragma once
+
+// Each case of each job beside the same case in the baseline, with the configuration that each ships.
+
+#include "tuner/engine/compare/job_list.hpp"
+#include "tuner/engine/compare/result.hpp"
+#include "tuner/engine/job_case.hpp"
+
+namespace gputune::gate {
+
+/// One version of one case.
+struct Side {
+    JobCase job_case;
+    Config config;
+    std::string origin; ///< "lock", "store" or "default".
+};
+
+struct Pair {
+    std::string file;
+    std::unique_ptr<Side> now;
+    std::unique_ptr<Side> before; ///< Null for a new case, and where there is a `baseline_error`.
+    std::string baseline_error;
+    std::vector<std::string> notes;
+};
+
+struct Pairing {
+    std::vector<Pair> pairs;
+    std::vector<Vanished> vanished;
+};
+
+/// Reads sources and lock files, and runs nothing. `baseline` may be null.
+Pairing pair_cases(const std::vector<JobVersions>& jobs, Revision* baseline, const DeviceInfo& device,
+                   const Environment& environment);
+
+} // namespace gputune::gate

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "profiler/base/error.hpp"
+#include "profiler/device/trial.hpp"
+#include "tuner/engine/compare/sequential.hpp"
+#include "tuner/engine/select/rule.hpp"
+
+namespace gputune::gate {
+
+/// What one version of a case ran with.
+struct SideResult {
+    Config config;
+    std::string origin;            ///< "lock", "store" or "default".
+    std::optional<double> time_ms; ///< Nothing where it was not timed.
+};
+
+/// What came of one case of one job.
+struct CaseResult {
+    std::string job;
+    std::string case_name;
+    std::string file;
+    Outcome outcome = Outcome::is_new;
+    Status status = Status::ok; ///< How a `wrong` one failed.
+    std::string reason;         ///< Why it has this outcome, where the ratio does not say.
+    bool bad_input = false;     ///< The job's file is at fault, and not its kernel.
+    bool identical = false;     ///< In machine code, launch and data, so that there was nothing to time.
+    std::optional<Interval> ratio;
+    std::size_t rounds = 0;
+    std::optional<SideResult> now;
+    std::optional<SideResult> before;
+    std::string truth; ///< What the output was checked against.
+    std::vector<OutputCheck> checks;
+    std::vector<std::string> notes;
+    double elapsed_ms = 0;
+};
+
+/// A job, or one case of it, that the baseline has and the working tree does not.
+struct Vanished {
+    std::string job;
+    std::string case_name;
+    std::string file;
+};
+
+struct Policy {
+    double threshold = 0;
+    double budget_ms = 0; ///< For timing one case.
+    bool allow_new = false;
+    bool allow_removed = false;
+    bool allow_changed = false;
+};
+
+struct CheckResult {
+    DeviceInfo device;
+    std::string baseline; ///< Empty when there is none, as for --save alone.
+    Policy policy;
+    std::vector<CaseResult> cases;
+    std::vector<Vanished> vanished;
+};
+
+/// Whether a job's files or its kernel are at fault, and not the device, the toolchain or Ctrl-C.
+inline bool is_the_jobs_fault(const Error& error) {
+    return error.code() == ExitCode::bad_input || error.code() == ExitCode::no;
+}
+
+/// Whether nothing was compared, and the user has not said that this is expected.
+bool fails_for_being_new(const CheckResult& result);
+ExitCode exit_code_of(const CheckResult& result);
+/// One sentence that says whether the check passed, and why not.
+std::string conclusion_of(const CheckResult& result);
+
+} // namespace gputune::gate

@@ -1,0 +1,55 @@
+#pragma once
+
+// An earlier version of the user's files: a git commit, or a baseline that was saved in the store.
+
+#include "db/store.hpp"
+#include "tuner/engine/compare/links.hpp"
+
+#include <set>
+#include <vector>
+
+namespace gputune::gate {
+
+/// Paths are absolute, and name files by where they would be in the working tree. For one thread at a time.
+class Revision {
+public:
+    virtual ~Revision() = default;
+    /// "main (3f2a9c1)", "the saved baseline 'v1'"
+    [[nodiscard]] virtual std::string title() const = 0;
+    /// Whether the file is the revision's own, and not borrowed from the working tree.
+    virtual bool has(const fs::path& file) = 0;
+    /// As a LinkReader.
+    virtual std::optional<fs::path> link_at(const fs::path& path) = 0;
+    /// As Locator::file. What it names lasts as long as this object.
+    virtual fs::path locate(const fs::path& file) = 0;
+    /// The names of its own files and folders that lie directly in the folder, whose path must be a real one.
+    virtual std::set<fs::path> names_in(const fs::path& folder) = 0;
+    /// The jobs that it is known to have protected, wherever they lie.
+    [[nodiscard]] virtual std::vector<fs::path> jobs() const { return {}; }
+
+    /// With the revision's own links followed.
+    fs::path real_path(const fs::path& path);
+    /// For loading a job of this revision.
+    Locator locator();
+};
+
+/// The name of the entry of `folder` that is `path` or holds it. Nothing for a path that is not below the folder.
+std::optional<fs::path> name_below(const fs::path& folder, const fs::path& path);
+
+/// What `check --save` keeps.
+struct Snapshot {
+    std::vector<fs::path> jobs;
+    std::vector<fs::path> files;
+    FolderLinks links;
+};
+
+/// The saved baseline of that name, or else that commit of the repository that holds the first of `places`, which are
+/// jobs or their folders. Throws InputError if there is neither.
+std::unique_ptr<Revision> open_revision(const std::string& name, const std::vector<fs::path>& places,
+                                        const fs::path& store_path);
+
+/// Keeps the files in the store. `place` is the first of those that `open_revision` will be given.
+void save_revision(const std::string& name, const Snapshot& snapshot, const fs::path& place,
+                   const fs::path& store_path);
+
+} // namespace gputune::gate

@@ -1,0 +1,1 @@
+gputune_library(gputune_engine_profile gputune_classify gputune_engine gputune_trace_reader)

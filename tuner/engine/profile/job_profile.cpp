@@ -1,0 +1,309 @@
+#include "tuner/engine/profile/job_profile.hpp"
+
+#include "profiler/base/statistics.hpp"
+#include "profiler/device/launch_checks.hpp"
+#include "profiler/device/metrics.hpp"
+#include "tuner/engine/profile/steps.hpp"
+
+#include "tuner/engine/selection.hpp"
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+namespace gputune {
+namespace {
+
+/// With times if there are any, and no diagnosis yet.
+std::vector<KernelProfile> kernels_of(const Variant& variant, const std::vector<StepGroup>& groups,
+                                      const DeviceInfo& device, const Measurement& measurement) {
+    const std::vector<StepFacts> steps = describe_steps(variant, device);
+    std::vector<KernelProfile> kernels;
+    for (const StepGroup& group : groups) {
+        KernelProfile& kernel = kernels.emplace_back(KernelProfile{steps.at(group.typical()), group.launches.size()});
+        if (!measurement.step_ms.empty()) {
+            std::vector<double> times;
+            times.reserve(group.launches.size());
+            for (const std::size_t launch : group.launches) {
+                times.push_back(measurement.step_ms.at(launch));
+            }
+            kernel.facts.time_ms = median(times);
+            kernel.total_ms = std::accumulate(times.begin(), times.end(), 0.0);
+        }
+        if (steps.size() == 1) {
+            kernel.samples_ms = measurement.samples_ms;
+        }
+    }
+    return kernels;
+}
+
+/// `work:` is for the whole job. Each launch gets the part of it that it has of the counted work, or else of the time.
+std::optional<double> declared_part(std::optional<double> declared, const std::vector<KernelProfile>& kernels,
+                                    const std::vector<double>& counted, std::size_t index) {
+    double all_counted = 0;
+    double all_ms = 0;
+    for (std::size_t other = 0; other < kernels.size(); ++other) {
+        all_counted += counted[other] * static_cast<double>(kernels[other].calls);
+        all_ms += kernels[other].facts.time_ms * static_cast<double>(kernels[other].calls);
+    }
+    const double share = all_counted > 0 ? counted[index] / all_counted : kernels[index].facts.time_ms / all_ms;
+    return declared ? std::optional(*declared * share) : std::nullopt;
+}
+
+} // namespace
+
+JobProfiler::JobProfiler(Executor& executor, Store store, Environment environment, bool use_counters)
+    : executor_(executor), store_(std::move(store)), environment_(std::move(environment)),
+      use_counters_(use_counters && executor.info().kind == DeviceKind::cuda &&
+                    environment_variable("GPUTUNE_COUNTERS") != "0") {}
+
+void JobProfiler::measure_ceilings() {
+    measured_ceilings_ = true;
+    const bool on_gpu = executor_.info().kind == DeviceKind::cuda;
+    Ceilings measured = ceilings_.value_or(Ceilings{});
+    for (CeilingProbe& probe : ceiling_probes(executor_.info())) {
+        const std::optional<Fault> unfit = compile_variant(executor_, probe.variant);
+        const Reply reply =
+            unfit ? Reply(*unfit)
+                  : executor_.run(
+                        MeasureRequest{.variant = probe.variant,
+                                       .sampling = {.min_samples = 6, .max_samples = on_gpu ? 6 : 100, .budget_ms = 30},
+                                       .verify = false},
+                        {});
+        if (const auto* fault = std::get_if<Fault>(&reply)) {
+            environment_.notify(
+                fmt::format("The device's {} ceiling could not be measured: {}", probe.name, fault->reason));
+            ceilings_ = rated_ceilings(executor_.info());
+            return;
+        }
+        double& rate = (probe.is_memory ? measured.bytes_per_second : measured.flops_per_second)[probe.name];
+        rate = std::max(rate, probe.amount / std::ranges::min(std::get<Measurement>(reply).samples_ms) * 1e3);
+    }
+    if (!on_gpu) {
+        // What lies nearer is never slower, whatever disturbed its measurement.
+        Amounts& rates = measured.bytes_per_second;
+        rates["cache"] = std::max(rates["cache"], rates["dram"]);
+        rates["l1"] = std::max(rates["l1"], rates["cache"]);
+    }
+    save_ceilings(store_, executor_.info(), {measured.bytes_per_second, measured.flops_per_second});
+    ceilings_ = measured;
+}
+
+const Ceilings& JobProfiler::ceilings() {
+    if (!ceilings_) {
+        if (const std::optional<CeilingRecord> stored = stored_ceilings(store_, executor_.info())) {
+            ceilings_ = {stored->bytes_per_second, stored->flops_per_second};
+        } else {
+            measure_ceilings();
+        }
+    }
+    return *ceilings_;
+}
+
+std::vector<CounterReading> JobProfiler::read_counters(const Variant& variant, const std::vector<std::size_t>& steps) {
+    if (!use_counters_) {
+        return {};
+    }
+    Reply reply = executor_.run(CountersRequest{variant, steps}, {});
+    std::string reason;
+    if (const auto* fault = std::get_if<Fault>(&reply)) {
+        reason = "the kernel failed while they were being read: " + fault->reason;
+    } else {
+        std::vector<CounterReading> readings = std::get<CountersRequest::Answer>(std::move(reply));
+        const auto lacking = std::ranges::find_if(readings, [](const auto& one) { return one.values.empty(); });
+        if (lacking == readings.end()) {
+            return readings;
+        }
+        reason = lacking->missing;
+    }
+    use_counters_ = false;
+    environment_.notify(fmt::format("Verdicts are estimates, since there are no hardware counters: {}.", reason));
+    return {};
+}
+
+std::vector<WorkCount> JobProfiler::count_work(Variant variant, const std::vector<std::size_t>& steps) {
+    for (Program& program : variant.programs) {
+        program.request.instrumentation = Instrumentation::counting;
+        program.binary.reset();
+    }
+    const std::optional<Fault> unfit = compile_variant(executor_, variant);
+    Reply reply = unfit ? Reply(*unfit) : executor_.run(CountRequest{std::move(variant)}, {});
+    if (const auto* fault = std::get_if<Fault>(&reply)) {
+        environment_.notify(fmt::format(
+            "The kernel's work could not be counted, so state it in the job with `work: {{flops, bytes}}`: {}",
+            fault->reason));
+        return {};
+    }
+    std::vector<WorkCount> counts;
+    counts.reserve(steps.size());
+    for (const std::size_t step : steps) {
+        counts.push_back(std::get<CountRequest::Answer>(reply).at(step));
+    }
+    return counts;
+}
+
+JobProfile JobProfiler::measure(const JobCase& job_case, const Config& config, const Sampling& sampling) {
+    const DeviceInfo& device = executor_.info();
+    MeasureRequest request = job_case.verifier->prepare_or_throw(executor_, config);
+    request.sampling = sampling;
+    const Variant& variant = request.variant;
+    const Measurement measurement = measure_verified(job_case, executor_, config, request, environment_);
+    const std::vector<StepGroup> groups = group_steps(variant);
+    std::vector<std::size_t> typical;
+    std::ranges::transform(groups, std::back_inserter(typical), &StepGroup::typical);
+    JobProfile profile{job_case.context,
+                       config,
+                       measurement.samples_ms,
+                       job_case.verifier->truth(),
+                       kernels_of(variant, groups, device, measurement),
+                       measurement.checks};
+    profile.ceilings = ceilings();
+    profile.counters = read_counters(variant, typical);
+    const auto shows_halves = [](const CounterReading& counters) {
+        return amount_of(counters.values, metric::executed("hfma")) > 0;
+    };
+    if (profile.counters.empty() || std::ranges::any_of(profile.counters, shows_halves)) {
+        profile.counts = count_work(variant, typical);
+    }
+
+    // Other programs take a core's time from it, so there the fastest launch is held against ceilings found the same
+    // way.
+    const double undisturbed =
+        device.kind == DeviceKind::cpu ? std::ranges::min(profile.samples_ms) / median(profile.samples_ms) : 1;
+    const auto figures_of = [&](std::size_t index, std::optional<double> flops, std::optional<double> bytes) {
+        const auto counted = profile.counts.empty() ? std::nullopt : std::optional(profile.counts[index]);
+        if (!profile.counters.empty()) {
+            Figures figures = figures_from_counters(profile.counters[index], counted);
+            apply_declared_work(figures, flops, bytes);
+            return figures;
+        }
+        EstimateInputs inputs = footprint_of(variant, typical[index]);
+        inputs.time_ms = profile.kernels[index].facts.time_ms * undisturbed;
+        inputs.counted = counted;
+        inputs.declared_flops = flops;
+        inputs.declared_bytes = bytes;
+        return estimate_figures(inputs, device, profile.ceilings);
+    };
+    std::vector<double> flops;
+    std::vector<double> bytes;
+    for (std::size_t index = 0; index < groups.size(); ++index) {
+        const Figures counted = figures_of(index, {}, {});
+        if (!measured_ceilings_ && device.kind == DeviceKind::cpu && beats_ceilings(counted, profile.ceilings)) {
+            // They were measured while the machine was busy.
+            measure_ceilings();
+            profile.ceilings = ceilings();
+        }
+        flops.push_back(sum_of(counted.flops));
+        bytes.push_back(counted.dram_bytes);
+    }
+    const DeclaredWork declared = job_case.resolver.work(config);
+    const std::vector<Knobs> knobs = find_knobs(job_case, config, variant, groups);
+    for (std::size_t index = 0; index < groups.size(); ++index) {
+        const Figures figures = figures_of(index, declared_part(declared.flops, profile.kernels, flops, index),
+                                           declared_part(declared.bytes, profile.kernels, bytes, index));
+        KernelProfile& kernel = profile.kernels[index];
+        kernel.diagnosis = diagnose(kernel.facts, figures, device, profile.ceilings, knobs[index]);
+    }
+    return profile;
+}
+
+namespace {
+
+std::vector<KernelRecord> records_of(const JobProfile& profile, const std::string& role) {
+    std::vector<KernelRecord> records;
+    for (const KernelProfile& kernel : profile.kernels) {
+        KernelRecord& record = records.emplace_back(kernel_record(kernel));
+        record.role = role;
+        record.config = profile.config;
+    }
+    return records;
+}
+
+} // namespace
+
+void JobProfiler::save(const JobProfile& profile, const JobCase& job_case, const std::string& role) const {
+    save_profile(store_, {.context = profile.context,
+                          .commit = git_commit_of(job_case.job().path),
+                          .kernels = records_of(profile, role)});
+}
+
+JobProfile JobProfiler::profile(const JobCase& job_case, const Config& config, const std::string& role) {
+    JobProfile found = measure(job_case, config, {.min_samples = 10, .max_samples = 50, .budget_ms = 50});
+    save(found, job_case, role);
+    return found;
+}
+
+std::vector<KernelRecord> JobProfiler::verdicts(const JobCase& job_case, const Config& config,
+                                                const std::string& role) {
+    std::vector<KernelRecord> stored = stored_profile(store_, job_case.context).kernels;
+    std::erase_if(stored, [&](const KernelRecord& kernel) {
+        return kernel.role != role || !same_settings(kernel.config, config);
+    });
+    if (!stored.empty()) {
+        return stored;
+    }
+    const JobProfile found = measure(job_case, config, {.max_samples = 10, .budget_ms = 20});
+    save(found, job_case, role);
+    return records_of(found, role);
+}
+
+void profile_job(const Job& job, Executor& executor, const ProfileRequest& request, const Environment& environment,
+                 const std::function<void(JobProfile)>& profiled) {
+    const std::vector<BoundJob> cases = bind_job(job, executor.info());
+    JobProfiler profiler(executor, Store::open_to_write(environment.store), environment, request.use_counters);
+    if (request.measure_ceilings) {
+        profiler.measure_ceilings();
+    }
+    for (const BoundJob& one : cases) {
+        const JobCase job_case(one, executor.info());
+        const std::optional<Winner> winner = choose_from_store(job_case, environment);
+        if (request.best && !is_exact(winner)) {
+            throw NegativeAnswer("the store has no winner for {} as it is now, on this device: run `gputune tune {}`",
+                                 job_case.title(), job.path.filename().string());
+        }
+        if (job_case.default_replaced && !request.best) {
+            environment.notify(
+                "The job's `default` breaks a constraint here, so the first valid configuration stands in for it.");
+        }
+        profiled(request.best ? profiler.profile(job_case, winner->config, "tuned")
+                              : profiler.profile(job_case, job_case.default_config,
+                                                 job.displaced_defaults.empty() ? "default" : ""));
+        std::ranges::for_each(job_case.verifier->notes(), environment.notify);
+    }
+}
+
+void compile_job(const Job& job, Executor& executor, const std::function<void(JobProfile)>& compiled) {
+    for (const BoundJob& one : bind_job(job, executor.info())) {
+        const JobCase job_case(one, executor.info());
+        const Config& config = job_case.default_config;
+        Variant variant = job_case.resolver.resolve_without_data(config);
+        if (const std::optional<Fault> fault = compile_variant(executor, variant)) {
+            throw NegativeAnswer("the kernel failed ({}): {}", name_of(fault->status), fault->reason);
+        }
+        const std::vector<StepGroup> groups = group_steps(variant);
+        const std::vector<Knobs> knobs = find_knobs(job_case, config, variant, groups);
+        JobProfile profile{job_case.context, config, {}, {}, kernels_of(variant, groups, executor.info(), {})};
+        for (std::size_t index = 0; index < groups.size(); ++index) {
+            KernelProfile& kernel = profile.kernels[index];
+            kernel.diagnosis = diagnose(kernel.facts, std::nullopt, executor.info(), {}, knobs[index]);
+        }
+        compiled(std::move(profile));
+    }
+}
+
+std::optional<double> mix_intensity_of(const std::vector<KernelRecord>& kernels) {
+    // A ratio, so the mean is geometric: the kernels that take the time decide.
+    double weighted_logs = 0;
+    double total_ms = 0;
+    for (const KernelRecord& kernel : kernels) {
+        const Json details = Json::parse(kernel.details);
+        if (!details.contains("mix_intensity")) {
+            return std::nullopt;
+        }
+        weighted_logs += kernel.total_ms * std::log(std::max(1e-4, details["mix_intensity"].get<double>()));
+        total_ms += kernel.total_ms;
+    }
+    return total_ms > 0 ? std::optional(std::exp(weighted_logs / total_ms)) : std::nullopt;
+}
+
+} // namespace gputune

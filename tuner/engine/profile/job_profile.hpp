@@ -1,0 +1,67 @@
+#pragma once
+
+#include "tuner/engine/job_case.hpp"
+#include "tuner/engine/profile/kernel_profile.hpp"
+
+namespace gputune {
+
+/// One configuration of one case of a job.
+struct JobProfile {
+    Context context;
+    Config config;
+    std::vector<double> samples_ms; ///< Of all steps together; none if the job was only compiled.
+    std::string truth;              ///< What the output was verified against.
+    /// In the order of their first launches. Launches of one kernel in one shape are one entry.
+    std::vector<KernelProfile> kernels;
+    std::vector<OutputCheck> checks;
+    /// What the verdicts rest on. Each is empty, or has an entry for each kernel.
+    std::vector<CounterReading> counters;
+    std::vector<WorkCount> counts;
+    Ceilings ceilings;
+};
+
+/// Profiles configurations on one device. It says once why counters are missing.
+class JobProfiler {
+public:
+    /// GPUTUNE_COUNTERS=0 turns the counters off too.
+    JobProfiler(Executor& executor, Store store, Environment environment, bool use_counters = true);
+
+    /// Verifies, times, explains and stores. `role` is as in KernelRecord. Throws NegativeAnswer if the kernel fails.
+    JobProfile profile(const JobCase& job_case, const Config& config, const std::string& role);
+    /// The same in brief, for `tune` and `schedule`, and with no launch at all where the store has it already.
+    std::vector<KernelRecord> verdicts(const JobCase& job_case, const Config& config, const std::string& role);
+    /// Measures them again, in place of those in the store.
+    void measure_ceilings();
+
+private:
+    JobProfile measure(const JobCase& job_case, const Config& config, const Sampling& sampling);
+    void save(const JobProfile& profile, const JobCase& job_case, const std::string& role) const;
+    std::vector<CounterReading> read_counters(const Variant& variant, const std::vector<std::size_t>& steps);
+    std::vector<WorkCount> count_work(Variant variant, const std::vector<std::size_t>& steps);
+    const Ceilings& ceilings();
+
+    Executor& executor_;
+    Store store_;
+    Environment environment_;
+    bool use_counters_;
+    std::optional<Ceilings> ceilings_;
+    bool measured_ceilings_ = false;
+};
+
+struct ProfileRequest {
+    bool best = false; ///< The stored winner, and not the default.
+    bool use_counters = true;
+    bool measure_ceilings = false;
+};
+
+/// Reports each case as it ends, so that one which fails does not cost those before it.
+void profile_job(const Job& job, Executor& executor, const ProfileRequest& request, const Environment& environment,
+                 const std::function<void(JobProfile)>& profiled);
+
+/// Resources and occupancy alone, from an executor that may have no device. It needs no data.
+void compile_job(const Job& job, Executor& executor, const std::function<void(JobProfile)>& compiled);
+
+/// Roofline::mix_intensity of all the kernels together; nothing where their work could not be counted.
+std::optional<double> mix_intensity_of(const std::vector<KernelRecord>& kernels);
+
+} // namespace gputune

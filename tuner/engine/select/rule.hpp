@@ -1,0 +1,58 @@
+#pragma once
+
+// The one rule for which winner is handed out. Every command, lock files and libgputune go through `choose`.
+
+#include "db/winners.hpp"
+#include "profiler/base/config_json.hpp"
+#include "profiler/job/bound_job.hpp"
+
+#include <span>
+
+namespace gputune {
+
+/// As much of a job as judging a winner takes. Stores and locks keep it, for callers that cannot read the job's file.
+struct JobOutline {
+    std::vector<NamedExpression> derived; ///< The constants that follow other constants or the device.
+    std::vector<ParameterSpec> parameters;
+    /// Nothing where only the constraints are known, as in what was stored before 0.3.0.
+    std::optional<Config> default_config;
+    std::vector<Expression> constraints;
+    std::vector<StepSpec> steps; ///< With only their grids, blocks, shared memory and repeats.
+};
+
+Json outline_to_json(const JobOutline& outline);
+JobOutline outline_from_json(const Json& json);
+
+/// Of a job's contexts, only this many of the newest are searched for a winner.
+constexpr std::int64_t most_contexts_considered = 1000;
+
+/// A job as it is now, at one size, on one device.
+struct Query {
+    Context context;
+    JobOutline outline;
+};
+
+/// Picks the nearest of a job's winners, given oldest first, whose values are still the job's and which passes the
+/// constraints and the device's limits. The result has its `match`, and a `config` that sets every parameter.
+/// Among equally near ones, a later winner replaces one that it competed with or is faster than, so a search that --set
+/// narrowed cannot displace a better result.
+std::optional<Winner> choose(std::span<const Winner> winners, const Query& query);
+
+inline bool is_exact(const std::optional<Winner>& winner) {
+    return winner && winner->match == Match::exact;
+}
+
+/// "matmul", or "matmul (N=1024)" for one of several cases.
+std::string title_of(const std::string& job, const std::string& case_name);
+inline std::string title_of(const Context& context) {
+    return title_of(context.job, context.case_name);
+}
+
+/// A sentence for the user: "the best of saxpy was tuned at another size (N=1000)".
+std::string describe_match(const std::optional<Winner>& winner, const Context& wanted);
+
+/// Stands for a device that nothing was tuned on. It has the limits of `like`, unless it is known to be of another
+/// kind.
+DeviceInfo untuned_device(const std::string& name, std::optional<DeviceKind> kind, const DeviceInfo& like);
+
+} // namespace gputune

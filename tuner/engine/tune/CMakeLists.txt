@@ -1,0 +1,1 @@
+gputune_library(gputune_engine_tune gputune_engine_run gputune_search)
