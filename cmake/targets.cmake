@@ -26,13 +26,41 @@ macro(gputune_find_optional switch)
   endif()
 endmacro()
 
+# Compiles a target as `hot` code, at the build's own level, as `cold` code, at -O1, or as a `test`, at -O0. Cold code
+# waits for compilers, devices and files, so optimising it further only slows the build. Each kind has a precompiled
+# header of its own, because GCC cannot use one at another level.
+function(gputune_compile_as target kind)
+  if(NOT TARGET gputune_pch_${kind})
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/pch.cpp CONTENT "")
+    add_library(gputune_pch_${kind} OBJECT ${PROJECT_BINARY_DIR}/pch.cpp)
+    target_link_libraries(gputune_pch_${kind} PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+    target_precompile_headers(gputune_pch_${kind} PRIVATE <algorithm> <chrono> <deque> <filesystem> <fstream>
+      <functional> <future> <map> <random> <set> <span> <sstream> <variant> <fmt/format.h> <nlohmann/json.hpp>)
+    target_compile_options(gputune_pch_${kind} PRIVATE ${gputune_${kind}_options})
+  endif()
+  # A program would get -fPIE, which the header was not compiled with.
+  target_compile_options(${target} PRIVATE -fPIC ${gputune_${kind}_options})
+  target_precompile_headers(${target} REUSE_FROM gputune_pch_${kind})
+endfunction()
+set(gputune_cold_options $<$<CONFIG:Release>:-O1>)
+set(gputune_test_options -O0)
+
 # A static library of the .cpp files in the calling folder, but for main.cpp, and what it links.
+#   COLD     as above
+#   FOLDERS  subfolders whose files it has too
 function(gputune_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD" "" "FOLDERS")
+  list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${arg_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${name} PUBLIC ${ARGN})
+  target_link_libraries(${name} PUBLIC ${arg_UNPARSED_ARGUMENTS})
+  if(arg_COLD)
+    gputune_compile_as(${name} cold)
+  elseif(arg_UNPARSED_ARGUMENTS)
+    gputune_compile_as(${name} hot)
+  endif()
 endfunction()
 
 # Puts a program or shared library in the same folder of the build tree and of an installed one.
@@ -58,7 +86,8 @@ function(gputune_embed target name file)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/generated/embedded/${name})
   configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.hpp.in ${stem}.hpp @ONLY)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.c.in ${stem}.c @ONLY)
-  set_source_files_properties(${stem}.c PROPERTIES OBJECT_DEPENDS ${file} SKIP_UNITY_BUILD_INCLUSION ON)
+  set_source_files_properties(${stem}.c PROPERTIES OBJECT_DEPENDS ${file} SKIP_UNITY_BUILD_INCLUSION ON
+    SKIP_PRECOMPILE_HEADERS ON)
   target_sources(${target} PRIVATE ${stem}.c)
   target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 endfunction()

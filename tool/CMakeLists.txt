@@ -1,22 +1,23 @@
-foreach(folder output best report check profile schedule tune init api)
+foreach(folder report init api)
   add_subdirectory(${folder})
 endforeach()
 
-# What gputune and gputune-mpi have in common. Commands register themselves, so an archive would leave tune.cpp out.
-set(shared_sources main.cpp command_line.cpp tune.cpp launch/launcher.cpp)
-add_library(gputune_front OBJECT ${shared_sources})
-target_link_libraries(gputune_front PUBLIC gputune_tune PRIVATE CLI11::CLI11)
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS GPUTUNE_VERSION="${PROJECT_VERSION}")
+# All that gputune and gputune-mpi have in common. Commands register themselves, so an archive would leave them out.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp best/*.cpp check/*.cpp output/*.cpp profile/*.cpp schedule/*.cpp tune/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(gputune_commands OBJECT ${sources} launch/launcher.cpp)
+target_link_libraries(gputune_commands PUBLIC gputune_init gputune_report PRIVATE CLI11::CLI11)
+target_compile_definitions(gputune_commands PRIVATE GPUTUNE_VERSION="${PROJECT_VERSION}")
+gputune_compile_as(gputune_commands cold)
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(REMOVE_ITEM sources ${shared_sources})
-add_executable(gputune ${sources} launch/hand_over.cpp)
-target_link_libraries(gputune PRIVATE
-  gputune_best gputune_check gputune_front gputune_init gputune_profile gputune_report gputune_runs)
+add_executable(gputune main.cpp launch/hand_over.cpp)
+target_link_libraries(gputune PRIVATE gputune_commands)
+gputune_compile_as(gputune cold)
 gputune_ship(gputune bin)
 
 if(TARGET gputune_mpi)
-  add_executable(gputune-mpi launch/with_mpi.cpp)
-  target_link_libraries(gputune-mpi PRIVATE gputune_front gputune_mpi)
+  add_executable(gputune-mpi main.cpp launch/with_mpi.cpp)
+  target_link_libraries(gputune-mpi PRIVATE gputune_commands gputune_mpi)
+  gputune_compile_as(gputune-mpi cold)
   gputune_ship(gputune-mpi libexec/gputune)
 endif()

@@ -1,2 +1,2 @@
-gputune_library(gputune_classify gputune_device)
+gputune_library(gputune_classify gputune_device COLD)
 gputune_embed(gputune_classify ceiling_kernels ceiling_kernels.cu)

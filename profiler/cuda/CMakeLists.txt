@@ -14,7 +14,7 @@ add_custom_command(OUTPUT ${fatbin}
   DEPENDS support_kernels.cu ../device/comparison.hpp ../device/element_error.hpp ../base/scalar.hpp
   VERBATIM)
 
-gputune_library(gputune_cuda gputune_device gputune_cuda_runtime gputune_counters)
+gputune_library(gputune_cuda gputune_device gputune_cuda_runtime gputune_counters COLD)
 gputune_embed(gputune_cuda support_kernels ${fatbin})
 
 add_executable(gputune-worker-cuda main.cpp)

@@ -5,5 +5,5 @@ if(CUDAToolkit_FOUND)
   target_compile_definitions(gputune_device PRIVATE GPUTUNE_HAS_CUDA)
 endif()
 # GCC 12 vectorises the loops that compare buffers only with these.
-set_source_files_properties(comparison.cpp PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(comparison.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS
   "$<$<CONFIG:Release>:-O3;-fno-trapping-math;-fassociative-math;-fno-signed-zeros>")

@@ -1,5 +1,5 @@
 gputune_library(gputune_job gputune_expression gputune_device)
-foreach(folder expression read data resolve)
+foreach(folder expression read resolve)
   add_subdirectory(${folder})
 endforeach()
 

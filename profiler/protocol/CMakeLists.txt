@@ -1,1 +1,1 @@
-gputune_library(gputune_protocol gputune_device Boost::headers)
+gputune_library(gputune_protocol gputune_device Boost::headers COLD)

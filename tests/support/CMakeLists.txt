@@ -1,3 +1,3 @@
-gputune_library(gputune_test_support gputune_base doctest::doctest)
+gputune_library(gputune_test_support gputune_base doctest::doctest COLD)
 target_sources(gputune_test_support PRIVATE main.cpp)
 target_compile_definitions(gputune_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)

@@ -5,6 +5,7 @@ add_library(gputune_api SHARED ${sources})
 target_include_directories(gputune_api PUBLIC include)
 target_compile_definitions(gputune_api PRIVATE GPUTUNE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gputune_api PRIVATE gputune_balancer gputune_bandit gputune_select ${CMAKE_DL_LIBS})
+gputune_compile_as(gputune_api hot)
 target_link_options(gputune_api PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(gputune_api PROPERTIES
   OUTPUT_NAME gputune VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,4 +1,4 @@
-gputune_library(gputune_init gputune_job_read gputune_job_resolve)
+gputune_library(gputune_init gputune_job_read gputune_job_resolve COLD)
 
 set(completion ${PROJECT_BINARY_DIR}/share/bash-completion/completions/gputune)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/bash-completion/completions)

@@ -1,5 +1,5 @@
-gputune_library(gputune_cluster gputune_client gputune_replay)
-set_source_files_properties(messages.cpp PROPERTIES COMPILE_DEFINITIONS GPUTUNE_VERSION="${PROJECT_VERSION}")
+gputune_library(gputune_cluster gputune_client gputune_replay COLD)
+target_compile_definitions(gputune_cluster PRIVATE GPUTUNE_VERSION="${PROJECT_VERSION}")
 
 set(MPI_CXX_SKIP_MPICXX ON)
 gputune_find_optional(GPUTUNE_MPI MPI COMPONENTS CXX)

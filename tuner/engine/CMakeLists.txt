@@ -1,4 +1,4 @@
-gputune_library(gputune_engine gputune_client gputune_job_read gputune_select gputune_space)
-foreach(folder select best profile compare report run tune)
-  add_subdirectory(${folder})
-endforeach()
+add_subdirectory(select)
+gputune_library(gputune_engine
+  gputune_classify gputune_cluster gputune_job_read gputune_schedule gputune_search gputune_select gputune_trace_reader
+  COLD FOLDERS best compare profile report run tune)

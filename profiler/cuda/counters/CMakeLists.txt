@@ -1,1 +1,1 @@
-gputune_library(gputune_counters gputune_cuda_runtime)
+gputune_library(gputune_counters gputune_cuda_runtime COLD)

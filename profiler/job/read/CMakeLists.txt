@@ -1,1 +1,1 @@
-gputune_library(gputune_job_read gputune_job yaml-cpp)
+gputune_library(gputune_job_read gputune_job yaml-cpp COLD)

@@ -1,1 +1,1 @@
-gputune_library(gputune_job_resolve gputune_job_data)
+gputune_library(gputune_job_resolve gputune_job FOLDERS ../data)

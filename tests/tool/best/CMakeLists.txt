@@ -1,2 +1,2 @@
-gputune_tests(LINK gputune_best gputune_engine)
+gputune_tests(LINK gputune_engine)
 target_compile_definitions(test_tool_best PRIVATE TEST_CMAKE="${CMAKE_COMMAND}" TEST_COMPILER="${CMAKE_CXX_COMPILER}")

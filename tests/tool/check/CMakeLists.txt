@@ -1,1 +1,1 @@
-gputune_tests(LINK gputune_check)
+gputune_tests(LINK gputune_commands)

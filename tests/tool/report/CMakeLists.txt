@@ -1,1 +1,1 @@
-gputune_tests(LINK gputune_report)
+gputune_tests(LINK gputune_commands)

@@ -1,1 +1,1 @@
-gputune_tests(CPU GPU LINK gputune_engine_run)
+gputune_tests(CPU GPU LINK gputune_engine)

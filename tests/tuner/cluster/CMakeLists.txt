@@ -1,1 +1,1 @@
-gputune_tests(LINK gputune_engine_tune)
+gputune_tests(LINK gputune_engine)

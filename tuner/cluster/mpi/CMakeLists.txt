@@ -1,1 +1,1 @@
-gputune_library(gputune_mpi gputune_cluster MPI::MPI_CXX)
+gputune_library(gputune_mpi gputune_cluster MPI::MPI_CXX COLD)

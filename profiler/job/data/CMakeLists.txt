@@ -1,1 +1,0 @@
-gputune_library(gputune_job_data gputune_job)

@@ -1,1 +1,0 @@
-gputune_library(gputune_check gputune_engine_compare gputune_output)

@@ -1,1 +1,0 @@
-gputune_library(gputune_output gputune_classify gputune_engine gputune_trace_reader)

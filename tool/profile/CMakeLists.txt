@@ -1,1 +1,0 @@
-gputune_library(gputune_profile gputune_engine_profile gputune_output)

@@ -1,1 +1,0 @@
-gputune_library(gputune_runs gputune_engine_run gputune_output)

@@ -1,1 +1,0 @@
-gputune_library(gputune_tune gputune_engine_tune gputune_output)

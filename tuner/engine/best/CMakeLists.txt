@@ -1,1 +1,0 @@
-gputune_library(gputune_engine_best gputune_engine_report)

@@ -1,1 +1,0 @@
-gputune_library(gputune_engine_profile gputune_classify gputune_engine gputune_trace_reader)

@@ -1,1 +1,0 @@
-gputune_library(gputune_engine_run gputune_cluster gputune_engine_profile gputune_schedule)
