@@ -9,27 +9,26 @@
 
 namespace gputune {
 
-/// Host data in shared memory. Copies share it, and so does a worker that is sent one, at no cost for its size.
+/// Host data in shared memory. Copying a Blob, or sending it to a worker, shares the data instead of copying it.
 class Blob {
 public:
     Blob() = default;
-    /// New zeroed memory, for its maker to fill. Equal ids promise equal contents: hash the contents or their recipe.
+    /// Allocates zeroed memory. Equal ids must mean equal contents, so hash the contents or their recipe.
     Blob(Hash id, std::size_t size);
-    /// Memory that another process made.
+    /// Wraps memory that another process allocated.
     Blob(Hash id, std::size_t size, Descriptor file, std::size_t offset);
 
     explicit operator bool() const { return state_ != nullptr; }
     [[nodiscard]] const Hash& id() const;
     [[nodiscard]] std::size_t size() const;
     [[nodiscard]] int descriptor() const;
-    /// Where its bytes start in that file.
+    /// The byte offset of the data in the backing file.
     [[nodiscard]] std::size_t offset() const;
-    /// Mapped at the first call, which is not thread-safe.
+    /// Maps the memory on the first call, which is not thread-safe.
     [[nodiscard]] std::span<std::byte> bytes() const;
-    /// A mapping that cannot be written, so that no stray write of a kernel's can reach the data.
+    /// A read-only mapping, so that a kernel's stray write cannot corrupt the data.
     [[nodiscard]] std::shared_ptr<std::byte> map_read_only() const;
-    /// For a blob that another process has finished with: itself, or where descriptors run short, a copy that needs
-    /// none.
+    /// Call once the sending process is done. Returns this blob, or a pooled copy if descriptors are running short.
     [[nodiscard]] Blob for_keeping() const;
 
 private:

@@ -26,14 +26,14 @@ struct Parameter {
     std::vector<Value> values;
 };
 
-/// As C++ source spells it: a whole float keeps its ".0".
+/// Formats as a C++ literal: a whole float keeps its ".0".
 std::string to_string(const Value& value);
 /// "BLOCK=256 COARSEN=2"
 std::string to_string(const Config& config);
 /// Null when the configuration has no such name.
 const Value* find_setting(const Config& config, std::string_view name);
 
-/// 4.0 as 4. Any other value stays as it is.
+/// Converts 4.0 to 4. Any other value is unchanged.
 Value whole_as_integer(const Value& value);
 
 } // namespace gputune

@@ -9,7 +9,7 @@
 namespace gputune {
 
 Json value_to_json(const Value& value) {
-    // JSON has no such numbers, and the library would write null. The signs keep them apart from tokens.
+    // JSON has no NaN or infinity, and the library would write null. The sign distinguishes them from tokens.
     if (const auto* real = std::get_if<double>(&value); real != nullptr && !std::isfinite(*real)) {
         return std::isnan(*real) ? "+nan" : *real > 0 ? "+inf" : "-inf";
     }

@@ -6,7 +6,7 @@
 
 namespace gputune {
 
-/// Keeps keys in the order written, which is the order that people read them in.
+/// Keeps keys in insertion order, for human readers.
 using Json = nlohmann::ordered_json;
 
 Json value_to_json(const Value& value);

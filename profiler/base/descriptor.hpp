@@ -6,7 +6,6 @@
 
 namespace gputune {
 
-/// Owns a file descriptor.
 class Descriptor {
 public:
     Descriptor() = default;

@@ -11,8 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Whether a file renamed over it would be, to everybody, the same file with new contents. A link never is: it may
-/// lead, as /dev/stdout does, to a file that somebody holds open.
+/// Whether renaming a new file over `path` is equivalent to rewriting it. That is never so for a link, which may point,
+/// as /dev/stdout does, to a file that another process has open.
 bool may_be_replaced(const fs::path& path) {
     struct statx file{};
     if (::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &file) != 0) {
@@ -34,7 +34,7 @@ DraftFile::DraftFile(std::filesystem::path path) : path_(std::move(path)) {
         const mode_t mode = is_new ? DEFFILEMODE : static_cast<mode_t>(fs::status(path_).permissions());
         file_ = Descriptor(::open(draft_.c_str(), flags | O_TRUNC | O_NOFOLLOW, mode));
         if (file_ && !is_new) {
-            ::fchmod(file_.get(), mode); // The umask may have taken some away.
+            ::fchmod(file_.get(), mode); // The umask may have cleared some bits.
         }
     } else {
         file_ = Descriptor(::open(path_.c_str(), flags, DEFFILEMODE));
@@ -51,7 +51,7 @@ DraftFile::~DraftFile() {
 }
 
 void DraftFile::append(std::string_view bytes) {
-    // A file that is written directly keeps its contents until there are new ones. A device has none to drop.
+    // A file that is written in place is truncated only at the first write. A device cannot be truncated.
     if (draft_.empty() && ::lseek(file_.get(), 0, SEEK_CUR) == 0 && ::ftruncate(file_.get(), 0) != 0 &&
         errno != EINVAL) {
         fail();

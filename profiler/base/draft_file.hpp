@@ -7,8 +7,7 @@
 
 namespace gputune {
 
-/// A file's new contents, which take the place of the old only once they are whole, and keep their permissions.
-/// Throws SystemError.
+/// Replaces a file atomically once the new contents are complete, and keeps its permissions. Throws SystemError.
 class DraftFile {
 public:
     explicit DraftFile(std::filesystem::path path);
@@ -23,7 +22,7 @@ private:
     [[noreturn]] void fail() const;
 
     std::filesystem::path path_;
-    std::filesystem::path draft_; ///< Empty once finished, and for what is written directly, such as a pipe.
+    std::filesystem::path draft_; ///< Empty once finished, or when writing in place, as to a pipe.
     Descriptor file_;
 };
 

@@ -11,7 +11,7 @@ namespace gputune {
 
 enum class ExitCode { done = 0, no = 1, bad_input = 2, system = 3, undecided = 4, interrupted = 130 };
 
-/// Ends a command. `main` prints the message and exits with the code, so the message names the place and the cure.
+/// Ends a command. `main` prints the message and exits with the code, so the message should give the place and a fix.
 class Error : public std::runtime_error {
 public:
     Error(ExitCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
@@ -29,7 +29,7 @@ public:
         : Error(Code, fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
-/// The command worked, and the answer is no.
+/// The command ran correctly, and its result is negative.
 using NegativeAnswer = ErrorWithCode<ExitCode::no>;
 /// The command line or a file that the user wrote is at fault.
 using InputError = ErrorWithCode<ExitCode::bad_input>;
@@ -37,13 +37,13 @@ using InputError = ErrorWithCode<ExitCode::bad_input>;
 using SystemError = ErrorWithCode<ExitCode::system>;
 using Interrupted = ErrorWithCode<ExitCode::interrupted>;
 
-/// Takes a sentence that the user should see, and that is no part of a result.
+/// Receives a message for the user that is not part of a result.
 using Notify = std::function<void(const std::string&)>;
 
-/// An exception that is no Error is the system's fault.
+/// Any exception other than Error counts as a system error.
 ExitCode exit_code_of(const std::exception& error);
 
-/// Throws a SystemError that says what `errno` says.
+/// Throws a SystemError with the description of `errno`.
 [[noreturn]] void throw_errno(const std::string& action);
 
 } // namespace gputune

@@ -61,7 +61,7 @@ fs::path cache_directory(std::string_view name) {
     fs::path folder = cache_root() / name;
     std::error_code reported_by_mkdir;
     fs::create_directories(folder.parent_path(), reported_by_mkdir);
-    // A folder that was unpacked from an archive may be open to all. One that is another user's cannot be changed.
+    // A folder unpacked from an archive may be world-accessible. chmod fails if another user owns it.
     if (::mkdir(folder.c_str(), S_IRWXU) != 0 && (errno != EEXIST || ::chmod(folder.c_str(), S_IRWXU) != 0)) {
         throw_errno(
             fmt::format("cannot create the private cache {} (GPUTUNE_CACHE names another place)", folder.string()));

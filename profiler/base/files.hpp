@@ -11,13 +11,13 @@ namespace fs = std::filesystem;
 
 /// Throws InputError, naming the file.
 std::string read_file(const fs::path& path);
-/// The text of a file of settings, without a UTF-8 byte-order mark. Throws InputError, with `cure`, for a larger one.
+/// Reads a settings file and strips any byte-order mark. Throws InputError, with `cure`, if the file is too large.
 std::string read_settings(const fs::path& path, const std::string& shown_name, std::size_t most_bytes,
                           std::string_view cure);
-/// Readers see the old contents or the new, never a part. Throws SystemError.
+/// Writes atomically: readers see either the old contents or the new. Throws SystemError.
 void write_file(const fs::path& path, std::string_view contents);
 
-/// The ending of a file's name, in lower case.
+/// The file's extension, in lower case.
 std::string ending_of(const fs::path& file);
 
 /// Nothing when the variable is unset or empty.
@@ -29,7 +29,7 @@ fs::path cache_directory(std::string_view name);
 /// The folder that holds bin/, lib/, libexec/ and share/. The build tree has the layout of an installed one.
 fs::path install_prefix();
 
-/// A new private folder, removed with all that it holds.
+/// A new private folder, which the destructor removes recursively.
 class TemporaryDirectory {
 public:
     TemporaryDirectory() : TemporaryDirectory(fs::temp_directory_path()) {}

@@ -5,7 +5,7 @@
 
 namespace gputune {
 
-/// 32 hexadecimal digits of XXH3. It tells contents apart; it is no defence against forgery.
+/// An XXH3 hash as 32 hexadecimal digits. It is not cryptographic.
 using Hash = std::string;
 
 Hash hash_bytes(std::string_view bytes);

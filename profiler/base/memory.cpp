@@ -8,7 +8,7 @@
 namespace gputune {
 namespace {
 
-/// What a group holds that the system cannot simply drop, as it can cached files.
+/// The memory that a cgroup uses, excluding reclaimable file cache.
 std::size_t bytes_held(const std::filesystem::path& group) {
     std::ifstream statistics(group / "memory.stat");
     std::size_t held = 0;

@@ -43,7 +43,7 @@ Process::Process(const Command& command) {
     const std::vector<std::string> environment = merged_environment(command.environment);
     const std::vector<char*> envp = null_terminated(environment);
     const std::vector<char*> argv = null_terminated(command.arguments);
-    // Copies above every number that the child is promised, so that no dup2 overwrites the source of another.
+    // Duplicate the descriptors above every target number first, so that no dup2 overwrites another's source.
     constexpr int first_spare_number = 16;
     std::vector<std::pair<int, Descriptor>> handed;
     handed.reserve(command.descriptors.size());
@@ -54,7 +54,7 @@ Process::Process(const Command& command) {
     }
     const pid_t parent = ::getpid();
 
-    // posix_spawn cannot ask for the signal at the parent's death, and fork would copy the page tables of gigabytes.
+    // posix_spawn cannot set a parent-death signal, and fork would copy the page tables for gigabytes of memory.
     volatile int failure = 0;
     const pid_t child = ::vfork(); // NOLINT(bugprone-unsafe-functions)
     if (child == 0) {

@@ -10,12 +10,12 @@ namespace gputune {
 
 struct Command {
     std::vector<std::string> arguments;             ///< The first is looked up in PATH. No shell sees them.
-    std::string directory;                          ///< Empty for the caller's.
-    std::map<std::string, std::string> environment; ///< Added to the caller's.
-    std::map<int, int> descriptors;                 ///< The child's number, then ours. 0 to 2 are inherited otherwise.
+    std::string directory;                          ///< Empty to inherit the working directory.
+    std::map<std::string, std::string> environment; ///< Added to the inherited environment.
+    std::map<int, int> descriptors;                 ///< Maps child to parent descriptors. 0 to 2 default to inherited.
 };
 
-/// A child that cannot outlive its owner: it is killed with this object, and when the thread that started it dies.
+/// A child process that is killed when this object is destroyed, or when the thread that started it exits.
 class Process {
 public:
     /// Throws InputError when the program cannot be started.
@@ -35,7 +35,7 @@ private:
 };
 
 struct Finished {
-    int status = 0; ///< As Process::wait gives it.
+    int status = 0; ///< As returned by Process::wait.
     std::string out;
     std::string err;
 };
@@ -43,13 +43,12 @@ struct Finished {
 /// Runs a command to its end, with nothing on standard input.
 Finished run_command(Command command);
 
-/// For a `main`. With SIGCHLD ignored every child would seem to succeed, and with one of descriptors 0 to 2 closed,
-/// messages would go into the next file to be opened.
+/// Call at the start of `main`. If SIGCHLD were ignored, every child would seem to succeed. If one of descriptors 0 to
+/// 2 were closed, messages would go into the next file opened.
 void reset_inherited_state();
 
-/// An unnamed file in memory.
 Descriptor memory_file();
-/// All that the file holds, wherever its position is.
+/// Reads the whole file, regardless of its current offset.
 std::string read_all(const Descriptor& file);
 
 } // namespace gputune

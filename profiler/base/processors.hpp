@@ -6,8 +6,8 @@
 
 namespace gputune {
 
-/// The system's numbers for the cores that a CPU device's spec names: "cpu" is all that this process may use, and
-/// "cpu:N" the Nth of them. Throws InputError for any other.
+/// The OS core ids for a CPU device spec: "cpu" is every core that this process may use, and "cpu:N" the Nth of them.
+/// Throws InputError for any other spec.
 std::vector<int> processors_of(const std::string& spec);
 
 /// DeviceInfo::name of that device: "AMD EPYC (2 cores)".

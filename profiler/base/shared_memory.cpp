@@ -18,20 +18,20 @@ namespace gputune {
 struct MemoryFile {
     Descriptor descriptor;
     std::size_t size = 0;
-    /// Of a pool, read-only and writable. It is mapped whole, since a process may have only about 65,000 mappings.
+    /// A pool's read-only and writable mappings. Pools are mapped whole: a process may have only about 65,000 mappings.
     std::array<std::shared_ptr<std::byte>, 2> mappings;
 };
 
 namespace {
 
-/// The size of a file that ranges share. Only the pages that they use take memory.
+/// The size of a pool file, which many ranges share. Only the pages in use take memory.
 constexpr std::size_t pool_bytes = std::size_t{1} << 30U;
 constexpr std::size_t huge_page = std::size_t{2} << 20U;
 /// MADV_POPULATE_READ and MADV_COLLAPSE, which headers from before Linux 6.1 may lack.
 constexpr int populate_pages = 22;
 constexpr int collapse_pages = 25;
 
-/// Starts on the boundary of a huge page, as it must in order to use any.
+/// The mapping starts on a huge-page boundary, which huge pages require.
 std::shared_ptr<std::byte> map_aligned(int file, std::size_t size, int protection, int flags) {
     std::size_t room = size + huge_page;
     void* start = ::mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -45,8 +45,8 @@ std::shared_ptr<std::byte> map_aligned(int file, std::size_t size, int protectio
     throw_errno(fmt::format("cannot map {} bytes of shared memory", size));
 }
 
-/// Making, mapping and freeing a gigabyte takes the system four times as long in small pages. Most systems give shared
-/// memory huge ones only in exchange for a page that is there. Where this is refused, small pages serve.
+/// Allocating, mapping and freeing a gigabyte takes four times as long with small pages. Most systems collapse shared
+/// memory into a huge page only if part of it is resident. If the request fails, small pages are used.
 void ask_for_huge_pages(int file, std::size_t size) {
     const std::shared_ptr<std::byte> data = map_aligned(file, size, PROT_READ | PROT_WRITE, 0);
     for_each_piece(size / huge_page, 4, [start = data.get()](std::size_t begin, std::size_t end) {

@@ -13,12 +13,12 @@ struct MemoryFile;
 /// memory is freed with it. Once descriptors run short, new ranges share large files, which are freed as a whole.
 class SharedMemory {
 public:
-    /// New zeroed memory.
+    /// Allocates zeroed memory.
     explicit SharedMemory(std::size_t size);
-    /// Memory that another process made. A file that is already open here does not cost a second descriptor.
+    /// Wraps memory from another process. A file that is already open here does not take a second descriptor.
     SharedMemory(Descriptor file, std::size_t offset, std::size_t size);
 
-    /// Whether new memory of this size would go into a file that it shares.
+    /// Whether a new allocation of this size would go into a pool file.
     static bool would_share_file(std::size_t size);
 
     [[nodiscard]] int descriptor() const;

@@ -49,7 +49,7 @@ const std::vector<fs::path>& wheel_roots() {
         constexpr const char* script = "import glob, sys\n"
                                        "for p in filter(None, sys.path):\n"
                                        "    print(*sorted(glob.glob(glob.escape(p) + '/nvidia/*')), sep='\\n')";
-        // From "/", so that no module of the user's project is imported. `env` turns a missing Python into no output.
+        // Run from "/", so that none of the user's modules is imported. With `env`, a missing Python gives no output.
         const std::string listed = run_command({.arguments = {"env", "python3", "-c", script}, .directory = "/"}).out;
         std::vector<fs::path> found;
         for (const std::string_view line : split_lines(listed)) {

@@ -11,7 +11,7 @@
 namespace gputune {
 namespace {
 
-/// Those whose names hold one of the words.
+/// The names that contain one of the words.
 std::vector<std::string> named_like(std::vector<std::string> names, std::initializer_list<std::string_view> words) {
     std::erase_if(names, [&](std::string name) {
         std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::toupper(letter); });
@@ -49,7 +49,7 @@ public:
 
 private:
     struct Tip {
-        double worth = 0; ///< Roughly the share of the time that the cure could save.
+        double worth = 0; ///< Roughly the share of the time that the advice could save.
         std::string text;
     };
 
@@ -58,7 +58,7 @@ private:
         tips_.push_back({worth, fmt::format(format, std::forward<Args>(args)...)});
     }
 
-    /// "try a smaller BLOCK_X or BLOCK_Y", or the general cure where no parameter of the job can change that way.
+    /// "try a smaller BLOCK_X or BLOCK_Y", or generic advice if none of the job's parameters can change that way.
     [[nodiscard]] std::string cure(std::string_view change, std::vector<std::string> names,
                                    std::string_view otherwise) const {
         std::erase_if(names, [&](const std::string& name) {
@@ -157,7 +157,7 @@ private:
         }
     }
 
-    /// What follows from the verdict itself, for when nothing more particular is wrong.
+    /// Generic advice from the verdict alone, used when no specific problem was found.
     void look_at_limit() {
         constexpr double worth = 0.2;
         const std::string reached = percent(1 - headroom_);
@@ -211,7 +211,7 @@ private:
     const DeviceInfo& device_;
     const Knobs& knobs_;
     Figures figures_;
-    double headroom_; ///< What the busiest part of the device has to spare.
+    double headroom_; ///< The unused share of the device's busiest unit.
     std::vector<std::string> per_thread_;
     std::vector<Tip> tips_;
 };

@@ -8,7 +8,7 @@ __device__ inline unsigned folded(uint4 word) {
     return word.x ^ word.y ^ word.z ^ word.w;
 }
 
-// The grid goes round and round the first `tiles` tiles, so their size picks the level that serves them.
+// The grid cycles over the first `tiles` tiles, so their size selects the memory level that serves them.
 template <class Load>
 __device__ inline void read_tiles(const WORD* data, unsigned* sink, unsigned tiles, unsigned rounds, Load load) {
     unsigned sum = 0;

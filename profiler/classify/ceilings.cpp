@@ -50,7 +50,7 @@ public:
         return {variant("update_memory", tiles, bytes, 1, 0), true, level, 2 * static_cast<double>(bytes)};
     }
 
-    /// `each` is what one thread gets out of one instruction.
+    /// `each` is the number of operations per thread per instruction.
     [[nodiscard]] CeilingProbe arithmetic(const std::string& precision, std::int64_t each) const {
         const std::int64_t blocks = sms_ * 32;
         const std::int64_t rounds = on_gpu_ && precision != "tensor" ? 1024 : 256;

@@ -15,13 +15,13 @@ double sum_of(const Amounts& amounts);
 /// The name with the largest amount; empty when none is above zero.
 std::string largest_of(const Amounts& amounts);
 
-/// The most that a device can do.
+/// A device's peak bandwidths and arithmetic rates.
 struct Ceilings {
     Amounts bytes_per_second; ///< "dram", "l1", and "l2" on a GPU or "cache", the last level, on the CPU.
     Amounts flops_per_second; ///< "fp32" and "fp64", and on a GPU "fp16" and "tensor".
 };
 
-/// One of our kernels, which drives the device as hard as it can in one way.
+/// A microbenchmark that saturates one memory level or arithmetic unit.
 struct CeilingProbe {
     Variant variant;
     bool is_memory = false;
@@ -31,7 +31,7 @@ struct CeilingProbe {
 
 std::vector<CeilingProbe> ceiling_probes(const DeviceInfo& device);
 
-/// From a GPU's specification alone, for where nothing has been measured.
+/// Ceilings from the GPU's specification alone, used when none have been measured.
 Ceilings rated_ceilings(const DeviceInfo& device);
 
 } // namespace gputune

@@ -17,7 +17,7 @@ std::optional<Roofline> roofline_of(const Figures& figures, const Ceilings& ceil
     }
     const double seconds = figures.time_ms / 1e3;
     Amounts peaks = ceilings.flops_per_second;
-    // The counters know the tensor cores' peak for the type and the instructions in use, which no one probe finds.
+    // The counters give tensor utilisation for the type and instructions in use, which no single probe measures.
     if (const double use = amount_of(figures.units, "tensor"); figures.from_counters && use > 0) {
         peaks["tensor"] = amount_of(figures.flops, "tensor") / seconds / use;
     }
@@ -53,13 +53,13 @@ Verdict verdict_of(const Figures& figures, bool small_grid, const DeviceInfo& de
         return Verdict::unknown;
     }
     if (!figures.compute) {
-        // Busy memory is evidence by itself. Idle memory may mean anything.
+        // High memory utilisation is evidence by itself; low utilisation is inconclusive.
         return gpu_verdict(0, *figures.memory) == Verdict::memory ? Verdict::memory : Verdict::unknown;
     }
     if (device.kind == DeviceKind::cuda) {
         return gpu_verdict(*figures.compute, *figures.memory);
     }
-    // A core's own caches serve so little data faster than any ceiling, so the shares say nothing.
+    // So little data fits in a core's private caches, which beat every ceiling, so the shares are meaningless.
     return (small_grid && *figures.memory > *figures.compute) || figures.time_ms < shortest_launch_ms
                ? Verdict::latency
                : cpu_verdict(*figures.compute, *figures.memory);

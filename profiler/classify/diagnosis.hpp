@@ -8,7 +8,7 @@
 
 namespace gputune {
 
-/// A launch that takes less is mostly its own fixed cost.
+/// A shorter launch is mostly launch overhead.
 constexpr double shortest_launch_ms = 0.004;
 
 /// How a launch fills a GPU, from its shape and resources alone.
@@ -16,8 +16,8 @@ struct Residency {
     double occupancy = 0; ///< Theoretical, 0 to 1.
     int blocks_per_sm = 0;
     std::string limit; ///< What caps the occupancy; empty when it is full.
-    double waves = 0;  ///< The grid, over the blocks that the device holds at once.
-    /// The nearest block size that gives clearly more, if any does.
+    double waves = 0;  ///< The grid's blocks divided by the blocks resident at once.
+    /// The nearest block size with clearly higher occupancy, if there is one.
     int better_block = 0;
     double better_occupancy = 0;
 };
@@ -26,31 +26,31 @@ struct Residency {
 std::optional<Residency> residency_of(const StepFacts& facts, const DeviceInfo& device);
 
 struct Roofline {
-    std::string precision; ///< That which takes the longest at its peak.
+    std::string precision; ///< The precision that takes longest at its peak rate.
     double flops = 0;
     double flops_per_second = 0;
     double bytes_per_second = 0;
-    std::optional<double> intensity; ///< Operations for each byte of main memory; nothing without such bytes.
-    double ridge = 0;                ///< The intensity at which this device turns from memory to compute.
-    double roof_share = 0;           ///< Of what the roof allows at this intensity.
-    /// Instructions of every kind for each byte of main memory, over the same for the device at its peaks. Below 1 a
-    /// kernel leaves the cores to others, and above 1 the memory.
+    std::optional<double> intensity; ///< Operations per byte of DRAM traffic; nothing if there is no traffic.
+    double ridge = 0;                ///< The intensity at which this device turns from memory- to compute-bound.
+    double roof_share = 0;           ///< The achieved share of the roofline at this intensity.
+    /// Instructions of all kinds per byte of DRAM traffic, relative to the same ratio at the device's peaks. Below 1
+    /// the kernel leaves compute capacity for other kernels; above 1, memory bandwidth.
     double mix_intensity = 0;
 };
 
-/// The job's parameters, by what they change. A program has none.
+/// The job's parameters, grouped by what they change. Empty for a traced program.
 struct Knobs {
     std::vector<std::string> block;
-    std::vector<std::string> grid; ///< Only the grid: the work of a thread.
-    std::vector<std::string> code; ///< Neither.
-    /// Those that have no smaller value, and no larger one.
+    std::vector<std::string> grid; ///< These change only the grid, and so the work per thread.
+    std::vector<std::string> code; ///< These change neither the block nor the grid.
+    /// The parameters that are already at their lowest value, and at their highest.
     std::set<std::string> at_lowest;
     std::set<std::string> at_highest;
 };
 
 struct Diagnosis {
     Verdict verdict = Verdict::unknown;
-    /// For `memory` the level, for `compute` the unit, and for `latency` perhaps "grid too small".
+    /// The memory level if memory-bound, the unit if compute-bound, and perhaps "grid too small" if latency-bound.
     std::string limit;
     std::optional<Residency> residency;
     std::optional<Figures> figures;
@@ -64,7 +64,7 @@ Diagnosis diagnose(const StepFacts& facts, const std::optional<Figures>& figures
 /// "memory (DRAM)", "latency (grid too small)"
 std::string verdict_text(const Diagnosis& diagnosis);
 std::string verdict_text(const std::string& verdict, const std::string& limit);
-/// A memory level or a unit, as a sentence names it.
+/// The display name of a memory level or unit.
 std::string spoken_name(const std::string& limit);
 /// "91%"
 std::string percent(double share);

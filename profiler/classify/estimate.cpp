@@ -1,4 +1,4 @@
-// The figures that counters would give, from a counting build, a time and the device's ceilings.
+// Estimates the hardware counters' figures from a counting build, a time and the device's ceilings.
 
 #include "profiler/classify/figures.hpp"
 
@@ -30,7 +30,7 @@ double missed_bytes(const WorkCount& work, const DeviceInfo& device) {
                                      simulated_cache_bytes.begin()));
 }
 
-/// With no knowledge of addresses: each buffer is read at most once and written at most once.
+/// Assumes that each buffer is read at most once and written at most once, since the addresses are unknown.
 double compulsory_bytes(const EstimateInputs& inputs) {
     if (!inputs.counted || inputs.counted->opaque_accesses > 0) {
         return inputs.buffer_bytes;
@@ -54,8 +54,8 @@ void estimate_gpu(Figures& figures, const EstimateInputs& inputs, const DeviceIn
     };
     in_unit("fp64", work.double_instructions);
     in_unit("fp32", work.half_flops > work.float_flops ? 0 : work.float_instructions);
-    // An SM issues four warps a cycle. Its special function unit takes half a warp, as does its load/store unit, but
-    // for a whole one in the large chips since Hopper.
+    // An SM issues four warps a cycle. Its special function unit and its load/store unit each take half a warp a cycle,
+    // except that the load/store unit takes a whole warp in the large chips since Hopper.
     const bool wide_loads = device.architecture.starts_with("sm_90") || device.architecture.starts_with("sm_10");
     figures.units["issue"] = per_cycle(work.warp_instructions, 4);
     figures.units["special"] = per_cycle(work.special_instructions, 0.5);
@@ -103,7 +103,7 @@ void estimate_cpu(Figures& figures, const EstimateInputs& inputs, const DeviceIn
 double busiest_share(Amounts& shares) {
     const double most = amount_of(shares, largest_of(shares));
     if (most > 1) {
-        // The model overshoots. What matters is which comes nearest its peak, so the order is kept.
+        // The model overshoots. Scale all shares alike, since what matters is which unit is nearest its peak.
         for (auto& [name, share] : shares) {
             share /= most;
         }

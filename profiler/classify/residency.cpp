@@ -15,7 +15,7 @@ std::optional<Residency> residency_of(const StepFacts& facts, const DeviceInfo& 
     }
     Residency residency{now.share, now.blocks_per_sm, now.limited_by,
                         static_cast<double>(volume(facts.grid)) / (now.blocks_per_sm * device.sms)};
-    // Shared memory is held as it is, though a kernel may well size it by its block.
+    // Shared memory per block is assumed constant, though a kernel may size it by its block.
     constexpr double clearly_more = 1.2;
     const auto distance = [&](int size) { return std::abs(std::log(static_cast<double>(size) / threads)); };
     const int most = facts.resources.max_threads > 0 ? facts.resources.max_threads : device.max_threads_per_block;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr double near_peak = 0.8;
 constexpr double busy = 0.6;
-// Just under a tenth, so that 70% against 60% is a gap in binary too.
+// Just under 0.1, so that 70% against 60% counts as a gap despite floating-point rounding.
 constexpr double clear_gap = 0.1 - 1e-9;
 
 Verdict busier_side(double compute, double memory) {

@@ -20,7 +20,7 @@ std::optional<CompileResult> CompileCache::find(const Hash& key) const {
     } catch (const InputError&) {
         return std::nullopt;
     }
-    // A power cut can leave a file that has its name but not its contents.
+    // A power failure can leave a file with missing contents.
     const std::string payload = stored.substr(std::min(key.size(), stored.size()));
     if (!stored.starts_with(hash_bytes(payload))) {
         return std::nullopt;
@@ -33,7 +33,7 @@ std::optional<CompileResult> CompileCache::find(const Hash& key) const {
 void CompileCache::save(const Hash& key, const CompileResult& result) const {
     const std::string payload = encode(Reply(result)).bytes;
     write_file(folder_ / key, hash_bytes(payload) + payload);
-    // Listing the folder is slow, so only one save in 256 does.
+    // Listing the folder is slow, so only one save in 256 sweeps it.
     if (key.starts_with("00")) {
         trim();
     }

@@ -5,7 +5,7 @@
 
 namespace gputune {
 
-/// Compile results on disk, by the content of all that went into them. Any number of processes may share it.
+/// Compile results on disk, keyed by a hash of all their inputs. Any number of processes may share the cache.
 class CompileCache {
 public:
     /// `toolchain` names the compiler, its version and its target.

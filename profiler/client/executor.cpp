@@ -10,7 +10,7 @@
 namespace gputune {
 namespace {
 
-/// No configuration can mend a name that the source does not have, so it ends the command.
+/// A name that is missing from the source fails in every configuration, so it ends the command.
 void refuse_unknown_names(const CompileRequest& request, const std::string& gist) {
     const std::string_view first = split_lines(gist).empty() ? "" : split_lines(gist).front();
     const auto has = [&](std::string_view words) { return first.find(words) != std::string_view::npos; };

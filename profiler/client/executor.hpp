@@ -15,11 +15,11 @@ public:
     /// How many compiles are worth running at once.
     [[nodiscard]] virtual std::size_t compilers() const = 0;
     virtual CompileResult compile(const CompileRequest& request, const std::stop_token& stop) = 0;
-    /// The request's answer, or a Fault, as for a crash or a launch that outlasts the timeout.
+    /// Returns the request's answer, or a Fault after a crash or a launch timeout, for example.
     virtual Reply run(const Request& request, const std::stop_token& stop) = 0;
 };
 
-/// Thrown by an Executor that will not answer again. Its work can go to others.
+/// Thrown by an Executor that is permanently unavailable. Its work can go to other executors.
 class ExecutorLost : public Error {
 public:
     explicit ExecutorLost(const std::string& message) : Error(ExitCode::system, message) {}
@@ -35,7 +35,7 @@ std::string device_headline(const DeviceInfo& device, bool chosen);
 /// `sharers` executors divide the cores among their compilers.
 std::unique_ptr<Executor> open_executor(const std::string& spec, double launch_timeout_ms, std::size_t sharers = 1);
 
-/// The spec in its one spelling. Throws InputError if it is none.
+/// The canonical spelling of a device spec. Throws InputError if the spec is invalid.
 std::string checked_device_spec(const std::string& spec);
 
 /// Compilers for an architecture such as "sm_90", with no device to run anything.
@@ -43,7 +43,7 @@ std::unique_ptr<Executor> open_compile_only_executor(const std::string& architec
 
 /// "cuda:0" and so on, for each GPU that the driver shows. Throws SystemError if the driver is broken.
 std::vector<std::string> list_gpus();
-/// The same GPUs, by what tells each from any other, however a scheduler has renumbered them.
+/// The UUIDs of the same GPUs, which identify them even if a scheduler has renumbered them.
 std::vector<std::string> list_gpu_uuids();
 
 /// Compiles each program of the variant, and checks its arguments (InputError) and limits.
@@ -51,7 +51,7 @@ std::vector<std::string> list_gpu_uuids();
 std::optional<Fault> compile_variant(Executor& executor, Variant& variant, double* compile_ms = nullptr,
                                      const std::stop_token& stop = {});
 
-/// For a command that needs one answer: a Fault is thrown as a NegativeAnswer.
+/// Returns the reply, or throws its Fault as a NegativeAnswer.
 Reply answer_or_throw(Reply reply);
 template <class Question>
 typename Question::Answer ask(Executor& executor, Question question) {

@@ -10,7 +10,7 @@
 namespace gputune {
 namespace {
 
-/// Whether two draws of its data are too much to keep at once.
+/// Whether the data is too large to keep two random draws at once.
 bool is_large(const Variant& variant) {
     constexpr std::size_t large = std::size_t{1} << 20U;
     std::size_t bytes = 0;
@@ -18,7 +18,7 @@ bool is_large(const Variant& variant) {
     return bytes > large;
 }
 
-/// A GPU can measure one visit while every compiler works on another. The CPU device cannot.
+/// A GPU can measure one visit while all compilers are busy with others. The CPU device cannot.
 std::size_t slots_of(const Executor& executor) {
     return executor.compilers() + (executor.info().kind == DeviceKind::cpu ? 0 : 1);
 }
@@ -67,7 +67,7 @@ JobEvaluator::JobEvaluator(Verifier& verifier, const std::vector<Executor*>& exe
 
 JobEvaluator::~JobEvaluator() {
     JobEvaluator::cancel();
-    // All at once, since one may be waiting for a device that another holds.
+    // Stop all threads before joining any, since one may be waiting for a device that another holds.
     for (std::jthread& thread : threads_) {
         thread.request_stop();
     }
@@ -110,7 +110,7 @@ void JobEvaluator::cancel() {
 }
 
 std::deque<Visit>::iterator JobEvaluator::first_visit_for(std::size_t lane) {
-    // What was meant for a lost device goes to the first that is left, so that a race still runs on just one.
+    // Visits pinned to a lost device go to the first remaining one, so that a race still runs on a single device.
     const auto heir = static_cast<std::size_t>(std::ranges::find(lanes_, false, &Lane::lost) - lanes_.begin());
     return std::ranges::find_if(waiting_, [&](const Visit& visit) {
         return !lanes_[lane].lost && (!visit.device || lane == (lanes_.at(*visit.device).lost ? heir : *visit.device));
@@ -197,7 +197,7 @@ void JobEvaluator::verify_on_draw(Trial& trial, Executor& executor, int draw, co
         request.last_use_of_data = is_large(request.variant);
         reply = verifier_.run(executor, trial.config, request, stop);
     } catch (const InputError&) {
-        // On this draw `expect` cannot be worked out, or is all zeros. That says nothing of the configuration.
+        // On this draw `expect` cannot be evaluated, or is all zeros. That is not the configuration's fault.
         return;
     }
     if (auto* fault = std::get_if<Fault>(&reply); fault == nullptr) {
@@ -232,7 +232,7 @@ Trial JobEvaluator::run(const Visit& visit, std::size_t lane, const std::stop_to
     std::ranges::for_each(request.references, [&](const Reference& one) { identity.add(identity_of(one.variant)); });
     trial.identity = identity.finish();
 
-    // Stopping a launch would cost the device's worker, so a cancelled visit that has got its turn runs to its end.
+    // Aborting a launch would kill the device's worker, so a cancelled visit that holds the device runs to its end.
     const std::scoped_lock turn(lanes_[lane].turn);
     if (cancelled.stop_requested()) {
         return trial;

@@ -15,7 +15,7 @@ namespace gputune {
 /// the device, so that compiling goes on while the device measures. The verifier and executors must outlive it.
 class JobEvaluator : public Evaluator {
 public:
-    /// `earlier` are stored trials of this very job. They count as verified, and stand in for others of their identity.
+    /// `earlier` are this job's stored trials. They count as verified, and are reused for trials of the same identity.
     JobEvaluator(Verifier& verifier, const std::vector<Executor*>& executors, const std::vector<Trial>& earlier = {});
     ~JobEvaluator() override;
 
@@ -29,7 +29,7 @@ private:
     struct Lane {
         explicit Lane(Executor& used) : executor(used) {}
         Executor& executor;
-        std::mutex turn; ///< At the device.
+        std::mutex turn; ///< Held while using the device.
         bool lost = false;
     };
 

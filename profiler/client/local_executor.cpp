@@ -19,8 +19,7 @@ namespace {
 constexpr double compile_timeout_ms = 300e3;
 constexpr double device_timeout_ms = 600e3;
 
-/// Keeps compilers off the cores while a CPU device is timing. Any number of either may run together; timing goes
-/// first.
+/// Keeps compiles and CPU timing runs from overlapping. Several of one kind may run at once; timing has priority.
 class CoreGate {
 public:
     enum Use : std::uint8_t { compiling, timing };
@@ -54,7 +53,7 @@ std::size_t compilers_for_this_machine(std::size_t sharers) {
         }
         return count;
     }
-    // More would have the search propose too many trials blind, and each may take half a gigabyte.
+    // More compilers would make the search propose too many trials without feedback, and each may take 0.5 GB.
     constexpr int most = 32;
     cpu_set_t cores;
     const std::size_t count = ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : most;
@@ -92,7 +91,7 @@ public:
         }
         CompileResult result = std::get<CompileResult>(std::move(reply));
         result.compile_ms = stopwatch.elapsed_ms();
-        // The store remembers failures, and knows which deserve another try.
+        // Failures are not cached here: the store records them, and decides which to retry.
         if (cache_ && result.binary) {
             cache_->save(key, result);
         }
@@ -112,7 +111,7 @@ public:
     }
 
 private:
-    /// A compiler, and the sole right to one key: configurations that differ only in their launch share one compile.
+    /// Holds a compiler and exclusive use of a cache key, so configurations that differ only in launch share a compile.
     class Lease {
     public:
         Lease(LocalExecutor& executor, Hash key) : executor_(executor), key_(std::move(key)) {
@@ -148,7 +147,7 @@ private:
     std::string kind_;
     DeviceInfo info_;
     std::size_t most_compilers_ = compilers_for_this_machine(1);
-    /// A parent that was killed leaves its folder behind, and a later one removes it.
+    /// A killed parent leaves its folder behind; a later run sweeps it away.
     TemporaryDirectory scratch_{swept_cache_directory("scratch")};
     std::optional<CompileCache> cache_;
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Most results are close enough to pass with no more ado. The rounding of a computation is measured, which takes a
-// dozen runs, only when a result is not. The parent keeps the answer, so it outlives a worker.
+// Most results pass with the default tolerance. Rounding error takes a dozen runs to measure, so it is measured only
+// when a result does not pass. The parent keeps the measurement, so it survives a worker restart.
 
 #include "profiler/client/executor.hpp"
 
@@ -9,7 +9,7 @@ namespace gputune {
 
 using Roundings = RoundingRequest::Answer;
 
-/// Nothing if the variant fails on inputs that are moved a little, or has no room to run.
+/// Returns nothing if the variant fails on slightly perturbed inputs, or runs out of memory.
 std::optional<Roundings> measure_rounding(Executor& executor, const RoundingRequest& request,
                                           const std::stop_token& stop = {});
 
@@ -17,8 +17,7 @@ void apply_rounding(Buffer& output, const Roundings& roundings);
 void apply_rounding(Variant& variant, const Roundings& roundings);
 void apply_rounding(MeasureRequest& request, const Roundings& roundings);
 
-/// Runs the request. If the result may be wrong only by rounding, applies what `measure` gives, if anything, and runs
-/// it again.
+/// Runs the request. If a mismatch may be only rounding, applies the result of `measure`, if any, and runs it again.
 Reply run_allowing_for_rounding(Executor& executor, MeasureRequest& request,
                                 const std::function<std::optional<Roundings>()>& measure,
                                 const std::stop_token& stop = {});

@@ -37,7 +37,7 @@ std::optional<Fault> make_sliced(Executor& executor, Variant& variant, double* c
             return Fault{Status::compile,
                          "the source synchronises across the grid, so its grid cannot be cut into ranges"};
         }
-        // The CPU device runs any build over a range.
+        // The CPU device can launch a block range without a sliced build.
         if (executor.info().kind != DeviceKind::cpu) {
             program.request.instrumentation = Instrumentation::sliced;
             program.binary.reset();

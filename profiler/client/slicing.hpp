@@ -7,21 +7,21 @@
 
 namespace gputune {
 
-/// The axis that `per_block` speaks of. Throws InputError, with `purpose` in it, unless the variant is one launch.
+/// The axis that `per_block` refers to. Throws InputError, mentioning `purpose`, unless the variant is one launch.
 std::size_t cut_axis(const BoundJob& job, const Variant& variant, std::string_view purpose);
 
-/// Turns a compiled variant into its sliced build. Returns why there is none, if there is none.
+/// Turns a compiled variant into its sliced build. Returns the fault if that fails.
 std::optional<Fault> make_sliced(Executor& executor, Variant& variant, double* compile_ms = nullptr,
                                  const std::stop_token& stop = {});
 
 /// Whether the data can only be streamed through the device, so that no reference can run there.
 bool outgrows_device(const Variant& variant, const DeviceInfo& device);
 
-/// For a job with `streams:`, makes a prepared request time the whole pipeline. Any other is left as it is.
+/// Makes a prepared request time the whole transfer pipeline. Does nothing unless the job has `streams:`.
 std::optional<Fault> add_streams(Executor& executor, MeasureRequest& request, const BoundJob& job, const Config& config,
                                  double* compile_ms = nullptr, const std::stop_token& stop = {});
 
-/// What to add to the reason of a crash or a wrong result that only a run in parts has.
+/// Appended to the reason for a crash or wrong result that occurs only in a sliced run.
 constexpr const char* slicing_hint = "check that `per_block` and `halo` cover all that a block reads and writes";
 
 } // namespace gputune

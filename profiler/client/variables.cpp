@@ -26,7 +26,7 @@ Scalar VariableFinder::type_of(const CompiledSymbol& variable, const Program& pr
                 *wanted[index] = typed->symbols.at(index).type.value_or(Scalar::uint8);
             }
         } catch (const Error&) {
-            // A visit that was cancelled must not leave bytes as the answer.
+            // A cancelled visit must not leave the placeholder type (bytes) in the cache.
             types_.clear();
             throw;
         }

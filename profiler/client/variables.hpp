@@ -6,17 +6,17 @@
 
 namespace gputune {
 
-/// Makes outputs of the __device__ variables that compiled code has and its job does not list. Any thread may call it.
+/// Adds __device__ variables that are in the compiled code but not in the job as outputs. Thread-safe.
 class VariableFinder {
 public:
     /// `tolerance` is the job's, for floating-point variables.
     explicit VariableFinder(std::optional<Tolerance> tolerance) : tolerance_(tolerance) {}
 
-    /// Also widens a listed variable to the whole of it, unless it has an `expect`.
+    /// Also extends a listed variable to its full size, unless it has an `expect`.
     void add_to(Variant& variant, Executor& executor, const std::stop_token& stop);
 
 private:
-    /// Machine code keeps no types, so they take one more compile. Bytes for a struct or a function's static.
+    /// Machine code has no types, so this takes another compile. Structs and function-local statics count as bytes.
     Scalar type_of(const CompiledSymbol& variable, const Program& program, Executor& executor,
                    const std::stop_token& stop);
 

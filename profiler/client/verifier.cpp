@@ -25,7 +25,7 @@ bool has_verified_variables(const Variant& variant) {
     });
 }
 
-/// Configurations that share it must give the same results, so one measurement of rounding serves them all.
+/// Configurations with the same hash must give the same results, so they share one rounding measurement.
 Hash expectations_of(const MeasureRequest& request, bool has_reference_kernel) {
     Hasher hasher;
     hasher.add(std::to_string(request.draw));
@@ -47,7 +47,7 @@ void refuse_failed_reference(std::string_view name, const Fault& fault) {
 
 Verifier::Verifier(const Resolver& resolver, std::vector<Config> defaults)
     : resolver_(resolver), defaults_(std::move(defaults)), variables_(resolver.job().job->tolerance) {
-    // A value that --set has pinned must not become its own truth.
+    // A value pinned by --set must not be verified against itself.
     if (Config trusted = resolver.trusted(defaults_.front()); trusted != defaults_.front()) {
         defaults_.insert(defaults_.begin(), std::move(trusted));
     }
@@ -76,7 +76,7 @@ MeasureRequest Verifier::assemble(Executor& executor, const Compiled& compiled, 
     for (std::size_t index = 0; index < compiled.binaries.size(); ++index) {
         request.variant.programs.at(index).binary = compiled.binaries[index];
     }
-    // Only now are the sizes and values known that come from files.
+    // Sizes and values that come from files are known only now.
     compile_variant(executor, request.variant, nullptr, stop);
     variables_.add_to(request.variant, executor, stop);
     note_variables(request.variant);
@@ -90,7 +90,7 @@ MeasureRequest Verifier::assemble(Executor& executor, const Compiled& compiled, 
     if (has_verified_variables(request.variant)) {
         variables_.add_to(reference, executor, stop);
     }
-    // The reference's own scratch variables are nobody's result.
+    // The reference's scratch variables are not outputs.
     std::set<std::string> verified;
     for_each_output(request.variant,
                     [&](const Buffer& output) { verified.insert(output.verify != Verify::never ? output.name : ""); });
@@ -117,7 +117,7 @@ bool Verifier::only_expect_can_verify(const MeasureRequest& request, const Execu
 }
 
 void Verifier::add_golden(MeasureRequest& request, Variant golden) const {
-    // Behind a reference kernel, the golden configuration speaks only for the variables that the kernel leaves alone.
+    // Given a reference kernel, the golden configuration covers only the variables that the reference does not write.
     if (!request.references.empty()) {
         if (!has_verified_variables(golden) && !has_verified_variables(request.variant)) {
             return;
@@ -179,7 +179,7 @@ std::optional<Fault> Verifier::find_golden(Executor& executor, const Config& las
             break;
         }
         fault->reference.reset();
-        // The user vouched for the default alone, so no other configuration may take its place as the only truth.
+        // The user trusts only the named default, so no other configuration may replace it as the sole reference.
         if (defaults_tried_ == 0 && !resolver_.job().default_config.empty() && truth_is_a_configuration()) {
             throw NegativeAnswer(
                 "the default configuration ({}) is what the others are checked against, but it fails ({}): {}\n"
@@ -220,7 +220,7 @@ std::optional<Roundings> Verifier::rounding_for(Executor& executor, const Config
         return measure_rounding(executor, {request.variant, request.references}, stop);
     }
     MeasureRequest golden = assemble(executor, *golden_, request.draw, stop);
-    // Where parameters change what is expected, the default's rounding says nothing of this configuration's.
+    // If parameters change the expected output, the default's rounding does not apply to this configuration.
     if (expectations_of(golden, has_reference_kernel) != expectations) {
         return measure_rounding(executor, {request.variant, request.references}, stop);
     }

@@ -8,35 +8,32 @@
 
 namespace gputune {
 
-/// Ends the command, since nothing can be verified while the reference of that name fails.
+/// Ends the command, since nothing can be verified when the named reference fails.
 [[noreturn]] void refuse_failed_reference(std::string_view name, const Fault& fault);
 
-/// Draws of the random fills for a winner or an edit, on top of the one that every trial has. A fault that only some
-/// data brings out gets that many more chances to show.
+/// The number of extra random draws on which a winner or an edit is verified, to catch data-dependent bugs.
 constexpr int further_draws = 2;
 
-/// Gets configurations of one job ready to be measured: compiled, with their data, and with the truth that they are
-/// held to. Any thread may call it.
+/// Prepares a job's configurations for measurement: compiles them, and adds their data and references. Thread-safe.
 class Verifier {
 public:
-    /// Without a `reference:`, the first of `defaults` that works is the truth for buffers with no `expect`.
+    /// Without a `reference:`, the first of `defaults` that works is the reference for buffers with no `expect`.
     Verifier(const Resolver& resolver, std::vector<Config> defaults);
 
-    /// A request with default sampling, or why the configuration cannot run. Throws NegativeAnswer if the truth cannot.
+    /// A request with default sampling, or why the configuration cannot run. A failed reference throws NegativeAnswer.
     std::variant<MeasureRequest, Fault> prepare(Executor& executor, const Config& config, double* compile_ms = nullptr,
                                                 const std::stop_token& stop = {}, int draw = 0);
-    /// For a command that runs one configuration: a Fault is thrown as a NegativeAnswer.
+    /// Like `prepare`, but throws a Fault as a NegativeAnswer.
     MeasureRequest prepare_or_throw(Executor& executor, const Config& config);
     /// Runs a request that `prepare` made for the configuration, and measures the default's rounding if that is needed.
     Reply run(Executor& executor, const Config& config, MeasureRequest& request, const std::stop_token& stop = {});
 
     [[nodiscard]] const Resolver& resolver() const { return resolver_; }
-    /// What results are checked against, for the output: "`expect`", "the reference kernel", "the default
-    /// configuration".
+    /// Names what results are checked against: "`expect`", "the reference kernel", "the default configuration".
     [[nodiscard]] std::string truth() const;
-    /// Whether nothing independent of the kernel says what is right.
+    /// Whether the only reference is another configuration of the same kernel.
     [[nodiscard]] bool truth_is_a_configuration() const;
-    /// What the compiler had to say, such as why nvcc was used.
+    /// Notes from the compiler, such as why nvcc was used.
     [[nodiscard]] std::set<std::string> notes() const;
 
 private:
@@ -47,7 +44,7 @@ private:
 
     std::variant<Compiled, Fault> compile(Executor& executor, const Config& config, double* compile_ms,
                                           const std::stop_token& stop);
-    /// With its data, and with the job's reference kernel if it needs one.
+    /// Builds the request with its data, and with the job's reference kernel if it needs one.
     MeasureRequest assemble(Executor& executor, const Compiled& compiled, int draw, const std::stop_token& stop);
     void note_variables(const Variant& variant);
     void add_golden(MeasureRequest& request, Variant golden) const;
@@ -74,8 +71,8 @@ private:
     Config golden_config_;
     std::set<std::string> notes_;
     std::set<std::string> variables_with_expect_;
-    bool has_other_variables_ = false; ///< That are verified.
-    /// The golden configuration's, on the first draw, with a hash of the expectations that it holds for.
+    bool has_other_variables_ = false; ///< Counts only variables that are verified.
+    /// The golden configuration's rounding on the first draw, and a hash of the expectations that it applies to.
     std::optional<std::pair<Hash, std::optional<Roundings>>> rounding_;
 };
 

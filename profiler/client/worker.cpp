@@ -33,14 +33,14 @@ void Worker::spawn() {
     // A kernel's printf would be repeated for every launch, and must never reach --json output.
     const bool show_output = environment_variable("GPUTUNE_PRINTF").has_value();
     const Descriptor nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
-    // A header that only CPATH finds could be edited without making anything stale.
+    // Edits to a header found only through CPATH would not invalidate cached results.
     const Command command({.arguments = {program},
                            .environment = {{"TMPDIR", setup_.scratch}, {"CPATH", ""}, {"CPLUS_INCLUDE_PATH", ""}},
                            .descriptors = {{STDIN_FILENO, nothing.get()},
                                            {STDOUT_FILENO, show_output ? STDERR_FILENO : nothing.get()},
                                            {STDERR_FILENO, messages.get()},
                                            {worker_channel_number, theirs.get()}}});
-    // A child dies with the thread that started it, and a pool's threads come and go, so each gets one of its own.
+    // A child dies with the thread that started it, and pool threads are short-lived, so each gets a dedicated thread.
     std::packaged_task launch([&] { return std::make_unique<Process>(command); });
     std::future<std::unique_ptr<Process>> process = launch.get_future();
     std::jthread keeper([launch = std::move(launch)](const std::stop_token& stop) mutable {
@@ -50,13 +50,13 @@ void Worker::spawn() {
         std::condition_variable_any().wait(lock, stop, [] { return false; });
     });
     process.wait();
-    // If it has died already, `await` says how.
+    // If the worker has already died, `await` reports why.
     static_cast<void>(ours.send(encode(setup_.greeting)));
     running_.emplace(Running{std::move(ours), std::move(messages), std::move(keeper), process.get()});
 }
 
 const Reply& Worker::start(const std::stop_token& stop) {
-    // An idle worker has nothing to say, so this is its end of the channel closing.
+    // An idle worker sends nothing, so a readable channel means that the worker has closed it.
     if (running_ && running_->introduction && running_->channel.wait(0)) {
         running_.reset();
     }
@@ -79,7 +79,7 @@ Reply Worker::call(const Request& request, const std::stop_token& stop) {
 
 std::string Worker::cause_of_death() {
     constexpr int first_signal_status = 128;
-    // One that is already exiting keeps its status. One that only sent a broken message would never exit.
+    // A worker that is already exiting keeps its status. One that only sent a corrupt message would never exit.
     running_->process->send_signal(SIGKILL);
     const int status = running_->process->wait();
     const std::string said = read_all(running_->messages);

@@ -14,9 +14,9 @@ public:
     struct Setup {
         std::string kind; ///< "cuda" or "cpu".
         Request greeting; ///< The first request to each new process.
-        fs::path scratch; ///< Its TMPDIR. A worker ends by being killed, so it cannot tidy up after itself.
+        fs::path scratch; ///< The worker's TMPDIR. Workers are killed, so they cannot clean up after themselves.
         double launch_timeout_ms = 0;
-        double other_timeout_ms = 0; ///< For all else, such as a compile.
+        double other_timeout_ms = 0; ///< The timeout for everything else, such as a compile.
     };
 
     explicit Worker(Setup setup) : setup_(std::move(setup)) {}
@@ -29,7 +29,7 @@ public:
 private:
     struct Running {
         Channel channel;
-        Descriptor messages; ///< Its standard error.
+        Descriptor messages; ///< The worker's standard error.
         std::jthread keeper;
         std::unique_ptr<Process> process;
         std::optional<Reply> introduction;
@@ -43,7 +43,7 @@ private:
     std::optional<Running> running_;
 };
 
-/// Where the worker program of a kind would be.
+/// The path of the worker program for a device kind, whether or not it exists.
 fs::path worker_program(const std::string& kind);
 
 } // namespace gputune

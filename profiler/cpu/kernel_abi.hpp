@@ -1,6 +1,6 @@
 #pragma once
 
-// What the CPU device's compiler and its run time agree on.
+// The ABI between the CPU device's compiler and its runtime.
 
 #include "profiler/device/work_count.hpp"
 
@@ -12,7 +12,7 @@ namespace gputune::cpu {
 
 class PendingSums;
 
-/// What one core knows of a launch.
+/// One core's state for a launch.
 struct LaunchState {
     std::array<std::uint32_t, 3> grid{};
     WorkCount counts;
@@ -50,11 +50,11 @@ constexpr std::size_t round_up(std::size_t size, std::size_t step) {
     return (size + step - 1) / step * step;
 }
 
-/// Functions of the worker's that kernels call.
+/// Worker functions that kernels call.
 constexpr const char* print_service = "__gputune_print";
 constexpr const char* fail_service = "__gputune_fail";
 constexpr const char* assert_service = "__gputune_assert";
-/// PendingSums::add, for atomic additions that the kernel never looks at.
+/// PendingSums::add, for atomic additions whose results the kernel never reads.
 constexpr const char* add_32_service = "__gputune_add_32";
 constexpr const char* add_64_service = "__gputune_add_64";
 constexpr const char* add_float_service = "__gputune_add_float";

@@ -78,7 +78,7 @@ std::optional<Elf64_Sym> Cubin::find_symbol(std::string_view name) const {
 std::vector<CompiledSymbol> Cubin::writable_variables() const {
     std::vector<CompiledSymbol> variables;
     for (const auto& [name, symbol] : symbols()) {
-        // String literals, the math library's tables, and gputune's own.
+        // Skip string literals, the math library's tables, and gputune's own variables.
         const bool foreign = name.starts_with('$') || name.starts_with("__") || name.starts_with("gputune_");
         if (!foreign && ELF64_ST_TYPE(symbol.st_info) != STT_SECTION && symbol.st_size > 0 &&
             symbol.st_shndx < sections_.size() &&
@@ -137,8 +137,8 @@ Resources Cubin::resources_of(const std::string& kernel, std::string_view ptxas_
     };
     const std::string_view report =
         report_in(ptxas_log.substr(0, ptxas_log.find(linker_heading)), "Compiling entry function '");
-    // Where a linker has run, only it knows what the kernel needs with the functions that it calls. Its figure for
-    // shared memory is of no use, since on some architectures it includes the system's part.
+    // After linking, only the linker's report includes the functions that the kernel calls. Its shared memory figure is
+    // not used, since on some architectures it includes the reserved part.
     const std::string_view linked = report_in(ptxas_log, linker_heading);
     const auto either = [&](std::string_view words, std::string_view linker_words) {
         return std::max(number_before(report, words), number_before(linked, linker_words));

@@ -16,9 +16,9 @@ public:
     /// Nothing if there is no such variable.
     [[nodiscard]] std::optional<std::size_t> size_of_variable(std::string_view name) const;
     [[nodiscard]] std::vector<std::uint64_t> words_of_variable(std::string_view name) const;
-    /// The __device__ variables of the user's, by their lowered names.
+    /// The user's __device__ variables, by their lowered names.
     [[nodiscard]] std::vector<CompiledSymbol> writable_variables() const;
-    /// Spills and the stack frame are only in what `ptxas -v` said as it made the cubin.
+    /// Spills and the stack frame size are reported only in the log of `ptxas -v`.
     [[nodiscard]] Resources resources_of(const std::string& kernel, std::string_view ptxas_log) const;
 
 private:

@@ -20,8 +20,8 @@ std::string first_error_of(std::string_view log) {
     return errors.substr(0, errors.find('\n'));
 }
 
-/// Errors by which a configuration says that it is not valid. nvcc would take a second to say the same. An #error may
-/// be about the compiler itself.
+/// Whether the error shows an invalid configuration, so that retrying with nvcc would waste a second. An #error does
+/// not count, since it may be about the compiler itself.
 bool would_fail_anywhere(std::string_view log) {
     return first_error_of(log).starts_with("ptxas") ||
            (cause_in(log) == Cause::rejected_by_source && log.find("#error") == std::string_view::npos);
@@ -111,7 +111,7 @@ std::unique_ptr<Compiler> make_cuda_compiler(const std::string& architecture) {
 
 std::string cuda_compiler_versions() {
     const auto nvcc = nvcc_version();
-    // These change the code as surely as the version does.
+    // These flags affect the generated code, just as the version does.
     std::string flags;
     for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
         if (const auto value = environment_variable(variable)) {

@@ -26,7 +26,7 @@ constexpr std::size_t guard_band_bytes = std::size_t{64} * 1024;
         info.spec, why);
 }
 
-/// The primary context, with what lives in it. Making it takes a good part of a second.
+/// The primary context and the objects that belong to it. Creating it takes a good part of a second.
 class Context {
 public:
     Context(CUdevice device, const DeviceInfo& info) : context_(retain(device, info), ReleaseContext{device}) {
@@ -41,7 +41,7 @@ public:
         if (const std::optional<Partition> partition = partition_of(index); partition && !kept) {
             kept = partitions_.make_stream(*partition);
         } else if (!kept) {
-            // The driver clamps a priority to those that it has, of which the lowest number goes first.
+            // The driver clamps a priority to its supported range. Lower numbers have higher priority.
             constexpr int first_of_all = -100;
             CUstream created = nullptr;
             GPUTUNE_CU_KERNEL(cuStreamCreateWithPriority, &created, CU_STREAM_NON_BLOCKING,
@@ -51,7 +51,7 @@ public:
         return kept.get();
     }
 
-    /// A wait is for the event as it was recorded then, so one event serves them all.
+    /// A wait captures the event's latest record, so one event can be reused for all waits.
     void wait_for(int waiting, int other) {
         if (!reached_) {
             reached_ = make_event(CU_EVENT_DISABLE_TIMING);
@@ -98,7 +98,7 @@ public:
             try {
                 return std::make_unique<Context>(device, info);
             } catch (const KernelFailure& failure) {
-                // No kernel of the user's has run, so a full device is nobody's trial.
+                // No user kernel has run yet, so running out of memory is a system error, not a failed trial.
                 refuse_to_start(info, failure.what());
             }
         });

@@ -4,7 +4,7 @@
 
 namespace gputune {
 
-/// Throws SystemError with the cure.
+/// Throws SystemError with a suggested fix.
 std::unique_ptr<Device> open_cuda_device(int ordinal);
 
 } // namespace gputune

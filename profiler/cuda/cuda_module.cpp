@@ -8,7 +8,7 @@
 namespace gputune {
 namespace {
 
-/// For calls whose only doubtful values are the configuration's.
+/// Checks a call in which only the configuration's values can be invalid.
 void check_shape(CUresult result, std::string_view call) {
     if (result == CUDA_ERROR_INVALID_VALUE) {
         throw KernelFailure(Status::limits, "the driver refuses this grid, block and shared memory for this kernel");
@@ -43,7 +43,7 @@ public:
         for (const std::string& bytes : call.arguments) {
             arguments.push_back(const_cast<char*>(bytes.data()));
         }
-        // The driver reads as many arguments as the kernel takes, and only a sliced build takes this one.
+        // The driver reads only as many arguments as the kernel takes, and only a sliced build takes this one.
         const BlockRange range = call.range.value_or(BlockRange{.count = call.grid});
         SliceArgument slice{};
         std::ranges::copy(range.first, slice.first.begin());

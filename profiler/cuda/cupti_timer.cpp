@@ -12,7 +12,7 @@
 namespace gputune {
 namespace {
 
-/// What CUPTI's callbacks, which have no argument for it and may come on CUPTI's thread, share with the timer.
+/// State shared between the timer and CUPTI's callbacks, which take no user pointer and may run on CUPTI's thread.
 struct Mailbox {
     std::mutex mutex;
     std::vector<std::pair<std::uint64_t, std::uint64_t>> kernels_ns;
@@ -76,7 +76,7 @@ public:
         check_cupti(CUPTI_FUNCTION(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "cuptiActivityFlushAll");
         const std::scoped_lock lock(mailbox().mutex);
         auto kernels = std::exchange(mailbox().kernels_ns, {});
-        // Records come in no order, but the kernels ran in turn.
+        // Records arrive unordered, but the kernels ran one after another.
         std::ranges::sort(kernels);
         if (kernels.size() != queued || kernels.front().first == 0) {
             throw SystemError("CUPTI timed {} of {} launches: set GPUTUNE_TIMER=events to time with CUDA events",

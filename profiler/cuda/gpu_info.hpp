@@ -5,10 +5,10 @@
 
 namespace gputune {
 
-/// Initialises the driver. Throws SystemError, with the cure, if it is broken.
+/// Initialises the driver. Throws SystemError, with a suggested fix, if it is broken.
 int count_gpus();
 
-/// All but the compiler and the timer.
+/// Fills in every field except the compiler and the timer.
 DeviceInfo describe_gpu(CUdevice device, int ordinal);
 
 } // namespace gputune

@@ -1,6 +1,6 @@
 #pragma once
 
-// Owners of the driver's handles. Releasing fails once a kernel has ruined the context, and then nothing can be done.
+// RAII owners of driver handles. Release errors are ignored: they are unavoidable once a kernel corrupts the context.
 
 #include "profiler/cuda/runtime/driver.hpp"
 
@@ -27,7 +27,7 @@ void check_kernel(CUresult result, std::string_view call);
 Owned<CUmodule> load_module(const void* image);
 Owned<CUevent> make_event(CUevent_flags flags);
 CUfunction function_of(CUmodule module, const std::string& name);
-/// Throws KernelFailure (limits) when the memory is not there.
+/// Throws KernelFailure (limits) when out of memory.
 std::shared_ptr<std::byte> allocate_on_gpu(std::size_t bytes, const std::string& name);
 
 } // namespace gputune

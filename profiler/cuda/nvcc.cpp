@@ -51,8 +51,7 @@ std::string take_markers(std::string_view ptx, std::vector<std::string>& names) 
     return rest;
 }
 
-/// Names with internal linkage carry a hash of the folder that they were compiled in, so no two builds would be
-/// identical.
+/// Names with internal linkage contain a hash of the build folder, which would make every build differ.
 std::string without_folder_hashes(std::string ptx) {
     constexpr std::size_t digits = 8;
     for (const std::string_view prefix : {"_GLOBAL__N__", "_INTERNAL_"}) {

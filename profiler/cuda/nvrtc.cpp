@@ -72,7 +72,7 @@ public:
         if (result == NVRTC_ERROR_COMPILATION || result == NVRTC_ERROR_INVALID_OPTION) {
             return false;
         }
-        // A missing libnvrtc-builtins, for one, is named only in the log.
+        // Some causes, such as a missing libnvrtc-builtins, appear only in the log.
         check_nvrtc(result, log());
         return true;
     }
@@ -118,11 +118,11 @@ struct JitLink {
     GPUTUNE_IMPORT(nvJitLinkGetInfoLog);
 };
 
-/// NVRTC cannot take PTX back once it has been rewritten.
+/// Assembles rewritten PTX, which NVRTC cannot take as input.
 void assemble(const CompileRequest& request, const std::string& architecture, Translation& translation) {
     const std::string ptx = instrument_ptx(translation, request);
     static const JitLink jit{Library::from_toolkit("nvJitLink")};
-    // A sliced build is timed. A counting one is not, and its spills must not trip a job's -Werror.
+    // A sliced build is timed. A counting build is not, and its spills must not trip a job's -Werror.
     std::vector<std::string> given =
         request.instrumentation == Instrumentation::sliced ? request.options : std::vector<std::string>();
     std::vector<std::string> options = take_assembler_options(given);

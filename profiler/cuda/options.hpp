@@ -11,7 +11,7 @@ namespace gputune {
 /// that they name, such as "sm_90a".
 std::string take_target(std::vector<std::string>& options, const std::string& device_architecture);
 
-/// Removes those that act after the PTX, and returns them in the one spelling that nvcc, NVRTC and nvJitLink all take.
+/// Removes the options that apply after PTX generation, and returns them as nvcc, NVRTC and nvJitLink all accept them.
 std::vector<std::string> take_assembler_options(std::vector<std::string>& options);
 
 } // namespace gputune

@@ -5,7 +5,7 @@
 namespace gputune {
 namespace {
 
-/// Apart from the driver's table, since an older driver lacks them.
+/// Kept out of the main driver table, since older drivers lack these functions.
 struct GreenCalls {
     Library library;
     GPUTUNE_IMPORT(cuDeviceGetDevResource);
@@ -58,7 +58,7 @@ Owned<CUstream> Partitions::make_stream(Partition partition) {
                                                     CU_STREAM_NON_BLOCKING, 0),
                      "cuGreenCtxStreamCreate");
         Owned<CUstream> stream(created);
-        // Plans record the primary context's events on it, which not every driver allows.
+        // Plans record the primary context's events on this stream, which not every driver allows.
         GPUTUNE_CU(cuEventRecord, make_event(CU_EVENT_DISABLE_TIMING).get(), created);
         return stream;
     } catch (const SystemError& error) {

@@ -10,7 +10,7 @@ namespace gputune {
 /// Streams that run on part of the SMs, through green contexts. They share the primary context's memory and modules.
 class Partitions {
 public:
-    /// It must be destroyed before this object. Throws KernelFailure (limits) where there can be no such stream.
+    /// The stream must be destroyed before this object. Throws KernelFailure (limits) if it cannot be created.
     Owned<CUstream> make_stream(Partition partition);
 
 private:

@@ -10,7 +10,7 @@
 namespace gputune {
 namespace {
 
-/// "ld.global.v4.f32", in parts. "shared::cta" is "shared".
+/// An opcode such as "ld.global.v4.f32", split into parts. "shared::cta" counts as "shared".
 class Opcode {
 public:
     explicit Opcode(std::string_view text) {
@@ -80,7 +80,7 @@ PtxAccess address_in(std::string_view operands) {
 
 void price_access(PtxCost& cost, const Opcode& opcode, std::string_view operands) {
     if (opcode.has({"param", "const"})) {
-        // Mostly an operand of the instruction that uses it.
+        // Usually folded into an operand of the instruction that uses it.
         cost.each_warp.warp_instructions = 0;
         return;
     }

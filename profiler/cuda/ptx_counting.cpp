@@ -42,10 +42,10 @@ bool leaves_function(const PtxStatement& statement) {
 struct Step {
     const PtxStatement* statement = nullptr;
     PtxCost cost;
-    int words = 1; ///< Shared words that this load stands for; 0 when another stands for it.
+    int words = 1; ///< The shared words that this load covers; 0 if it was merged into another load.
 };
 
-/// The assembler joins loads of four shared words in a row, which is most of the loads of a tiled product.
+/// ptxas merges loads of four consecutive shared words, which are most of the loads in a tiled matrix product.
 void join_shared_loads(std::vector<Step>& run) {
     std::map<std::pair<std::string_view, std::int64_t>, Step*> loads;
     for (Step& step : run) {
@@ -107,7 +107,7 @@ public:
     }
 
 private:
-    /// Instructions that a thread runs all of or none of, but for those with guards.
+    /// Counts a basic block: a thread runs all of its instructions or none, except for predicated ones.
     void count_run(std::vector<Step> run) {
         join_shared_loads(run);
         Tally whole;
@@ -220,7 +220,7 @@ private:
         }
     }
 
-    /// Inline assembly may name its registers without the usual sign.
+    /// Inline assembly may name its registers without the usual '%'.
     [[nodiscard]] bool is_register(std::string_view name) const {
         return name.starts_with('%') || registers_.contains(name) ||
                registers_.contains(name.substr(0, name.find_last_not_of("0123456789") + 1));

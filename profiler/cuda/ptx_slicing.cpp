@@ -35,7 +35,7 @@ bool reads_grid(const PtxStatement& statement) {
            statement.operands.find(replaced_register) != std::string_view::npos;
 }
 
-/// The statement in a scope of its own, reading registers that hold the whole grid's values.
+/// Wraps the statement in a new scope, where it reads registers that hold the whole grid's values.
 std::string reading_whole_grid(std::string statement, std::string_view space) {
     std::string before = "{ .reg .u32 %gputune_word<7>; ";
     for (int word = 0; word < 6; ++word) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Lets a kernel that knows nothing of it run as a range of its grid's blocks.
+// Rewrites an unmodified kernel so that it can run as a range of its grid's blocks.
 
 #include <array>
 #include <cstdint>

@@ -44,7 +44,7 @@ private:
         at_ = std::min(text_.size(), std::min(text_.size(), text_.find(end, from)) + end.size());
     }
 
-    /// Over one character, or a whole comment or string.
+    /// Advances over one character, or a whole comment or string.
     void step() {
         if (at_comment()) {
             skip_past(text_[at_ + 1] == '/' ? "\n" : "*/", at_ + 2);
@@ -110,7 +110,7 @@ private:
         if (rest().starts_with(':')) {
             ++at_;
             skip_blanks();
-            // A name for a prototype or a list of targets is no place that code can jump to.
+            // The label of a call prototype or a branch target list is not a jump target.
             if (!rest().starts_with(".call") && !rest().starts_with(".branchtargets")) {
                 return {.kind = PtxStatement::Kind::label, .text = since(start)};
             }

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t support_block_threads = 256;
 constexpr std::size_t support_blocks_per_sm = 8;
-/// Replacement is not strictly by age, so one cache's worth would leave some lines behind.
+/// Cache replacement is not strictly LRU, so reading one cache's worth would leave some lines behind.
 constexpr std::size_t caches_to_read = 3;
 
 } // namespace

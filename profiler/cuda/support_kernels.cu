@@ -14,8 +14,7 @@ __device__ std::size_t index_stride() {
     return std::size_t{gridDim.x} * blockDim.x;
 }
 
-/// Skips the 16-byte words that are equal, which is nearly always all of them. Returns how many bytes it has dealt
-/// with.
+/// Skips equal 16-byte words, which is nearly always all of them. Returns the number of bytes processed.
 __device__ std::size_t compare_words(const Comparison& comparison, Difference& difference) {
     const auto addresses =
         reinterpret_cast<std::size_t>(comparison.actual) | reinterpret_cast<std::size_t>(comparison.expected);

@@ -11,13 +11,13 @@ public:
     virtual ~Timer() = default;
     /// Calls `launch`, which queues one kernel on the stream.
     virtual void time(CUstream stream, const std::function<void()>& launch) = 0;
-    /// Once all of them have ended: a span for each, in the order queued.
+    /// Returns a span for each launch, in the order queued. Call it after all of them have ended.
     virtual std::vector<Span> collect() = 0;
-    /// While paused, it is given no launches, and leaves the device to others.
+    /// A paused timer gets no launches, and releases the device to other tools.
     virtual void pause(bool /*paused*/) {}
 };
 
-/// A pair of events round each launch. It adds a few microseconds, but works anywhere and lets kernels overlap.
+/// A pair of events around each launch. It adds a few microseconds, but works anywhere and lets kernels overlap.
 std::unique_ptr<Timer> make_event_timer();
 
 /// CUPTI's activity records, which run kernels one at a time unless `concurrent`. Throws SystemError with the reason

@@ -1,6 +1,6 @@
 #pragma once
 
-// What NVRTC and nvcc have in common: the text that they are given, and what is wanted back.
+// The input and output that NVRTC and nvcc have in common.
 
 #include "profiler/device/source_tree.hpp"
 
@@ -22,7 +22,7 @@ struct TranslationUnit {
 struct Translation {
     std::string cubin; ///< Empty when the source did not compile.
     std::string log;
-    std::vector<std::string> lowered_names; ///< The kernels', then the symbols'.
+    std::vector<std::string> lowered_names; ///< The kernels' names, then the symbols'.
     std::string ptx;                        ///< Before any instrumentation.
 };
 

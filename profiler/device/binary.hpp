@@ -15,7 +15,7 @@ struct SourceFile {
     std::string text;
 };
 
-/// A .cu file with every header of the user's that it can reach, so that a worker needs no access to their folders.
+/// A .cu file and every user header that it can reach, so that a worker needs no access to the user's folders.
 struct Sources {
     std::vector<SourceFile> files;                ///< The .cu file comes first.
     std::vector<std::string> include_directories; ///< Relative, as the files' names are.
@@ -60,7 +60,7 @@ struct CompileRequest {
 };
 
 struct Resources {
-    int registers = 0; ///< A thread's; 0 on the CPU.
+    int registers = 0; ///< Per thread; 0 on the CPU.
     std::int64_t static_shared = 0;
     std::int64_t local_bytes = 0; ///< A thread's stack frame.
     std::int64_t spill_bytes = 0; ///< Stores plus loads.
@@ -75,9 +75,9 @@ struct Slot {
     std::size_t offset = 0; ///< Within its struct; 0 for a parameter.
     std::size_t size = 0;
     TypeKind kind = TypeKind::other;
-    /// Of the number that it is or points to, or of both in a half2. Nothing for void, structs and other vectors.
+    /// The scalar type of the value, pointee or half2 element. Nothing for void, structs and other vectors.
     std::optional<Scalar> type;
-    std::size_t element_size = 0; ///< Of that number or pair.
+    std::size_t element_size = 0; ///< The size of that scalar or pair.
 };
 
 struct CompiledKernel {
@@ -93,24 +93,24 @@ struct CompiledSymbol {
     std::string name; ///< As C++ spells it.
     std::string lowered_name;
     std::size_t size = 0;
-    std::optional<Scalar> type; ///< Of the numbers in it. Known only for the request's symbols, and not for structs.
+    std::optional<Scalar> type; ///< The scalar type. Known only for the request's symbols, and not for structs.
     bool writable = true;       ///< False for __constant__.
 };
 
 struct Binary {
-    std::string code; ///< A cubin or an object file. The same program gives the same bytes, whatever unused macros say.
-    Hash hash;        ///< Of `code`.
+    std::string code;                    ///< A cubin or an object file. Unused macros do not change its bytes.
+    Hash hash;                           ///< The hash of `code`.
     std::vector<CompiledKernel> kernels; ///< In the request's order.
-    /// The request's, in order, and then the other variables that the kernels can write.
+    /// The requested symbols in order, then the other variables that the kernels can write.
     std::vector<CompiledSymbol> symbols;
-    std::string note; ///< Worth telling the user once, such as why nvcc was used.
+    std::string note; ///< A message to show the user once, such as why nvcc was used.
 };
 
 /// Why a trial failed, as far as later decisions depend on it. It is set where the failure arises, and stored.
 enum class Cause : std::uint8_t {
     configuration,          ///< The same configuration would fail in the same way again.
     rejected_by_source,     ///< A static_assert or an #error rules the configuration out.
-    differs_from_reference, ///< Its output is not that of the reference kernel or the default, as opposed to `expect`.
+    differs_from_reference, ///< The output differs from the reference kernel's or the default's, not from `expect`.
     launch_timeout,         ///< It may end within a longer --timeout.
     missing_file,           ///< The compiler lacks a header.
     out_of_memory,          ///< Other programs may have held the memory.

@@ -5,8 +5,7 @@
 #include <numeric>
 #include <string_view>
 
-/// Compiles a function, with all that it calls, for each width of vector, and lets the loader pick one. Clang cannot
-/// do both at once.
+/// Flattens a function and clones it for each vector width, for the loader to pick. Clang cannot do both at once.
 #ifdef __clang__
 #define GPUTUNE_VECTORISED
 #else
@@ -16,12 +15,12 @@
 namespace gputune {
 namespace {
 
-// Chunks go through loops that vectorise. One with a NaN, an infinity or an unwritten element is looked at closely.
+// Chunks use vectorised loops. A chunk with a NaN, an infinity or an unwritten element takes the scalar path.
 constexpr std::size_t chunk_elements = 512;
 template <class Real>
 using Chunk = std::array<Real, chunk_elements>;
 
-/// Returns the data itself if it has the right type, and else `chunk`, which is left as it is where there is no data.
+/// Returns `data` if it has the right type, and otherwise converts it into `chunk`. Null data leaves `chunk` unchanged.
 template <class Real>
 const Real* widen(const std::byte* data, Scalar type, std::size_t begin, Chunk<Real>& chunk) {
     if (data != nullptr && type == (sizeof(Real) == 4 ? Scalar::float32 : Scalar::float64)) {
@@ -94,14 +93,14 @@ public:
             measured_[index] = unpack_magnitude<Real>(comparison_.measured[begin + index]);
         }
         ErrorTally<Real> errors;
-        // Sorting out the quiet elements is wasted where many are not, and one such chunk is followed by more.
+        // Filtering out quiet elements is wasted work if many are loud, and such chunks tend to come in runs.
         constexpr std::size_t many = chunk_elements / 16;
         const std::size_t loud = is_dense_ ? chunk_elements : tally_quiet(begin + chunk_elements, errors);
         if (!(loud > many ? tally_all(begin + chunk_elements, errors) : tally_loud(loud, errors))) {
             return false;
         }
         is_dense_ = errors.sums[tally::bias_squares] > 2 * many;
-        // Only the first mismatch of all needs its index.
+        // Only the very first mismatch needs its index.
         if (errors.sums[tally::outside] > 0 && difference.mismatches == 0) {
             return false;
         }
@@ -144,7 +143,7 @@ private:
         prefetch(comparison_.fill, size_of(comparison_.type), first, part);
     }
 
-    /// Marks the other elements in `loud_`, and returns how many they are.
+    /// Tallies the quiet elements, marks the others in `loud_`, and returns how many it marked.
     std::size_t tally_quiet(std::size_t next, ErrorTally<Real>& errors) {
         const Allowance allowance = comparison_.allowance;
         BitsOf<Real> rounded = 0;
@@ -202,7 +201,7 @@ private:
     const Real* actual_ = nullptr;
     const Real* expected_ = nullptr;
     const Real* fill_ = nullptr;
-    alignas(64) std::array<Chunk<Real>, 3> widened_{}; ///< Room for each of those.
+    alignas(64) std::array<Chunk<Real>, 3> widened_{}; ///< Conversion buffers for the three above.
     Chunk<Real> measured_{};
     Chunk<BitsOf<Real>> loud_{};
     bool is_dense_ = false;

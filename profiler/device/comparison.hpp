@@ -1,12 +1,12 @@
 #pragma once
 
-// The rule for one element is written here once, for the host and the GPU. Each device only loops and adds up.
+// The per-element comparison rule, shared by the host and the GPU. Each device supplies only the loop and reduction.
 
 #include "profiler/device/element_error.hpp"
 
 namespace gputune {
 
-/// All pointers are the device's.
+/// All pointers are device pointers.
 struct Comparison {
     enum class Kind : std::uint8_t {
         bytes,   ///< `count` bytes of `actual` equal those of `expected`, or `poison` where that is null.
@@ -15,7 +15,7 @@ struct Comparison {
     };
 
     Kind kind = Kind::bytes;
-    Scalar type = Scalar::uint8; ///< Of `actual` and `fill`.
+    Scalar type = Scalar::uint8; ///< The type of `actual` and `fill`.
     Scalar expected_type = Scalar::uint8;
     /// The byte that `actual` was filled with before the launch.
     std::uint8_t poison = 0;
@@ -37,7 +37,7 @@ constexpr std::uint8_t other_poison = 0xfb;
 
 struct Totals {
     std::uint64_t summed = 0;
-    std::uint64_t changed = 0; ///< Of those: how many differ from their fill, or from zero where there is none.
+    std::uint64_t changed = 0; ///< How many of those differ from their fill, or from zero without one.
     std::uint64_t nans = 0;
     std::uint64_t integer_sum = 0;
     double sum = 0;
@@ -48,7 +48,7 @@ struct Difference {
     std::uint64_t mismatches = 0;            ///< For Kind::bytes, only zero or not has meaning.
     std::uint64_t first = ~std::uint64_t{0}; ///< The index of the first mismatch.
     Totals totals;                           ///< For Kind::summary.
-    ErrorTally<double> errors;               ///< For Kind::values, of the elements that are expected to be finite.
+    ErrorTally<double> errors;               ///< For Kind::values. Covers the elements expected to be finite.
 };
 
 GPUTUNE_ANYWHERE inline bool holds_byte(const std::byte* data, Scalar type, std::size_t index, std::uint8_t value) {
@@ -157,7 +157,7 @@ GPUTUNE_ANYWHERE inline void merge_into(Difference& total, const Difference& par
     total.errors.add(part.errors);
 }
 
-/// Elements [begin, end) of a comparison whose pointers are the host's.
+/// Compares elements [begin, end), using host pointers.
 Difference compare_on_host(const Comparison& comparison, std::size_t begin, std::size_t end);
 
 } // namespace gputune

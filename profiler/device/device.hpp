@@ -55,18 +55,17 @@ struct KernelCall {
     std::vector<std::string> arguments; ///< The bytes of each.
     std::optional<BlockRange> range;    ///< Needs Instrumentation::sliced.
     int stream = 0;
-    bool timed = true; ///< Only where overlap is allowed may a launch go without a span, which saves its cost.
+    bool timed = true; ///< Can be false, to save the timing cost, only while overlap is allowed.
 };
 
-/// On a GPU, its blocks start ahead of those that other streams have waiting.
+/// A high-priority stream: on a GPU, its blocks start before those waiting in other streams.
 constexpr int urgent_stream = -1;
 
 class Module {
 public:
     virtual ~Module() = default;
-    /// Where one of Binary::symbols lies on the device.
+    /// The device address of one of Binary::symbols.
     virtual std::byte* symbol(std::size_t index) = 0;
-    /// Queues the launch.
     virtual void launch(const KernelCall& call) = 0;
     /// The totals of all finished launches since the last call.
     virtual WorkCount take_counts() = 0;
@@ -78,11 +77,11 @@ struct Span {
     double end_ms = 0;
 };
 
-/// As much of a device as verification needs.
+/// The part of the device interface that verification needs.
 class Comparer {
 public:
     virtual ~Comparer() = default;
-    /// Waits for stream 0, and answers each comparison.
+    /// Waits for stream 0, and returns the result of each comparison.
     virtual std::vector<Difference> compare(std::span<const Comparison> comparisons) = 0;
     /// Either end may be on the host, where it must stay valid until `finish`.
     virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes, int stream) = 0;
@@ -96,7 +95,7 @@ public:
     [[nodiscard]] virtual const DeviceInfo& info() const = 0;
     virtual std::unique_ptr<Module> load(const Binary& binary) = 0;
 
-    /// `name` is for messages about stray accesses. Throws KernelFailure (limits) when the memory is not there.
+    /// `name` is for messages about stray accesses. Throws KernelFailure (limits) when out of memory.
     virtual Memory allocate(std::size_t bytes, const std::string& name) = 0;
     [[nodiscard]] virtual std::size_t free_bytes() const = 0;
     /// Lets copies to and from this host memory overlap other work, for as long as the result is kept.
@@ -108,9 +107,9 @@ public:
     /// Off at first. A GPU's most exact timer runs kernels one at a time, so work that should overlap asks for this.
     /// Nothing may be queued when it changes.
     virtual void allow_overlap(bool /*allowed*/) {}
-    /// Where overlap is allowed: adds a span of no length, for the moment at which the stream gets this far.
+    /// Records a zero-length span when the stream reaches this point. Overlap must be allowed.
     virtual void mark(int stream) = 0;
-    /// What `stream` is given from now on waits for all that `other` has been given so far.
+    /// Makes future work on `stream` wait for all work queued on `other` so far.
     virtual void wait_for(int stream, int other) = 0;
     /// Hardware counters of the one launch that `launch` queues. `restore` is called before each pass over it.
     virtual CounterReading read_counters(const std::function<void()>& /*restore*/,
@@ -126,13 +125,13 @@ public:
     virtual CompileResult compile(const CompileRequest& request) = 0;
 };
 
-/// What a worker program is made of. Its `main` is `return run_worker(backend);`.
+/// The device-specific part of a worker program, whose `main` is `return run_worker(backend);`.
 class Backend {
 public:
     virtual ~Backend() = default;
     /// The specs of the GPUs that the driver shows.
     virtual std::vector<std::string> list_devices() { return {}; }
-    /// For "cuda:1", "cpu" and so on. Throws SystemError with the cure.
+    /// `spec` is "cuda:1", "cpu" and so on. Throws SystemError with a suggested fix.
     virtual std::unique_ptr<Device> open_device(const std::string& spec) = 0;
     /// Never touches a device. `architecture` is DeviceInfo's.
     virtual std::unique_ptr<Compiler> open_compiler(const std::string& architecture) = 0;

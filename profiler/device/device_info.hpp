@@ -25,7 +25,7 @@ struct DeviceInfo {
     std::string name;         ///< "NVIDIA H100 80GB HBM3". A CPU's includes how many cores are used.
     std::string architecture; ///< What code is compiled for: "sm_90", "znver4".
     std::string driver;
-    std::string compiler; ///< With its version.
+    std::string compiler; ///< The compiler's name and version.
     std::string timer;    ///< "cupti", "events", "steady clock" or "recording".
 
     int sms = 1; ///< Cores, on the CPU.
@@ -37,7 +37,7 @@ struct DeviceInfo {
     Extent max_grid{2147483647, 65535, 65535};
     std::int64_t max_shared = 49152; ///< Static plus dynamic, for one block that opts in.
     std::int64_t shared_per_sm = 49152;
-    std::int64_t reserved_shared = 0; ///< What the system takes from each block.
+    std::int64_t reserved_shared = 0; ///< Shared memory that the system reserves per block.
     std::int64_t cache_bytes = 0;     ///< The last level.
     std::int64_t memory_bytes = 0;
     int copy_engines = 0;
@@ -46,7 +46,7 @@ struct DeviceInfo {
 
     /// The device's own tunables, searched beside the job's. The first value of each is its default.
     std::vector<Parameter> parameters;
-    /// What does not work here and how to mend it, a sentence each.
+    /// One sentence for each feature that does not work here, with its fix.
     std::vector<std::string> notes;
 };
 

@@ -1,19 +1,18 @@
 #pragma once
 
-// Reads the logs of NVRTC, nvcc and clang, none of which but clang can report an error in any other way.
+// Parses the logs of NVRTC, nvcc and clang. Only clang offers any other way to report errors.
 
 #include "profiler/device/binary.hpp"
 
 namespace gputune {
 
-/// The first few errors, a line each, without the warnings and quoted source round them.
+/// The first few errors, a line each, without the warnings and quoted source around them.
 std::string errors_in(std::string_view log);
 
-/// Goes by the severity of the first error and by the words that the compiler starts it with, and never by the text
-/// of a user's own assertion.
+/// Classifies by the first error's severity and the compiler's own prefix, never by the text of a user's assertion.
 Cause cause_in(std::string_view log);
 
-/// A further line with the cure, where the first error comes from how the source uses one of the macros. Else empty.
+/// A line that suggests a fix if the first error comes from how the source uses one of the macros; otherwise empty.
 std::string macro_cure(const std::vector<Macro>& macros, std::string_view log);
 
 } // namespace gputune

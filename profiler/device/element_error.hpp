@@ -12,18 +12,18 @@
 
 namespace gputune {
 
-/// An element may be off by `ulps` units in its last place, plus `absolute`, plus `relative` times its work. Its work
-/// is its size, or its distance from the fill where that is less. Any element may be off by `floor`.
+/// An element may be off by `ulps` ULPs, plus `absolute`, plus `relative` times its work. Its work is its magnitude, or
+/// its distance from the fill if that is less. Any element may be off by `floor`.
 struct Allowance {
     double relative = 0;
     double absolute = 0;
     double ulps = 0;
     double floor = 0;
-    double epsilon = 0;       ///< The last place of a number from 1 up to 2.
-    double least_ulp = 0;     ///< The last place of the smallest numbers.
-    double bias_relative = 0; ///< Bias is counted in units of one last place plus this share of the work.
+    double epsilon = 0;       ///< The ULP of numbers in [1, 2).
+    double least_ulp = 0;     ///< The ULP of the smallest numbers.
+    double bias_relative = 0; ///< The unit of bias is one ULP plus this share of the work.
     double typical_work = 0;  ///< Elements with this much work count as large.
-    double float_floor = 0;   ///< Of a 16-bit output: what `floor` would be if all arithmetic were in float.
+    double float_floor = 0;   ///< For a 16-bit output: `floor` if all arithmetic were in float.
 };
 
 template <class Real>
@@ -49,11 +49,11 @@ GPUTUNE_ANYWHERE Real smaller(Real one, Real other) {
 
 namespace tally {
 enum Sum : std::uint8_t {
-    outside,             ///< Beyond all that is allowed.
+    outside,             ///< Beyond the total allowance.
     beyond_float,        ///< Beyond what would be allowed if no arithmetic were narrower than float.
     lost,                ///< Within the floor, but far beyond the element's own allowance.
-    noisy,               ///< Not lost, but off by more than a last place and by a good part of its own allowance.
-    stuck,               ///< It still holds its fill, which is about a last place or more from what is expected.
+    noisy,               ///< Not lost, but off by more than one ULP and by a good part of its own allowance.
+    stuck,               ///< The element still holds its fill, which is about one ULP or more from the expected value.
     rounded,             ///< A large element that is not the nearest number to what is expected, nor its fill.
     floored,             ///< Beyond its own allowance, and beyond `float_floor`.
     floored_outward,     ///< Of those, how many more lie further from zero than nearer to it.
@@ -70,7 +70,7 @@ enum Maximum : std::uint8_t { share, lost_error, noisy_error, maximum_count };
 template <class Real>
 struct ErrorTally {
     Real sums[tally::sum_count] = {};
-    /// The bits of numbers that are not negative. They order as the numbers do, and only this maximum vectorises.
+    /// The bits of non-negative numbers. They sort as the numbers do, and only an integer maximum vectorises.
     BitsOf<Real> maxima[tally::maximum_count] = {};
 
     [[nodiscard]] GPUTUNE_ANYWHERE Real largest(int which) const { return same_bits<Real>(maxima[which]); }
@@ -113,8 +113,7 @@ std::uint16_t pack_magnitude(Real magnitude) {
 /// The share of a measured allowance for 16-bit arithmetic that any kernel may use.
 constexpr double float_share_of_measured = 1.0 / 16;
 
-/// One element's error, beside what it is held to. `measured` replaces the allowance's relative
-/// part where it is larger.
+/// One element's error and its allowance. `measured` replaces the allowance's relative part if it is larger.
 template <class Real>
 struct ElementError {
     static constexpr Real least = sizeof(Real) == 4 ? FLT_MIN : DBL_MIN;
@@ -127,8 +126,8 @@ struct ElementError {
           bias_unit(ulp + Real(allowance.bias_relative) * work),
           rounded((error > Real(0.55) * ulp) & (work >= Real(allowance.typical_work)) & (actual != fill)) {}
 
-    /// A quiet element adds to no sum but `rounded`. Nearly all are, which lets the host skip the rest of the rule. One
-    /// that is not finite is never quiet.
+    /// A quiet element adds to no sum except `rounded`. Nearly all elements are quiet, which lets the host skip the
+    /// rest of the rule. A non-finite element is never quiet.
     [[nodiscard]] GPUTUNE_ANYWHERE bool is_quiet() const {
         return error <= smaller(larger(ulp / 2, smaller(own / 8, bias_unit / 2)), most);
     }

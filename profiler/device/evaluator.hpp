@@ -14,7 +14,7 @@ struct Visit {
     bool verify_again = false;
     /// Launch it even if a configuration of the same identity has been timed already, as a race must.
     bool fresh = false;
-    /// Nothing for whichever device is free first.
+    /// Empty means whichever device is free first.
     std::optional<std::size_t> device;
 };
 
@@ -29,7 +29,7 @@ public:
     virtual Trial next() = 0;
     /// Forgets every pending visit, as when the budget has run out.
     virtual void cancel() = 0;
-    /// What budgets are counted in: real time, or a recording's.
+    /// The clock for budgets: wall time, or simulated time in a replay.
     [[nodiscard]] virtual double elapsed_ms() const = 0;
 };
 

@@ -41,12 +41,12 @@ bool may_carry(Scalar wanted, std::size_t element_size, Scalar given) {
     if (is_floating(wanted)) {
         return !is_floating(given) && (size_of(given) <= size_of(wanted) || size_of(given) == element_size);
     }
-    // NumPy's int64 read as `int` is every other index a zero, and nothing faults.
+    // Reading NumPy's int64 as `int` makes every other index zero, and nothing faults.
     const bool reads_numbers = wanted == Scalar::int16 || wanted == Scalar::int32;
     return !reads_numbers || is_floating(given) || size_of(given) <= size_of(wanted);
 }
 
-/// Integers of one width differ only in what their top bit means.
+/// Integers of the same width differ only in the meaning of their top bit.
 void check_sign(const CompiledKernel& kernel, const ArgumentPart& part, Scalar wanted) {
     std::uint64_t aligned = 0;
     part.bytes.copy(reinterpret_cast<char*>(&aligned), sizeof aligned);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What can be known about a variant before it costs a launch.
+// Checks on a variant that need no launch.
 
 #include "profiler/device/trial.hpp"
 #include "profiler/device/variant.hpp"
@@ -18,13 +18,13 @@ std::optional<std::string> broken_launch_limit(const Launch& launch, const Resou
 void check_arguments(const Variant& variant, const Launch& launch);
 void check_symbols(const Program& program);
 
-/// Of a compiled variant: its machine code, launches, data and truth.
+/// Hashes a compiled variant's machine code, launches, data and expected outputs.
 Hash identity_of(const Variant& variant);
 
-/// Of a compiled variant, with no times yet.
+/// Describes each step of a compiled variant, without times.
 std::vector<StepFacts> describe_steps(const Variant& variant, const DeviceInfo& device);
 
-/// Of a compiled variant.
+/// The variant must be compiled.
 const CompiledKernel& kernel_of(const Variant& variant, const Launch& launch);
 
 /// Sets Buffer::terms in each output, from how many inputs, threads and launches there are for each of its elements.

@@ -15,7 +15,7 @@ struct Occupancy {
 Occupancy occupancy_of(const DeviceInfo& device, const Resources& resources, std::int64_t threads_per_block,
                        std::int64_t dynamic_shared);
 
-/// 90 for "sm_90" and "sm_90a"; 0 for a CPU's.
+/// 90 for "sm_90" and "sm_90a"; 0 for a CPU architecture.
 int capability_of(const std::string& architecture);
 
 /// The limits of any GPU of one architecture, such as "sm_90", for work that needs no device. Counts that differ from

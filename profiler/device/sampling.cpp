@@ -11,15 +11,14 @@ namespace {
 
 /// How much slower than its steady time a launch can be on a card that has been idle.
 constexpr double cold_slowdown = 5;
-/// The same for a launch that outlasts the budget, and so the card's waking.
+/// The same for a launch that outlasts the budget, and therefore the GPU's clock ramp-up.
 constexpr double long_slowdown = 1.25;
-/// A launch that looks hopeless may only have been interrupted. It is repeated unless it took this many budgets.
+/// A launch far past the cutoff may only have been preempted. It is repeated unless it took this many budgets.
 constexpr double second_look_budgets = 100;
 /// Times that do not settle are taken as they are after this many batches.
 constexpr int most_batches = 3;
 
-/// How many of the times come before they settle: the first, and those after it that lie outside the scatter of the
-/// later half.
+/// The number of warm-up samples: the first, and any that follow it and lie outside the scatter of the second half.
 std::size_t warm_up_length(const std::vector<double>& times) {
     if (times.size() < 4) {
         return 1;

@@ -22,7 +22,7 @@ struct Sampling {
 /// Launches `count` times, and returns the time of each. A GPU is quicker when it is given several at once.
 using LaunchBatch = std::function<std::vector<double>(int count)>;
 
-/// The times that count, in order, which are the last of all that `launch` returned.
+/// Returns the samples after warm-up, in order: a suffix of the times that `launch` returned.
 std::vector<double> take_samples(const Sampling& sampling, const LaunchBatch& launch);
 
 } // namespace gputune

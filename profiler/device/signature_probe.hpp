@@ -17,7 +17,7 @@ std::string signature_probe(const CompileRequest& request);
 /// The request's kernels and symbols, with their names and types set from the contents of `signature_symbol`.
 Binary read_signatures(const CompileRequest& request, std::span<const std::uint64_t> words);
 
-/// How the source would name a variable, as far as it can.
+/// The variable's name in source code, as far as it can be recovered from the lowered name.
 std::string variable_name(const std::string& lowered_name);
 
 } // namespace gputune

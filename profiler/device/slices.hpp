@@ -23,9 +23,9 @@ Stretch even_part(std::int64_t steps, std::int64_t parts, std::int64_t index);
 
 BlockRange blocks_of(const Extent& grid, std::size_t axis, Stretch stretch);
 
-/// What the stretch may write, of a grid of `steps`. The last step owns whatever is left of the buffer.
+/// The bytes that the stretch may write, in a grid of `steps` steps. The last step owns the rest of the buffer.
 ByteRange owned_bytes(const Buffer& buffer, std::int64_t steps, Stretch stretch);
-/// What it may read: the same, and the halo on each side.
+/// The bytes that the stretch may read: its own, plus the halo on each side.
 ByteRange needed_bytes(const Buffer& buffer, std::int64_t steps, Stretch stretch);
 
 } // namespace gputune

@@ -7,7 +7,7 @@
 namespace gputune {
 namespace {
 
-/// Every edit makes another, so making one is the time to drop those that are no longer used.
+/// Every source edit creates a new folder, so unused folders are swept whenever one is created.
 fs::path folder_for(const Hash& sources) {
     fs::path folder = cache_directory("sources") / sources;
     std::error_code absent;
@@ -37,7 +37,7 @@ SourceTree::SourceTree(const Sources& sources)
     }
     for (const SourceFile& file : sources.files) {
         const fs::path path = root_ / file.name;
-        // A power cut can leave a file that has its name but not its contents.
+        // A power failure can leave a file with missing contents.
         if (std::error_code absent; fs::file_size(path, absent) != file.text.size()) {
             fs::create_directories(path.parent_path());
             write_file(path, file.text);

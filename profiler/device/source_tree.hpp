@@ -13,7 +13,7 @@ public:
     [[nodiscard]] const fs::path& main_file() const { return main_file_; }
     /// "-I..." for each of the job's include folders.
     [[nodiscard]] const std::vector<std::string>& include_options() const { return include_options_; }
-    /// A compiler's output, with the names that the user knows the files by.
+    /// Replaces cache paths in a compiler's log with the user's file names.
     [[nodiscard]] std::string with_user_names(std::string log) const;
 
 private:

@@ -1,21 +1,20 @@
 #pragma once
 
-// Streams by which two kernels can each have a part of a GPU. On another device they are streams like any other.
+// Streams that give each of two kernels a part of a GPU. On other devices they are ordinary streams.
 
 #include "profiler/device/device.hpp"
 
 namespace gputune {
 
-/// A cut of the SMs in two.
+/// A split of the SMs into two parts.
 struct Partition {
-    int sms = 0;       ///< Of the first part, which the device may round up.
-    bool rest = false; ///< Whether the other part is meant.
+    int sms = 0;       ///< The SMs in the first part. The device may round this up.
+    bool rest = false; ///< Selects the second part.
 };
 
 constexpr int first_partition_stream = -16;
 
-/// Its kernels run only on that part of the SMs. Using it throws KernelFailure (limits) where the driver cannot do
-/// that.
+/// A stream that runs only on that part of the SMs. Using it throws KernelFailure (limits) without driver support.
 constexpr int partition_stream(Partition partition) {
     return first_partition_stream - 2 * partition.sms - (partition.rest ? 1 : 0);
 }

@@ -31,20 +31,20 @@ struct Trial {
     Config config;
     Status status = Status::ok;
     std::string reason;
-    std::vector<double> samples_ms; ///< The launches that count, in order: no warm-up.
+    std::vector<double> samples_ms; ///< The timed launches in order, without warm-up.
     double time_ms = 0;             ///< Their median.
-    double score = 0;               ///< What the search lowers: the job's objective, which by default is the time.
-    int launches = 0;               ///< All of them, with warm-up and verification.
+    double score = 0;               ///< The objective to minimise; by default, the time.
+    int launches = 0;               ///< Includes warm-up and verification.
     double compile_ms = 0;          ///< 0 when the code was cached.
     std::vector<StepFacts> steps;   ///< Known once it compiles; empty in a replay.
-    /// Of the machine code, launches and data. Configurations that share it are one and the same to the device.
+    /// A hash of the machine code, launches and data. Configurations that share it are identical to the device.
     Hash identity;
     bool reused = false;    ///< From the store, or from a configuration of the same identity; nothing was launched.
     std::size_t device = 0; ///< Which of the evaluator's devices ran it.
     /// How each output was checked, if this visit verified it, and on how many draws of the random fills.
     std::vector<OutputCheck> checks;
     int draws = 0;
-    Cause cause = Cause::configuration; ///< Of a failure.
+    Cause cause = Cause::configuration; ///< Meaningful only for a failure.
 };
 
 } // namespace gputune

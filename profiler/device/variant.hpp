@@ -1,6 +1,6 @@
 #pragma once
 
-// One configuration of a job with every expression worked out: all that a worker needs in order to run it.
+// One configuration of a job with every expression computed: all that a worker needs in order to run it.
 
 #include "profiler/base/blob.hpp"
 #include "profiler/base/scalar.hpp"
@@ -15,7 +15,7 @@ struct ArgumentPart {
     std::string bytes;                 ///< The value. Eight zeros for a pointer, which stays null without `buffer`.
     std::optional<std::size_t> buffer; ///< Index into Variant::buffers.
     std::optional<std::size_t> member; ///< Index into KernelRequest::members; nothing for a whole argument.
-    Scalar type = Scalar::uint8;       ///< Of the numbers in the value or the buffer.
+    Scalar type = Scalar::uint8;       ///< The scalar type of the value or the buffer.
 };
 
 struct Argument {
@@ -44,19 +44,18 @@ struct Tolerance {
     bool operator==(const Tolerance&) const = default;
 };
 
-/// What rounding was measured to do to one output.
+/// The measured rounding error of one output.
 struct Rounding {
     Blob allowed;             ///< For each element, or for the sum, as pack_magnitude gives it. May be absent.
     double relative = 0;      ///< For Allowance::relative.
     double bias_relative = 0; ///< For Allowance::bias_relative.
     double bias_ulps = 0;     ///< Added to the mean error that is allowed.
-    /// Whether all of `bias_ulps` applies even to errors that show no noise, as where a sum of terms of one sign
-    /// stalls.
+    /// Whether all of `bias_ulps` applies even to noise-free errors, as when a sum of same-sign terms stagnates.
     bool may_drift = false;
     bool adds_in_place = false; ///< An update is rounded many times, each at the size of the fill.
     /// A 16-bit output is a sum of many products, and nothing is rounded to 16 bits until it is stored.
     bool sums_in_float = false;
-    bool rounds_on_the_way = false; ///< A 16-bit output is further off than storing it explains.
+    bool rounds_on_the_way = false; ///< A 16-bit output has more error than its final rounding explains.
 };
 
 enum class Merge : std::uint8_t { none, sum, min, max };
@@ -71,25 +70,25 @@ struct Slicing {
 
 /// A buffer, or the contents of a __device__ or __constant__ variable.
 struct Buffer {
-    std::string name; ///< Also what pairs it with a buffer of the reference.
+    std::string name; ///< Also matches it to the reference's buffer.
     Scalar type = Scalar::float32;
-    std::size_t count = 0; ///< Of scalars.
+    std::size_t count = 0; ///< The number of scalars.
     Blob initial;          ///< Nothing for a buffer with no `fill`, which is poisoned.
     Verify verify = Verify::elements;
-    Blob expected; ///< Nothing where the reference is the truth. For Verify::sum, the sum of its elements counts.
+    Blob expected; ///< Empty if a reference supplies it. For Verify::sum, only the sum of its elements counts.
     Scalar expected_type = Scalar::float32; ///< May be wider than `type`.
-    std::optional<Tolerance> tolerance;     ///< Nothing for the type's own.
+    std::optional<Tolerance> tolerance;     ///< Empty for the type's default.
     Slicing slicing;
     bool is_variable = false;
     std::size_t lanes = 1; ///< The scalars of one vector, which are sorted together.
-    /// Whether `expected` was given outright, and not worked out from other data. Only then may it be all zeros.
+    /// Whether `expected` was given outright, and not computed from other data. Only then may it be all zeros.
     bool expected_is_literal = false;
     /// An estimate of how many terms add up to one result, which is what its rounding error grows with.
     double terms = 1;
     std::optional<Rounding> rounding; ///< Nothing until it has been measured.
 
     [[nodiscard]] std::size_t bytes() const { return count * size_of(type); }
-    /// As an input does whose `expected` was taken from a run.
+    /// True for an input, for example, whose `expected` was copied from a run.
     [[nodiscard]] bool expects_its_fill() const { return !expected_is_literal && expected.id() == initial.id(); }
 };
 

@@ -22,9 +22,9 @@ struct WorkCount {
 
     // The rest stay zero on the CPU device.
     std::uint64_t tensor_flops = 0;
-    /// One for each thread that runs an instruction.
+    /// Instructions, counted per thread.
     std::uint64_t thread_instructions = 0;
-    /// One for each warp that runs an instruction; then those among them that need a unit narrower than the issue rate.
+    /// Instructions, counted per warp; then those among them that need a unit slower than the issue rate.
     std::uint64_t warp_instructions = 0;
     std::uint64_t float_instructions = 0;
     std::uint64_t double_instructions = 0;
@@ -38,7 +38,7 @@ struct WorkCount {
     /// The cycles that shared memory takes, and how many of them are due to bank conflicts.
     std::uint64_t shared_cycles = 0;
     std::uint64_t conflict_cycles = 0;
-    /// What gets past a simulated L1 cache, and past each of `simulated_cache_bytes`. From a sample of the sectors.
+    /// The bytes that miss a simulated L1 cache, and each of `simulated_cache_bytes`. Estimated from sampled sectors.
     std::uint64_t l2_bytes = 0;
     std::array<std::uint64_t, simulated_cache_bytes.size()> missed_bytes{};
 };

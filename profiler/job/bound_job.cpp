@@ -128,7 +128,7 @@ Config evaluate_constants(const std::vector<NamedExpression>& constants, Scope& 
     const auto known = [&](const std::string& name) {
         return scope.find(name) != nullptr || std::ranges::count(constants, name, &NamedExpression::name) == 0;
     };
-    // Each pass takes those whose names are all known by then.
+    // Each pass evaluates the constants whose dependencies are known.
     for (bool progress = true; progress;) {
         progress = false;
         for (const NamedExpression& constant : constants) {
@@ -155,7 +155,7 @@ BoundJob bind_at(const Job& job, const Config& constants, const DeviceInfo& devi
     };
     BoundJob bound = std::ranges::min(
         bind_job(job, device), {}, [&](const BoundJob& one) { return std::ranges::count_if(one.constants, differs); });
-    // A constant that follows others is pinned only if it is still off once they are right.
+    // A derived constant is pinned only if it still differs after the independent constants are set.
     for (const bool derived : {false, true}) {
         const auto is_constant = [&](const std::string& name) {
             return find_setting(bound.constants, name) != nullptr;

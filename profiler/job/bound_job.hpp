@@ -16,7 +16,7 @@ struct BoundJob {
     std::vector<Expression> constraints; ///< Over `scope` and the parameters.
     Config default_config;               ///< What `default:` gives: all of the parameters, some or none.
     bool tunes_streams = false;
-    std::vector<NamedExpression> formulas; ///< What each of the constants was worked out from.
+    std::vector<NamedExpression> formulas; ///< The expression for each constant.
 };
 
 /// Throws InputError for no values, or too many.

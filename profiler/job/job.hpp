@@ -1,6 +1,6 @@
 #pragma once
 
-// A job as its file describes it, with nothing worked out yet. Paths are as written: relative to the job's folder.
+// A job as its file describes it, with nothing computed yet. Paths are as written: relative to the job's folder.
 // A `place` is where the user wrote something, for messages: "job.yaml:12".
 
 #include "profiler/device/variant.hpp"
@@ -47,7 +47,7 @@ struct BufferSpec {
     Merge merge = Merge::none;
     std::string feeds;
 
-    /// Of a symbol that is named only so that it is not verified. The source need not have it in every configuration.
+    /// True for a symbol that is listed only to skip its verification. Some configurations may lack it.
     [[nodiscard]] bool is_only_a_name() const { return verify == Verify::never && !fill && !size; }
 };
 
@@ -55,11 +55,11 @@ struct ArgumentSpec {
     enum class Kind : std::uint8_t { value, buffer, null, structure };
 
     Kind kind = Kind::value;
-    std::string name; ///< For a field, the member's.
+    std::string name; ///< For a field, the member's name.
     std::string place;
-    Expression type;    ///< Of a value.
-    DataSpec value;     ///< Of a value. A list for a vector type, or for a field that is an array.
-    std::string buffer; ///< The name of one of the pipeline's.
+    Expression type;    ///< Used only for a value.
+    DataSpec value;     ///< Used only for a value. A list for a vector type or an array field.
+    std::string buffer; ///< The name of one of the pipeline's buffers.
     std::vector<ArgumentSpec> fields;
 };
 
@@ -69,12 +69,12 @@ struct ProgramSpec {
     std::string place;
     std::vector<NamedExpression> defines;
     std::vector<std::string> include;
-    std::vector<std::string> first_headers; ///< Those that -include names.
+    std::vector<std::string> first_headers; ///< The headers that -include names.
     std::vector<std::string> options;
     CompilerChoice compiler = CompilerChoice::automatic;
     std::vector<BufferSpec> symbols;
-    /// For a format with conventions of its own: the last word on each request. If it edits the sources, it changes
-    /// their hash too.
+    /// Lets a job format apply its conventions to each finished request. If it edits the sources, it updates their
+    /// hash.
     std::function<void(const Config&, CompileRequest&)> adjust;
 };
 
@@ -102,7 +102,7 @@ struct Pipeline {
 struct ParameterSpec {
     std::string name;
     std::string place;
-    std::vector<Expression> values; ///< The values of all, end to end.
+    std::vector<Expression> values; ///< The values of all terms, concatenated.
     /// Nothing for the usual rule: a macro unless it appears in a kernel's name.
     std::optional<bool> macro;
 };
@@ -125,25 +125,25 @@ struct StreamsSpec {
 struct BudgetSpec {
     std::optional<double> trials;
     std::optional<double> seconds;
-    std::optional<double> share; ///< Of the valid configurations.
+    std::optional<double> share; ///< A share of the valid configurations.
 };
 
 struct Job {
     std::string name;
-    fs::path path; ///< Of the job's file, absolute.
+    fs::path path; ///< The absolute path of the job file.
     Locator locate = in_place;
     std::shared_ptr<const Job> as_written;  ///< The job without what --set changed. Null if there was no --set.
     std::vector<NamedExpression> constants; ///< Each may use the others.
     std::vector<std::vector<NamedExpression>> cases; ///< Each replaces some constants.
     std::vector<ParameterSpec> parameters;
     std::vector<NamedExpression> defaults;
-    std::vector<NamedExpression> displaced_defaults; ///< Of the parameters that --set replaced: the first value counts.
+    std::vector<NamedExpression> displaced_defaults; ///< Each parameter's default before --set first replaced it.
     std::vector<Expression> constraints;
     Pipeline pipeline;
     std::optional<Pipeline> reference;
-    std::optional<Tolerance> tolerance; ///< For floating buffers with none of their own.
+    std::optional<Tolerance> tolerance; ///< The default for floating-point buffers.
     std::optional<PrepareSpec> prepare;
-    std::optional<Expression> objective; ///< Of `time`, in milliseconds.
+    std::optional<Expression> objective; ///< An expression in `time`, which is in milliseconds.
     std::optional<Expression> flops;
     std::optional<Expression> bytes;
     std::optional<StreamsSpec> streams;

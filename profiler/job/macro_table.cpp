@@ -9,7 +9,7 @@ namespace {
 
 using Words = MacroTable::Words;
 using Definition = MacroTable::Definition;
-/// The definition that each macro has in one reading of a text; null for none.
+/// The definition chosen for each macro in one expansion of a text; null if undefined.
 using Choices = std::map<std::string, const Definition*>;
 
 Words words_of(std::string_view text) {
@@ -48,8 +48,8 @@ std::vector<Words> read_macro_arguments(const Words& words, std::size_t& at, std
     return arguments;
 }
 
-/// One reading of a text. Where it meets a macro with no choice made, it takes the last definition, and leaves a
-/// reading for each of the others in `pending`.
+/// Produces one expansion of a text. At a macro with no choice yet, it takes the last definition, and adds each
+/// alternative to `pending`.
 class Expander {
 public:
     Expander(const MacroTable::Definitions& definitions, Choices choices, std::vector<Choices>& pending,

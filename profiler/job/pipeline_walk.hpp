@@ -14,11 +14,11 @@ enum class Role : std::uint8_t {
 
 struct PipelineVisitor {
     std::function<void(const Expression&, Role)> expression;
-    /// Everything else that says what runs, but for paths of sources, as text.
+    /// Receives, as text, every other setting that affects what runs, except source paths.
     std::function<void(std::string_view)> fact = [](std::string_view) {};
 };
 
-/// The one list of all that a pipeline is made of, for checking its names and for hashing it.
+/// Visits every part of a pipeline. Both name checking and hashing use this.
 void walk(const Pipeline& pipeline, const PipelineVisitor& visitor);
 
 /// The scalar arguments and fields, by the names that `fill` and `expect` know them by. The first of a name counts.

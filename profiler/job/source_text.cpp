@@ -18,7 +18,7 @@ std::size_t continuation_length(std::string_view text) {
     return text.starts_with("\\\n") ? 2 : text.starts_with("\\\r\n") ? 3 : 0;
 }
 
-/// Of the blank, comment or escaped line end that `text` starts with. A line end proper is not one.
+/// The length of the blank, comment or escaped newline that `text` starts with. A plain newline does not count.
 std::size_t gap_length(std::string_view text) {
     if (text.starts_with("/*")) {
         return past(text, "*/", 2);
@@ -161,7 +161,7 @@ Reach Conditionals::is_defined(std::string_view name) const {
     return toolkit_may_define || perhaps_defined_.contains(name) ? Reach::perhaps : Reach::never;
 }
 
-/// Understands `defined`, 0, 1, `!`, `&&` and `||`. Any other term, or anything in brackets, is in doubt.
+/// Understands `defined`, 0, 1, `!`, `&&` and `||`. Any other term, or anything in brackets, is unknown.
 Reach Conditionals::holds(const Directive& directive) const {
     if (directive.name.ends_with("def")) {
         const Reach defined = is_defined(directive.operand(0));

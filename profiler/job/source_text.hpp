@@ -18,10 +18,10 @@ struct SourceToken {
     bool directive = false; ///< Then `text` is the whole directive, from its '#'.
 };
 
-/// The directive that follows lines which are put in front of a user's own, so that those keep their numbers.
+/// Follows any lines that are prepended to a user's file, so that the user's line numbers are preserved.
 constexpr std::string_view first_line_mark = "#line 1";
 
-/// Without comments.
+/// Comments are skipped.
 std::vector<SourceToken> source_tokens(std::string_view source);
 
 bool is_identifier(std::string_view text);
@@ -40,7 +40,7 @@ struct Directive {
     [[nodiscard]] std::string_view text_from(std::size_t index) const;
 };
 
-/// Follows #if and its kin through a file, as far as can be done knowing only which macros are defined.
+/// Tracks conditional directives through a file, knowing only which macros are defined.
 class Conditionals {
 public:
     enum class Reach : std::uint8_t { never, perhaps, always };

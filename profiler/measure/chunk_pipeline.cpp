@@ -13,8 +13,8 @@ namespace {
 /// What cudaMalloc promises, and a kernel may count on.
 constexpr std::size_t base_alignment = 256;
 
-/// Copies on streams of their own follow each other with no gap. On the chunks' streams each would wait for a work
-/// queue that an earlier chunk still holds, since there are few of those.
+/// Copies on dedicated streams run back to back. On the chunks' streams, each would wait for one of the few hardware
+/// work queues, which an earlier chunk still holds.
 constexpr int upload_stream = 0;
 constexpr int download_stream = 1;
 constexpr int first_kernel_stream = 2;

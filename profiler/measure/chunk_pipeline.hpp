@@ -7,7 +7,7 @@
 
 namespace gputune {
 
-/// Where a buffer comes from and goes to. They are apart, so that a run needs no restoring and a halo is never stale.
+/// A buffer's host source and destination. They are separate, so runs need no restoring and halos are never stale.
 struct HostSide {
     std::shared_ptr<Pinned> source; ///< Null for a buffer that is not uploaded.
     std::shared_ptr<Pinned> result;
@@ -23,8 +23,8 @@ public:
         int streams = 1;
     };
 
-    /// A chunk for each stream, or else fewer streams and then smaller chunks, until the windows fit in `bytes`.
-    /// Throws KernelFailure (limits) if they cannot.
+    /// Starts with one chunk per stream, then tries fewer streams and smaller chunks until the windows fit in `bytes`.
+    /// Throws KernelFailure (limits) if they cannot fit.
     static Shape fit(const Variant& variant, const Streaming& streaming, std::size_t bytes);
 
     /// The variant must outlive it.

@@ -106,7 +106,7 @@ ExpectationMaker::Outputs ExpectationMaker::run_reference(const Variant& referen
             complete(workspace_, outputs[index],
                      {.source = "its first run", .type = buffer.type, .count = buffer.count, .values_again = second},
                      first.values);
-        // The second run is kept only where it shows which elements were left alone.
+        // The second run is kept only if it is needed to show which elements were not written.
         first.again = expected.summary.written() < buffer.count ? keep(index, "expected again") : nullptr;
         if (check) {
             require_repeatable(device, buffer, memory.data.get(), expected);
@@ -121,7 +121,7 @@ ExpectationMaker::Outputs ExpectationMaker::outputs_of(const Variant& reference,
         known != remembered_.end()) {
         return known->second;
     }
-    // Two serve a comparison of two versions. The workspace cannot free what is held here.
+    // Two entries are enough to compare two versions. The workspace cannot free what is held here.
     if (remembered_.size() >= 2) {
         remembered_.pop_front();
     }
@@ -168,7 +168,7 @@ Expectations ExpectationMaker::make(const Staged& staged, const std::vector<Refe
                 {.source = name, .type = written.type, .count = written.count, .values_again = data_of(written.again)},
                 written.values);
         } else if (output.initial) {
-            // Its own fill, and not the reference's, whose size may follow other parameters.
+            // Use the variant's fill, not the reference's, whose size may depend on other parameters.
             expectations[index] = complete(
                 workspace_, output, {.source = name, .type = buffer.type, .count = buffer.count, .is_the_fill = true},
                 output.initial);

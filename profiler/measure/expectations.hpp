@@ -9,24 +9,24 @@ namespace gputune {
 /// One for each of Staged::outputs; nothing for one that is not verified.
 using Expectations = std::vector<std::optional<Expected>>;
 
-/// Of an output that has `expected`.
+/// The output must have `expected`.
 Expected given_expectation(Workspace& workspace, const Output& output);
 
-/// Works out what each output of a variant should hold, and remembers what its references wrote.
+/// Computes what each output of a variant should hold, and remembers what its references wrote.
 class ExpectationMaker {
 public:
     ExpectationMaker(Workspace& workspace, Watch& watch) : workspace_(workspace), watch_(watch) {}
 
-    /// Each output's `expected`, else a reference's output; with no references, the variant is its own. A reference may
-    /// use the same memory as the variant, so call this before a run. Expectations that could not tell a wrong kernel
-    /// from a right one are refused, as is a reference that does not repeat its own output.
+    /// Each output's `expected`, or else a reference's output. With no references, the variant is its own reference. A
+    /// reference may share the variant's memory, so call this before a run. Refuses expectations that a wrong kernel
+    /// could meet, and a reference whose output is not repeatable.
     Expectations checked(const Staged& staged, const std::vector<Reference>& references);
-    /// The same with none of those refusals, which may themselves need the rounding to be measured.
+    /// The same without those checks, which may need the rounding to be measured first.
     Expectations unchecked(const Staged& staged, const std::vector<Reference>& references);
     void forget_all() { remembered_.clear(); }
 
 private:
-    /// What a reference left in one output. No values mean that it left the output alone.
+    /// What a reference wrote to one output. It has no values if the reference did not write to that output.
     struct Written {
         Scalar type = Scalar::uint8;
         std::size_t count = 0;

@@ -48,14 +48,14 @@ double duration_of(const std::vector<Span>& spans) {
     return spans.empty() ? 0 : spans.back().end_ms - spans.front().start_ms;
 }
 
-/// The CPU device would be granted each buffer by itself, and find out only after filling most of the memory.
+/// On the CPU device each allocation would succeed, and memory would run out only while the buffers were filled.
 void require_room(const MeasureRequest& request, const DeviceInfo& device) {
     std::size_t bytes = 0;
     std::set<Hash> inputs;
     for (const Buffer& buffer : request.variant.buffers) {
         const bool has_reference_copy =
             request.verify && buffer.verify != Verify::never && !buffer.expected && !buffer.initial;
-        // The truth takes a second copy if it turns out to leave some elements unwritten.
+        // The expected values take a second copy if the reference leaves some elements unwritten.
         bytes += buffer.bytes() * (has_reference_copy ? 3 : 1);
         bytes += inputs.insert(buffer.initial.id()).second ? buffer.initial.size() : 0;
         bytes += request.verify && inputs.insert(buffer.expected.id()).second ? buffer.expected.size() : 0;
@@ -135,7 +135,7 @@ Measurement Harness::measure(const MeasureRequest& request) {
     if (request.return_outputs) {
         measurement.outputs = download(staged, first.unchanged);
     }
-    // The verified launch also paid for loading the code. In a long kernel that is nothing, and it serves as a sample.
+    // The verified launch includes loading the code. That is negligible for a long kernel, so it counts as a sample.
     constexpr double long_launch_ms = 2;
     if (duration_of(spare) < long_launch_ms) {
         spare.clear();

@@ -5,7 +5,7 @@
 
 namespace gputune {
 
-/// Answers the requests that run kernels, on any device. A fault of the kernel's is thrown as a KernelFailure.
+/// Handles the requests that run kernels, on any device. Kernel faults are thrown as KernelFailure.
 class Harness {
 public:
     Harness(Device& device, Watch& watch)
@@ -23,7 +23,7 @@ public:
         device_.allow_overlap(true);
         return held_.answer(request);
     }
-    /// After a kernel that went wrong, which may have written anywhere.
+    /// Drops all cached state after a faulty kernel, which may have written anywhere.
     void forget_all();
 
 private:
@@ -39,7 +39,7 @@ private:
     Pins pins_;
     Streamer streamer_;
     HeldJobs held_;
-    std::map<Hash, std::vector<bool>> read_only_; ///< By the variants' identities.
+    std::map<Hash, std::vector<bool>> read_only_; ///< Keyed by variant identity.
 };
 
 } // namespace gputune

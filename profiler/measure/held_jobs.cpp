@@ -24,7 +24,7 @@ bool has_state(const Variant& variant) {
     });
 }
 
-/// Each as its job's number and its own.
+/// Returns (job, copy) index pairs.
 std::set<std::pair<std::size_t, std::size_t>> launched_copies(const std::vector<Action>& actions) {
     std::set<std::pair<std::size_t, std::size_t>> copies;
     for (const Action& action : actions) {

@@ -8,7 +8,7 @@
 
 namespace gputune {
 
-/// Jobs that stay on the device while the parent decides, turn by turn or plan by plan, which parts of them to run.
+/// Jobs that stay resident on the device while the parent sends turns or plans that run parts of them.
 class HeldJobs {
 public:
     HeldJobs(Workspace& workspace, Watch& watch, Pins& pins)

@@ -15,7 +15,7 @@ int fraction_bits(Scalar type) {
     return type == Scalar::half ? 10 : type == Scalar::bfloat16 ? 7 : type == Scalar::float32 ? 23 : 52;
 }
 
-/// In last places.
+/// The step in ULPs.
 std::int64_t step_for(Scalar type, const Movement& movement) {
     const double places = std::ldexp(1.0, fraction_bits(type));
     return std::llround(size_of(type) == 2 ? movement.narrow_step * std::sqrt(places) : movement.step * places);
@@ -55,7 +55,7 @@ void move_words(const Word* from, Word* to, std::size_t begin, std::size_t end, 
         } else if (movement.kind == Movement::Kind::upward) {
             change = (bits & sign) != 0 ? -step : step;
         } else if (movement.kind == Movement::Kind::multiple) {
-            // A number that cannot take every multiple takes none.
+            // A number is perturbed only if every multiple of the step stays in range.
             change = (random % 2 == 0 ? step : -step) * movement.times;
             reach = 2 * step;
         } else if (movement.kind == Movement::Kind::truncated && type == Scalar::float32) {
@@ -98,7 +98,7 @@ MovableInputs::MovableInputs(Staged& staged) : staged_(staged) {
         if (!whole) {
             const std::vector<double> sample = sample_of(host_comparer(), data.get(), buffer.type, buffer.count);
             repeat_ = repeat_ || std::set(sample.begin(), sample.end()).size() * 32 <= sample.size();
-            // A kernel may rely on the range of its data, but one repeated number has none.
+            // A kernel may rely on the range of its data, but a constant fill defines no range.
             const std::uint64_t fraction_mask = (std::uint64_t{1} << fraction_bits(buffer.type)) - 1;
             inputs_[index] = {buffer.type, data, constant ? limit | fraction_mask : limit};
         }

@@ -4,8 +4,8 @@
 
 namespace gputune {
 
-/// How to move each input number. It moves by whole last places and stays between the same powers of two, so the
-/// movement is exact and a bound such as "below 1" still holds.
+/// How to perturb each input. A number moves by whole ULPs and stays between the same powers of two, so the change is
+/// exact and a bound such as "below 1" still holds.
 struct Movement {
     enum class Kind : std::uint8_t {
         none,
@@ -33,11 +33,11 @@ public:
     [[nodiscard]] bool empty() const { return inputs_.empty(); }
     /// Whether some input has only a few different values, as from a constant fill.
     [[nodiscard]] bool repeat() const { return repeat_; }
-    /// The largest step of any of them, as `Movement::step` is measured.
+    /// The largest step of any input, in the units of `Movement::step`.
     [[nodiscard]] double largest_step(const Movement& movement) const;
-    /// Replaces their contents on the device.
+    /// Uploads the perturbed inputs to the device.
     void upload(const Movement& movement) const;
-    /// Elements [begin, begin + count) of what that gives one of Staged::outputs.
+    /// Reads elements [begin, begin + count) of the perturbed contents of one of Staged::outputs.
     void read(std::size_t output, const Movement& movement, std::size_t begin, std::size_t count, std::byte* to) const;
     [[nodiscard]] bool moves(std::size_t output) const { return inputs_.contains(output); }
 

@@ -75,7 +75,7 @@ void OutputProbe::add_changes(const Movement& movement, double weight) {
                 of_update && std::fabs(wanted_[index] - (*fill_)[index]) < std::fabs(wanted_[index]);
             const double change =
                 now[index] - wanted_[index] - (carries_fill ? (*moved_fill)[index] - (*fill_)[index] : 0);
-            // Storing the two results accounts for one last place.
+            // Storing the two results accounts for one ULP.
             const double moved = weight * (std::fabs(change) - ulp_of(allowance_, wanted_[index]));
             return std::isfinite(moved) ? std::max(moved, sensitivity) : sensitivity;
         });
@@ -134,7 +134,7 @@ double OutputProbe::cancelled_level_of(const Sample& changes) const {
 }
 
 Rounding OutputProbe::finish(const Noise& noise) && {
-    // The tails of a million errors, on both sides of a comparison, in an order that may be worse than this one.
+    // Covers the tails of a million errors, on both sides of a comparison, and a worse summation order.
     constexpr double deviations = 12;
     // Six runs can make one sensitivity look this many times too small.
     constexpr double bad_luck = 8;

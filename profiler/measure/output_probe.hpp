@@ -9,15 +9,15 @@ namespace gputune {
 /// How far the variant's own results scatter.
 struct Noise {
     double level = 0;               ///< From arithmetic narrower than float, as a share of each element's scale.
-    double ulps = 0;                ///< The same in last places.
-    double any_ulps = 0;            ///< Whatever its cause.
-    bool is_known_error = false;    ///< A truth other than the variant confirms it.
-    bool sums_in_float = false;     ///< As Rounding has it.
-    bool rounds_on_the_way = false; ///< As Rounding has it.
+    double ulps = 0;                ///< The same in ULPs.
+    double any_ulps = 0;            ///< The noise in ULPs from any cause.
+    bool is_known_error = false;    ///< An independent reference confirms the error.
+    bool sums_in_float = false;     ///< See Rounding::sums_in_float.
+    bool rounds_on_the_way = false; ///< See Rounding::rounds_on_the_way.
 };
 
-/// What the runs show of one output. An element's sensitivity is the root of the sum of the squares of what each input
-/// contributes to it, and is what its rounding error is in proportion to, however much of it cancels.
+/// Analyses one output over the perturbed runs. An element's sensitivity is the root sum of squares of each input's
+/// contribution to it. Its rounding error is proportional to that, however much the contributions cancel.
 class OutputProbe {
 public:
     OutputProbe(Staged& staged, const MovableInputs& inputs, std::size_t index, const Expected& expected);
@@ -29,20 +29,19 @@ public:
     /// After a run on moved inputs: raises each sensitivity to `weight` times the element's change.
     void add_changes(const Movement& movement, double weight);
 
-    /// Once the random runs are in, with a run that moved every input upward by `step`.
+    /// Call after the random runs, following a run that moved every input upward by `step`.
     void add_upward_run(const Movement& movement, double step);
 
-    /// How many times further a typical element moves than the inputs, as a share of its size.
+    /// The condition number of a typical element: its relative change divided by that of the inputs.
     [[nodiscard]] double condition() const;
 
     /// The standard deviation of these errors, as a share of each element's scale. They may be several samples' worth.
     [[nodiscard]] double level_of(const Sample& errors) const;
 
-    /// The same in last places.
+    /// The same in ULPs.
     [[nodiscard]] double ulps_of(const Sample& errors) const;
 
-    /// Where in a sample the terms of an element mostly cancel. Its last place is then too small to hide their
-    /// rounding.
+    /// The sample positions at which an element's terms mostly cancel, so that its ULP does not hide their rounding.
     [[nodiscard]] std::vector<std::size_t> cancelled() const;
     /// Whether these errors, at such elements, are all far below what rounding the terms to 16 bits would leave.
     [[nodiscard]] bool are_faint(const Sample& errors) const;
@@ -62,7 +61,7 @@ public:
 private:
     [[nodiscard]] std::size_t unwritten() const { return expected_.count - expected_.summary.written(); }
     [[nodiscard]] OutputReader actual() const;
-    /// In last places of the type that sums are made in: what they may lose, for each unit of sensitivity.
+    /// The error that summation may add per unit of sensitivity, in ULPs of the accumulator's type.
     [[nodiscard]] double sum_factor() const { return 16 + std::sqrt(output_.buffer.terms); }
     [[nodiscard]] double sensitivity(std::size_t index) const;
     [[nodiscard]] double sampled_sensitivity(std::size_t at) const { return sensitivity(sampled_[at]); }

@@ -34,7 +34,7 @@ public:
                       count * size_of(type_), 0);
         device_->finish();
     }
-    /// Within the piece that was fetched last.
+    /// `index` is relative to the piece that was fetched last.
     double operator[](std::size_t index) const { return load_scalar<double>(piece_.data(), type_, index); }
     std::byte* piece() { return reinterpret_cast<std::byte*>(piece_.data()); }
 

@@ -100,7 +100,7 @@ private:
                 for (std::size_t index = 0; index < outputs_.size(); ++index) {
                     sums[index].resize(samples[index].size());
                     for (std::size_t at = 0; at < samples[index].size(); ++at) {
-                        // The root of 70 is that of the sum of the squares of 1, -4, 6, -4 and 1.
+                        // 70 is the sum of the squares of 1, -4, 6, -4 and 1.
                         sums[index][at] += weight * (samples[index][at] - centre[index][at]) / std::sqrt(70.0);
                     }
                 }
@@ -123,8 +123,8 @@ private:
         return change(16) > change(1) / 8;
     }
 
-    /// Halving every input then halves the result once for each factor. Anything more, such as a softmax or a bias, is
-    /// commonly rounded to 16 bits between its stages.
+    /// In a sum of products, halving every input halves the result once per factor. Anything more complex, such as a
+    /// softmax or a bias, is commonly rounded to 16 bits between its stages.
     bool is_sum_of_products(std::size_t index, const Sample& centre) {
         Sample scaled = samples_after({.kind = MovementKind::halved})[index];
         for (int factors = 1; factors <= 3; ++factors) {
@@ -145,7 +145,7 @@ private:
         const std::vector<Sample> differences = fourth_differences(centre, !has_narrow_input);
         const std::vector<Sample> nudged = samples_after({.kind = MovementKind::upward, .step = 0x1p-21});
         const std::vector<Sample> truncated = samples_after({.kind = MovementKind::truncated});
-        // In last places of a float: a few of TF32's, which has 13 bits fewer.
+        // A few ULPs of TF32, in float ULPs. TF32 has 13 fewer bits.
         constexpr double tf32_error = 8 << 13;
         std::vector<Noise> noises(outputs_.size());
         for (std::size_t index = 0; index < outputs_.size(); ++index) {
@@ -159,7 +159,7 @@ private:
             const bool explains_error = error <= 6 * level && (error >= level / 4 || output.sample_size() < 32);
             const bool is_coarse = output.is_narrow() || after_nudge <= (has_error ? level / 8 : 0) || has_narrow_input;
             noises[index].any_ulps = ulps;
-            // Storing a result accounts for 0.3 of a last place, and no sum worth having is off by an eighth.
+            // Storing a result accounts for 0.3 ULP, and no usable sum is off by an eighth.
             if (ulps > 0.6 && level < 0.125 && is_coarse && (!has_error || explains_error)) {
                 noises[index] = {level, ulps, ulps, has_error};
             } else if (!output.is_narrow() && !has_narrow_input && level > 0 && output.ulps_of(errors) <= tf32_error &&
@@ -169,7 +169,7 @@ private:
             }
             constexpr std::size_t enough = 16;
             const bool cancels = output.cancelled().size() >= enough;
-            // Storing alone gives 0.29 and 0.37 of a last place.
+            // Storing alone gives 0.29 and 0.37 ULPs.
             noises[index].rounds_on_the_way =
                 output.is_narrow() &&
                 (ulps > 0.36 || output.ulps_of(errors) > 0.45 ||

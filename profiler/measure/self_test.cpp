@@ -7,7 +7,7 @@
 namespace gputune {
 namespace {
 
-/// Whether the elements written are the first ones, most of them, and just as many for each thread of a launch.
+/// Whether the grid seems too small: it wrote a prefix that covers most elements, with the same number per thread.
 bool grid_ran_out(Comparer& device, const Expected& expected, const Variant& variant) {
     const std::size_t written = expected.summary.totals.summed;
     return expected.values_again && written < expected.count && written > expected.count / 2 &&
@@ -91,8 +91,7 @@ void require_telling(const Staged& staged, const Expectations& expectations, boo
                                            "the grid up with ceil(), or give {0} a `fill` if that is meant",
                                            buffer.name, expected->summary.totals.summed, expected->count - 1));
         }
-        // Adding to either poison can give the same bits back, so a buffer that is accumulated into looks like this
-        // too.
+        // Adding to either poison can leave its bits unchanged, so an accumulator buffer also looks unwritten.
         if (expected->summary.written() == 0) {
             throw KernelFailure(Status::wrong,
                                 fmt::format("it sets no element of {}. Give a `fill` to a buffer that is read or added "

@@ -23,7 +23,7 @@ KernelCall make_call(const Variant& variant, std::size_t step, const std::vector
 }
 
 std::vector<SymbolData> symbols_of(Workspace& workspace, const Program& program) {
-    // Variables that the job does not fill get their first values back, or a launch would see what the last left.
+    // Variables that the job does not fill are reset to their initial values, so that launches are independent.
     std::vector<SymbolData> symbols = workspace.symbols_as_loaded(program.binary.value());
     for (std::size_t index = 0; index < program.request.symbols.size(); ++index) {
         const Blob& data = program.variables.at(index).initial;

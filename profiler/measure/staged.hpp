@@ -35,7 +35,7 @@ public:
     /// Says that launches leave this buffer as they found it, so that it needs no restoring.
     void mark_read_only(std::size_t buffer);
 
-    /// For a caller that launches a step in its own way, as in slices.
+    /// Lets a caller launch a step itself, for example in slices.
     [[nodiscard]] const KernelCall& call(std::size_t step) const { return calls_.at(step); }
     [[nodiscard]] Module& module(std::size_t step) const { return *modules_.at(variant_.launches.at(step).program); }
     /// Says that buffers have been written other than through `launch`.
@@ -48,7 +48,7 @@ private:
     std::vector<std::shared_ptr<Allocation>> buffers_;
     std::vector<Output> outputs_;
     std::vector<bool> read_only_;
-    std::vector<SymbolData> symbols_; ///< Of each program in turn.
+    std::vector<SymbolData> symbols_; ///< The symbols of all programs, in order.
     std::vector<KernelCall> calls_;
     std::uint8_t poison_ = reference_poison;
 };

@@ -16,7 +16,7 @@ namespace {
 /// A run moves its data as well, so it may take this many launch timeouts.
 constexpr std::size_t run_timeouts = 6;
 
-/// Of a run whose stages were marked.
+/// Extracts each chunk's times from a run with `mark_stages`.
 std::vector<ChunkTimes> chunk_times(const std::vector<Span>& marks, int streams) {
     std::vector<ChunkTimes> chunks((marks.size() - 2) / 4);
     for (std::size_t chunk = 0; chunk < chunks.size(); ++chunk) {
@@ -133,7 +133,7 @@ void Streamer::skip_inputs(const Variant& variant, ChunkPipeline& pipeline) {
 std::vector<double> Streamer::time_runs(int count, const std::function<void()>& queue) {
     std::vector<double> times;
     watch_.run(device_, run_timeouts, count, [&] {
-        // One at a time, or the host could queue ahead and hide what its calls cost.
+        // Queue one run at a time, or the host could run ahead and hide its API overhead.
         for (int run = 0; run < count; ++run) {
             queue();
             const std::vector<Span> marks = device_.finish();

@@ -11,18 +11,18 @@ public:
     Streamer(Workspace& workspace, ExpectationMaker& expectations, Watch& watch, Pins& pins)
         : device_(workspace.device()), workspace_(workspace), expectations_(expectations), watch_(watch), pins_(pins) {}
 
-    /// Of a request that has `streaming`.
+    /// The request must have `streaming`.
     Measurement answer(const MeasureRequest& request);
     Stages answer(const StagesRequest& request);
 
 private:
-    /// Those of the last request stay pinned where they can serve again.
+    /// Reuses the previous request's pinned host buffers where possible.
     void find_hosts(const Variant& variant);
     std::size_t usable_bytes(const Streaming& streaming);
-    /// Runs it from poisoned outputs, and downloads every buffer.
+    /// Runs the pipeline with poisoned outputs, and downloads every buffer.
     void run_checked(ChunkPipeline& pipeline, std::uint8_t poison);
     void note_written(const Variant& variant, const std::vector<bool>& unchanged);
-    /// Takes a checked run.
+    /// Finds the buffers that the kernel writes, at the cost of one checked run.
     void find_written_on_host(const Variant& variant, ChunkPipeline& pipeline);
     std::vector<OutputCheck> verify_on_device(const MeasureRequest& request, ChunkPipeline::Shape shape);
     std::vector<OutputCheck> verify_on_host(const Variant& variant, ChunkPipeline& pipeline);
@@ -36,7 +36,7 @@ private:
     Watch& watch_;
     Pins& pins_;
     std::vector<HostSide> hosts_;
-    std::map<Hash, std::vector<bool>> written_; ///< By the variants' identities.
+    std::map<Hash, std::vector<bool>> written_; ///< Keyed by variant identity.
 };
 
 } // namespace gputune

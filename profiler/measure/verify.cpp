@@ -15,7 +15,7 @@ bool poison_could_pass(const std::optional<Expected>& expected) {
 VerifiedRun verify_under(std::uint8_t poison, Staged& staged, Watch& watch, const Expectations& expectations,
                          const QueueRun& run) {
     VerifiedRun verified{run_guarded(staged, watch, poison, run)};
-    // A failure that measuring the rounding cannot mend comes first, so that nothing is measured in vain.
+    // Report first a failure that rounding cannot explain, to avoid a needless rounding measurement.
     std::optional<CheckedOutput> doubtful;
     for (std::size_t index = 0; index < expectations.size(); ++index) {
         const auto& [buffer, memory, initial] = staged.outputs()[index];

@@ -12,7 +12,7 @@ public:
     /// Calls `queue`, which queues `launches` runs of at most `kernels` kernels each, and waits for them.
     std::vector<Span> run(Device& device, std::size_t kernels, int launches, const std::function<void()>& queue);
     void start_request() { state_ = {}, ms_a_launch_ = 0; }
-    /// Says which of the request's references any failure from now on belongs to, if any.
+    /// Attributes later failures to one of the request's references, or to none.
     void blame(std::optional<std::size_t> reference) { state_.reference = reference; }
     [[nodiscard]] const Heartbeat& state() const { return state_; }
 

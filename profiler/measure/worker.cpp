@@ -13,7 +13,7 @@ class Server {
 public:
     explicit Server(Backend& backend) : backend_(backend) {}
 
-    /// Returns when the parent hangs up, or the device is past use.
+    /// Returns when the parent hangs up, or the device becomes unusable.
     void serve() {
         while (usable_) {
             const std::optional<Packet> packet = channel_.receive();
@@ -85,7 +85,7 @@ int run_worker(Backend& backend) {
     ::setpgid(0, 0);
     Server server(backend);
     server.serve();
-    // Freeing a ruined device's handles one by one could hang, and the system frees them all anyway.
+    // Freeing handles after a device fault could hang, and the system frees them all anyway.
     std::_Exit(0);
 }
 

@@ -102,7 +102,7 @@ void Workspace::shrink_idle_memory_to(std::size_t bytes) {
             idle.emplace(kept.last_used, key);
         }
     }
-    // Each takes mappings, of which a process has a limited number.
+    // Each entry uses memory mappings, and a process has a limited number of those.
     constexpr std::size_t most_idle = 1024;
     std::size_t total = 0;
     std::size_t count = 0;

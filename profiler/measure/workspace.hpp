@@ -10,7 +10,7 @@ namespace gputune {
 struct Allocation {
     Memory memory;
     Hash holds; ///< The id of the blob that it is known to equal, if any.
-    /// Where it holds expected values: by the type, fill and kind of check of the output that they are for.
+    /// Summaries of the expected values held here, keyed by the output's type, fill and kind of check.
     std::map<std::string, Summary> summaries;
     bool is_the_hosts = false; ///< Dropping it frees no memory while the parent has the blob.
 };
@@ -21,24 +21,24 @@ struct SymbolData {
     std::shared_ptr<Allocation> contents;
 };
 
-/// What a worker keeps on its device from one request to the next, so that a trial seldom allocates, uploads or loads.
-/// Whatever nobody holds is dropped, the longest unused first, when there is too much of it.
+/// Caches device memory and modules between requests, so that a trial seldom allocates, uploads or loads. Unreferenced
+/// entries are evicted in LRU order when there are too many.
 class Workspace {
 public:
     explicit Workspace(Device& device) : device_(device) {}
 
     [[nodiscard]] Device& device() const { return device_; }
-    /// Host data where the device can read it, which on the CPU takes no copy. No kernel is given it.
+    /// Makes host data readable by the device, without a copy on the CPU. It is never passed to a user's kernel.
     std::shared_ptr<Allocation> upload(const Blob& blob);
-    /// Memory that is the same for the same key and size, for as long as it is kept. `holds` is empty if it is new.
+    /// Returns the same memory for the same key and size while it is cached. `holds` is empty for new memory.
     std::shared_ptr<Allocation> allocate(const std::string& key, std::size_t bytes, const std::string& name);
     std::shared_ptr<Module> load(const Binary& binary);
-    /// Each of the binary's symbols as it was when loaded. They are good for as long as the module is held.
+    /// The initial contents of the binary's symbols, valid while the module is held.
     std::vector<SymbolData> symbols_as_loaded(const Binary& binary) { return find_or_load(binary).symbols; }
-    /// Of the memory that nobody holds, and that would be given up for more.
+    /// The size of the unreferenced memory, which can be evicted.
     [[nodiscard]] std::size_t idle_bytes() const;
     void drop_idle_memory() { shrink_idle_memory_to(0); }
-    /// After a kernel that may have written anywhere.
+    /// Drops everything, after a kernel that may have written anywhere.
     void forget_all();
 
 private:

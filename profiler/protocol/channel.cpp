@@ -61,7 +61,7 @@ bool receive_bytes(int socket, void* data, std::size_t size, Descriptor* attache
         if (received <= 0) {
             return false;
         }
-        // The system drops a descriptor that there is no room for. The other end is alive, and must not be waited for.
+        // The system drops descriptors past the process's limit. The peer is still alive, so do not wait for it.
         if ((message.msg_flags & MSG_CTRUNC) != 0) {
             throw SystemError("cannot receive shared memory: too many open files; raise the limit with ulimit -n");
         }

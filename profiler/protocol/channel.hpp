@@ -16,9 +16,9 @@ public:
 
     /// False when the other end has gone.
     [[nodiscard]] bool send(const Packet& packet) const;
-    /// Nothing when the other end has gone. Throws SystemError when descriptors run out, after which it is of no use.
+    /// Nothing if the peer has gone. Throws SystemError if descriptors run out, which leaves the channel unusable.
     [[nodiscard]] std::optional<Packet> receive() const;
-    /// Whether `receive` has something to say within the time.
+    /// Whether the channel becomes readable, or closes, within `ms`.
     [[nodiscard]] bool wait(int ms) const;
 
 private:

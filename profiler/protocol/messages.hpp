@@ -1,7 +1,6 @@
 #pragma once
 
-// All that a parent and a worker say to each other. Every type here is a plain aggregate, and is encoded field by
-// field.
+// The messages between a parent and a worker. Each is a plain aggregate, encoded field by field.
 
 #include "profiler/base/error.hpp"
 #include "profiler/device/device.hpp"
@@ -33,7 +32,7 @@ struct Measurement {
     std::vector<OutputCheck> checks; ///< If it was verified.
 };
 
-/// A variant whose outputs say what another's should be.
+/// A variant whose outputs are the expected values for another variant.
 struct Reference {
     Variant variant;
     std::string name; ///< For messages: "the default configuration".
@@ -42,22 +41,22 @@ struct Reference {
 struct MeasureRequest {
     using Answer = Measurement;
     Variant variant;
-    /// For outputs that have no `expected`. A buffer is compared with the first reference's, and a variable with that
-    /// of the first that changes it, or else of the last. With none, outputs are checked only for NaN, stray writes,
-    /// and reads of what nothing wrote.
+    /// These cover outputs with no `expected`. A buffer is compared with the first reference, and a variable with the
+    /// first reference that changes it, or else the last. With no references, outputs are checked only for NaN, stray
+    /// writes and uninitialised reads.
     std::vector<Reference> references;
     Sampling sampling; ///< With `max_samples` 0, nothing is timed.
     bool verify = true;
     bool return_outputs = false;
     /// Times upload, kernel and download together, in chunks. It needs a sliced build of a job of one launch.
     std::optional<Streaming> streaming;
-    int draw = 0;                  ///< Of the random fills.
-    bool last_use_of_data = false; ///< The worker lets go of the data afterwards.
+    int draw = 0;                  ///< Which draw of the random fills this is.
+    bool last_use_of_data = false; ///< The worker frees the data afterwards.
 };
 
-/// Measures how rounding moves the outputs of `variant`, by running it on inputs that are moved a little.
+/// Measures the rounding error in the outputs of `variant`, by running it on slightly perturbed inputs.
 struct RoundingRequest {
-    using Answer = std::map<std::string, Rounding>; ///< By the outputs' names.
+    using Answer = std::map<std::string, Rounding>; ///< Keyed by output name.
     Variant variant;
     std::vector<Reference> references; ///< As for a MeasureRequest.
 };
@@ -68,19 +67,19 @@ struct CountRequest {
     Variant variant;
 };
 
-/// Reads the hardware counters of each step, which sees on every pass what it would see in a timed run.
+/// Reads the hardware counters of each step. Every pass sees the same data as a timed run.
 struct CountersRequest {
     using Answer = std::vector<CounterReading>;
     Variant variant;
     std::vector<std::size_t> steps = {0}; ///< Which launches to read. The answer has an entry for each.
 };
 
-/// Sent any number of times before an answer, so that the parent knows how long to wait and whom to blame.
+/// Sent any number of times before an answer, so that the parent knows how long to wait and which variant is running.
 struct Heartbeat {
     int kernels = 0;                      ///< How many launch timeouts the next message may take; 0 while nothing runs.
-    double expected_ms = 0;               ///< On top of those.
+    double expected_ms = 0;               ///< Added to those timeouts.
     std::optional<std::size_t> reference; ///< Which of the request's references is running, if one is.
-    int launches = 0;                     ///< So far, these included.
+    int launches = 0;                     ///< The running total, including these launches.
 };
 
 /// The answer when the user's kernel is at fault.
@@ -91,7 +90,7 @@ struct Fault {
     /// Which of the request's references failed. Such a fault says nothing of the configuration that was asked for.
     std::optional<std::size_t> reference;
     int launches = 0;
-    bool may_be_rounding = false; ///< As KernelFailure has it.
+    bool may_be_rounding = false; ///< See KernelFailure::may_be_rounding.
 };
 
 /// The answer when the job or the machine is at fault. The parent throws it as an Error.

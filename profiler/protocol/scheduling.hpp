@@ -9,8 +9,8 @@ namespace gputune {
 
 struct Streaming {
     int streams = 1;
-    std::size_t axis = 0;         ///< The grid's last, as the job writes it.
-    std::size_t memory_limit = 0; ///< Of the device's memory; 0 for whatever is free.
+    std::size_t axis = 0;         ///< The last grid axis that the job gives.
+    std::size_t memory_limit = 0; ///< A limit on device memory; 0 for whatever is free.
 };
 
 /// When one chunk began its upload, its kernel and its download, and when it ended.
@@ -24,13 +24,13 @@ struct Stages {
     double upload_ms = 0;
     double kernel_ms = 0;
     double download_ms = 0;
-    double fixed_ms = 0;     ///< For moving the buffers that cannot be cut, which nothing overlaps. Not in the above.
-    double both_ways_ms = 0; ///< Uploads and downloads at once, which share a link and the host's memory.
-    double chunk_ms = 0;     ///< What one more chunk costs.
-    std::vector<ChunkTimes> timeline; ///< Of one run with the streams that were asked for.
+    double fixed_ms = 0;              ///< Extra time to copy the unsliced buffers, which overlaps nothing.
+    double both_ways_ms = 0;          ///< Uploads and downloads at once, which share a link and the host's memory.
+    double chunk_ms = 0;              ///< The overhead per chunk.
+    std::vector<ChunkTimes> timeline; ///< From one run with the requested streams.
 };
 
-/// Verifies nothing.
+/// Times each stage, without verification.
 struct StagesRequest {
     using Answer = Stages;
     Variant variant;
@@ -45,11 +45,11 @@ struct HoldRequest {
     std::size_t job = 0;
     Variant variant;
     std::optional<Variant> sliced; ///< The same with Instrumentation::sliced, for launching ranges.
-    std::size_t copies = 1;        ///< Each has buffers of its own.
-    std::vector<Blob> hosts;       ///< What Transfers name. They are pinned.
+    std::size_t copies = 1;        ///< Each copy has separate buffers.
+    std::vector<Blob> hosts;       ///< The pinned host buffers that Transfers refer to.
 };
 
-/// The same bytes of one of a job's buffers and one of its `hosts`.
+/// A byte range to copy between a job's buffer and one of its `hosts`, at the same offset in both.
 struct Transfer {
     std::size_t buffer = 0;
     std::size_t host = 0;
@@ -73,7 +73,7 @@ struct TurnRequest {
     /// Does nothing but poison the buffers that have no `fill`, so that an earlier result cannot pass for a new one.
     bool only_poison = false;
     std::vector<Transfer> uploads;
-    std::optional<BlockRange> range; ///< Nothing for every step, unsliced.
+    std::optional<BlockRange> range; ///< Empty to launch every step, unsliced.
     std::vector<Transfer> downloads;
 };
 
@@ -86,14 +86,14 @@ struct Action {
     std::size_t copy = 0;
     std::size_t index = 0;           ///< The step to launch, or the buffer to copy to.
     std::optional<BlockRange> range; ///< Nothing for an unsliced launch.
-    int other_stream = 0;            ///< To wait for.
-    std::size_t from_job = 0;        ///< To copy from.
+    int other_stream = 0;            ///< The stream to wait for.
+    std::size_t from_job = 0;        ///< The job to copy from.
     std::size_t from_buffer = 0;
 };
 
 struct PlanTimes {
     std::vector<double> samples_ms; ///< From the start of the first action to the end of the last.
-    std::vector<Span> launches;     ///< Of a traced run, in the order of its actions, from its start.
+    std::vector<Span> launches;     ///< A traced run's launches in action order, relative to its start.
 };
 
 /// Queues the actions in order, from restored buffers and a cold cache.
@@ -101,9 +101,9 @@ struct PlanRequest {
     using Answer = PlanTimes;
     std::vector<Action> actions;
     int samples = 1;
-    /// First runs it once from poisoned buffers, and compares each buffer that has `expected` in each launched copy.
+    /// Starts with a run from poisoned buffers, and checks each buffer that has `expected` in each launched copy.
     bool verify = false;
-    /// Last runs it once with every launch timed, which slows it a little.
+    /// Ends with a run in which every launch is timed, which slows it a little.
     bool trace = false;
 };
 

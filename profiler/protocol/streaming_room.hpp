@@ -8,7 +8,7 @@
 
 namespace gputune {
 
-/// The rest is for the driver, and for other programs. A `limit` of 0 is none.
+/// Leaves some memory for the driver and other programs. A `limit` of 0 means no limit.
 inline std::size_t streaming_bytes(std::size_t free_bytes, std::size_t limit) {
     return std::min(free_bytes / 10 * 8, limit > 0 ? limit : free_bytes);
 }

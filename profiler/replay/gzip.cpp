@@ -14,11 +14,11 @@
 namespace gputune {
 namespace {
 
-/// Recordings pack to between a third and a twentieth. Refusing far denser data stops a bomb while it is small.
+/// Recordings compress by 3x to 20x. Refusing far higher ratios stops a decompression bomb early.
 constexpr std::size_t densest = 100;
 constexpr std::size_t always_unpacked = std::size_t{48} << 20U;
 
-/// What a gzip file's last four bytes say that it unpacks to. A damaged file's may say anything.
+/// The uncompressed size in a gzip file's last four bytes. It is arbitrary in a damaged file.
 std::size_t stated_size(const fs::path& path) {
     std::uint32_t size = 0;
     std::ifstream(path, std::ios::binary).seekg(-4, std::ios::end).read(reinterpret_cast<char*>(&size), sizeof size);
@@ -55,8 +55,7 @@ std::string read_unpacked(const fs::path& path, std::size_t limit, std::size_t s
         text.resize(size + std::max(count, 0));
         check_limit(text.size());
         if (!unsized && text.size() > always_unpacked && gzdirect(file.get()) == 0) {
-            // The file's own word on its size wraps at 4 GiB, and is junk if it is cut short, so its rate so far
-            // decides.
+            // The stated size wraps at 4 GiB and is junk in a truncated file, so extrapolate from the ratio so far.
             const double rate = static_cast<double>(text.size()) / static_cast<double>(gzoffset(file.get()));
             if (rate > densest) {
                 throw InputError("{} unpacks to over {} times its size; if it is a recording, gunzip it first",

@@ -10,8 +10,8 @@ struct MendedJson {
     bool was_open = false;
 };
 
-/// Makes JSON of two things that Kernel Tuner writes and reads: Python's bare NaN and Infinity, which get quotes, and
-/// a cache file that an interrupted run left open after its last whole entry. Any other fault stays.
+/// Repairs two kinds of invalid JSON that Kernel Tuner writes and reads: bare NaN and Infinity, which get quotes, and a
+/// cache file that an interrupted run left unclosed after its last whole entry. Other errors are not repaired.
 MendedJson mend_python_json(std::string_view text);
 
 } // namespace gputune

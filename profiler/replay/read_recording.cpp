@@ -127,7 +127,7 @@ RecordedRow timed_row(Field stated, Field launches, std::string_view launches_na
 
 RecordedRow cache_row(JsonObject entry) {
     const Field time = entry["time"];
-    // "2,5" and "2 ms" are slips, and not words for a failure.
+    // "2,5" and "2 ms" are malformed numbers, not names of failures.
     const std::string_view word = trim(text_or(time, ""));
     const bool failed = !word.empty() && std::isalpha(static_cast<unsigned char>(word[0])) != 0;
     const std::string_view failure = text_or(entry["__error__"], failed ? word : "");

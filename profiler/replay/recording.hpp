@@ -18,10 +18,10 @@ struct RecordedRow {
 };
 
 struct Recording {
-    std::string kernel; ///< The file's own name where it names no kernel.
+    std::string kernel; ///< The file's name if the file names no kernel.
     DeviceInfo device;
-    Hash fingerprint; ///< Of the contents, whether gzipped or not.
-    /// Each one's values are sorted, and so are the rows: nothing depends on their order in the file.
+    Hash fingerprint; ///< A hash of the uncompressed contents.
+    /// Each parameter's values are sorted, and so are the rows, so that nothing depends on the order in the file.
     std::vector<Parameter> parameters;
     /// For each row in turn, the position of its value in each parameter's list.
     std::vector<std::uint32_t> positions;
@@ -29,7 +29,7 @@ struct Recording {
 
     [[nodiscard]] std::span<const std::uint32_t> positions_of(std::size_t row) const;
     [[nodiscard]] Config config(std::size_t row) const;
-    /// Every row: what a Space is made from.
+    /// The configuration of every row, for building a Space.
     [[nodiscard]] std::vector<Config> configs() const;
     [[nodiscard]] std::optional<std::size_t> find(const Config& config) const;
 };

@@ -7,21 +7,21 @@
 
 namespace gputune {
 
-/// What one visit gets from a row that works.
+/// The result of one visit to a successful row.
 struct Played {
     std::vector<double> samples_ms;
     int launches = 0;
-    double launch_ms = 0; ///< Of all of them together.
+    double launch_ms = 0; ///< The total time of the launches.
 };
 
 /// `launched` is how often the row has been launched before.
 Played play(const RecordedRow& row, std::size_t launched, const Sampling& sampling);
 
-/// Has `play` called on behalf of a worker, as by a rank of a cluster.
+/// Calls `play` on behalf of a worker, for example on a cluster rank.
 using Player = std::function<Played(std::size_t worker, const RecordedRow&, std::size_t launched, const Sampling&)>;
 
 /// Answers visits from a recording, on a simulated clock. A configuration costs its recorded compile time once, and
-/// its launches come in recorded order, wrapping round. The recording must outlive this.
+/// its launches come in recorded order, wrapping around. The recording must outlive this.
 class Replay : public Evaluator {
 public:
     /// Each simulated worker compiles and launches by itself, as a rank of a cluster does.
@@ -39,7 +39,7 @@ private:
     Player player_;
     std::vector<double> free_at_ms_;
     std::map<std::size_t, std::size_t> launched_; ///< How often each compiled row has been launched.
-    std::multimap<double, Trial> pending_;        ///< By the time at which they end.
+    std::multimap<double, Trial> pending_;        ///< Keyed by end time.
     double now_ms_ = 0;
 };
 

@@ -8,8 +8,7 @@
 namespace gputune {
 namespace {
 
-/// The number that a text is the plain spelling of. "1_16" and "1.10" stay names, since others would be the same
-/// number.
+/// Parses text that is a number's canonical spelling. "1_16" and "1.10" stay text: other spellings would collide.
 std::optional<Value> quoted_number(const Value& value) {
     const auto* text = std::get_if<std::string>(&value);
     const std::optional<Value> number = text != nullptr ? number_spelt(*text) : std::nullopt;
@@ -57,7 +56,7 @@ void RowTable::move_into(Recording& recording) {
         }
     }
     if (any_quoted) {
-        // A store may have trials of this very file with those values as text, which must not be counted beside these.
+        // A store may hold this file's trials with those values as text. A new fingerprint keeps the two sets apart.
         recording.fingerprint = Hasher().add(recording.fingerprint).add("unquoted").finish();
     }
     const auto cells_of = [&](std::size_t row) { return std::span(cells_).subspan(row * width, width); };

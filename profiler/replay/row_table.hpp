@@ -14,7 +14,7 @@ public:
     /// Call it for each parameter in turn, and then `add_row`.
     void add_value(std::size_t parameter, const Value& value);
     void add_row(RecordedRow row) { rows_.push_back(std::move(row)); }
-    /// Rows of one configuration are joined: their launches follow one another, and a wrong result sticks.
+    /// Merges rows of the same configuration: their launches are concatenated, and any wrong result marks it as wrong.
     void move_into(Recording& recording);
 
 private:

@@ -46,7 +46,7 @@ void PerfettoWriter::add(std::size_t track, const Label& label, std::uint64_t st
     Track& chosen = tracks_.at(track);
     auto row = std::ranges::find_if(chosen.rows, [&](const Row& other) { return other.end_ns <= start_ns; });
     if (row == chosen.rows.end()) {
-        // Perfetto takes a thread with the number of a process for that process's main one.
+        // Perfetto treats a thread whose id equals a process id as that process's main thread.
         constexpr std::size_t first_row = 100000;
         row = chosen.rows.insert(row, {.id = first_row + rows_++});
         pending_ += ",\n" + naming_event("thread_name", chosen.group, row->id, chosen.name);

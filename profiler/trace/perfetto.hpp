@@ -11,7 +11,7 @@ namespace gputune {
 /// Writes a timeline that ui.perfetto.dev opens, in the Trace Event format, without holding it in memory.
 class PerfettoWriter {
 public:
-    /// What slices show of themselves. It is made once for all the slices that share it.
+    /// The text that a slice displays. It is built once for all the slices that share it.
     struct Label {
         std::string json;
     };

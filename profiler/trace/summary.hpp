@@ -17,10 +17,10 @@ struct KernelSummary {
     double total_ms = 0;
     double min_ms = 0;
     double max_ms = 0;
-    std::vector<double> samples_ms; ///< Of a random 1,024 launches; only those of the main shape, if there is one.
-    /// Every launch ran under the counters, so the times are theirs.
+    std::vector<double> samples_ms; ///< A random 1,024 launches, only of the main shape if there is one.
+    /// Every launch ran under the counters, so the times come from the counters.
     bool timed_by_counters = false;
-    /// Of the replayed launch that is most like `facts`, and its own shape.
+    /// The counters and shape of the replayed launch that is most like `facts`.
     CounterReading counters;
     StepFacts counted;
 };
@@ -41,25 +41,25 @@ struct Gap {
     std::string before;
 };
 
-/// Gaps shorter than this are taken for the cost of launching, and longer ones for work or waiting on the host.
+/// Shorter gaps count as launch overhead, and longer ones as host work or waiting.
 constexpr double short_gap_ms = 0.05;
 
 struct DeviceSummary {
-    DeviceInfo info; ///< With no `architecture` if the process died before CUPTI described its device.
+    DeviceInfo info; ///< Has no `architecture` if the process died before CUPTI described its device.
     std::size_t streams = 0;
     double span_ms = 0; ///< From the device's first event to its last.
     double busy_ms = 0;
-    double overlapped_ms = 0; ///< With two or more kernels or copies running.
+    double overlapped_ms = 0; ///< Time with two or more kernels or copies running.
     std::uint64_t gaps = 0;
     double short_gaps_ms = 0;
     std::vector<Gap> longest_gaps;
 };
 
 struct Summary {
-    std::vector<std::string> processes; ///< Those that initialised CUDA.
-    std::vector<DeviceSummary> devices; ///< Those that did anything.
-    std::vector<KernelSummary> kernels; ///< By total time.
-    std::vector<CopySummary> copies;    ///< By total time.
+    std::vector<std::string> processes; ///< The processes that initialised CUDA.
+    std::vector<DeviceSummary> devices; ///< The devices that had any activity.
+    std::vector<KernelSummary> kernels; ///< Sorted by total time.
+    std::vector<CopySummary> copies;    ///< Sorted by total time.
     std::vector<std::string> notes;
     std::vector<std::string> refusals;
 };

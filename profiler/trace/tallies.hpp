@@ -23,7 +23,7 @@ private:
     [[nodiscard]] StepFacts facts_of(const Operation& operation, std::uint64_t grid) const;
 
     struct Sample {
-        std::uint32_t shape = 0; ///< A hash of it.
+        std::uint32_t shape = 0; ///< A hash of the launch shape.
         float ns = 0;
     };
 

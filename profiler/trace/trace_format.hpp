@@ -23,7 +23,7 @@ enum class Tag : std::uint32_t {
     replay,    ///< Replay, and a line of "name value" for each metric.
     note,      ///< Something that the user should know.
     refusal,   ///< Why this process could not be traced.
-    finished,  ///< Nothing: all that the process did is in the file.
+    finished,  ///< No payload. Marks the trace as complete.
 };
 
 struct Header {
@@ -47,7 +47,7 @@ struct Device {
 
 enum class Activity : std::uint16_t { kernel, to_device, to_host, on_device, between_devices, on_host, fill };
 
-/// What many events have in common.
+/// The fields that many events share, such as a kernel's block size and registers.
 struct Operation {
     Activity activity = Activity::kernel;
     std::uint16_t pageable = 0;

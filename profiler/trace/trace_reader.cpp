@@ -154,7 +154,7 @@ void for_each_event(const std::vector<ProcessTrace>& processes,
         }
     }
     std::uint64_t now_ns = 0;
-    // Runs join the heap only when their time has come, which keeps it shallow.
+    // A run joins the heap only once the merge reaches its start time, which keeps the heap small.
     std::ranges::sort(cursors, {}, &Cursor::start_ns);
     for (std::size_t waiting = 0; waiting < cursors.size() || !running.empty();) {
         const auto waiting_ns = [&] { return waiting < cursors.size() ? cursors[waiting].start_ns() : UINT64_MAX; };

@@ -9,7 +9,7 @@
 
 namespace gputune::trace {
 
-/// All of one process's file but its events, which stay on the disk.
+/// One process's trace file, except for its events, which stay on disk.
 struct ProcessTrace {
     struct NamedOperation : Operation {
         std::string name;

@@ -9,7 +9,7 @@
 
 namespace gputune::trace {
 
-/// One process's file. Any thread may call it. It runs inside the user's program, so it fails quietly: after a failed
+/// One process's file. Thread-safe. It runs inside the user's program, so it fails quietly: after a failed
 /// write it writes nothing more, and the reader finds a file that was never finished.
 class Writer {
 public:

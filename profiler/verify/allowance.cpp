@@ -29,21 +29,21 @@ Allowance allowance_for(const Buffer& buffer, const Expected& expected) {
         const Tolerance tolerance = buffer.tolerance.value_or(Tolerance{});
         return {.relative = tolerance.relative,
                 .absolute = tolerance.absolute + tolerance.rms_share * expected.summary.rms,
-                // No pattern is looked for, so nothing need count as bias.
+                // Error patterns are not checked, so nothing needs to count as bias.
                 .bias_relative = 1};
     }
     const Precision precision = precision_of(buffer, expected);
     const Rounding measured = buffer.rounding.value_or(Rounding{});
     // The errors of a sum's additions add up like the steps of a random walk.
     const double steps = std::sqrt(buffer.terms);
-    // Those of approximate functions partly cancel in a sum.
+    // The errors of approximate functions partly cancel in a sum.
     const double of_functions = precision.usual / std::clamp(steps / 4, 1.0, 4.0);
     const double of_sums = std::clamp(precision.sum_epsilon * steps, of_functions, precision.ceiling);
     const bool may_be_narrow = precision.is_narrow && !measured.sums_in_float;
     const double relative = may_be_narrow ? precision.epsilon : of_sums;
     const Summary& summary = expected.summary;
     double ulps = precision.is_narrow ? 2 : std::min(3 + 1.5 * steps, precision.ceiling / precision.epsilon);
-    // Adding each term to the fill costs that many last places, but they could hide all of a small update.
+    // Adding each term to the fill can cost that many ULPs, but allowing them could hide all of a small update.
     if (summary.is_update && !measured.adds_in_place) {
         ulps = std::min(ulps, std::max(4.5, summary.work_rms / 16 / (precision.epsilon * summary.rms)));
     }

@@ -8,7 +8,7 @@ namespace gputune {
 
 /// What a floating-point type can hold, and what arithmetic in it is taken to lose.
 struct Precision {
-    double epsilon;   ///< The last place of a number from 1 up to 2.
+    double epsilon;   ///< The ULP of numbers in [1, 2).
     double least_ulp; ///< Results that are smaller than this may underflow on the way.
     /// 16-bit types are stored in that width, and usually added up as floats.
     bool is_narrow;
@@ -17,7 +17,7 @@ struct Precision {
     double ceiling; ///< The most that the order of a sum is taken to explain, short of cancellation.
 };
 
-/// That of the buffer's type, or of the expected values' where that is coarser.
+/// The precision of the buffer's type, or of the expected values if that is coarser.
 Precision precision_of(const Buffer& buffer, const Expected& expected);
 
 /// Whether the output is judged by what rounding can do, and not exactly or by the user's `tolerance`.

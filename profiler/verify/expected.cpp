@@ -29,7 +29,7 @@ double least_sentinel_in(std::vector<double> magnitudes) {
     double least = INFINITY;
     auto next = magnitudes.begin();
     for (int kind = 0; kind < most_kinds && next != magnitudes.end() && *next >= least_possible; ++kind) {
-        // A mask that is added to a value, and not put in its place, moves a little with it.
+        // An additive mask varies slightly with the value that it is added to.
         const double level = *next;
         next = std::find_if(next, magnitudes.end(), [&](double magnitude) { return magnitude < 0.99 * level; });
         least = next != magnitudes.end() && *next * gap < level ? next[-1] : least;

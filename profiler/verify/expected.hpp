@@ -7,26 +7,26 @@
 
 namespace gputune {
 
-/// The device's memory, kept for as long as this is.
+/// A shared pointer to device memory.
 using DeviceData = std::shared_ptr<const std::byte>;
 
-/// What is worked out once for each set of expected values.
+/// Statistics that are computed once for each set of expected values.
 struct Summary {
     Totals totals;
     std::uint64_t not_finite = 0;
     /// The next eight leave out sentinels, such as a mask's -1e9.
     double rms = 0;
-    double work_rms = 0;      ///< Of each element's size, or of its distance from the fill where that is less.
+    double work_rms = 0;      ///< The RMS of each element's work (see Allowance).
     double typical_work = 0;  ///< The scale of the terms that may have cancelled in any element.
-    double large_share = 0;   ///< Of the elements with any work, how many have `typical_work` or more.
-    double held_share = 1;    ///< Of those elements, how many the buffer's type can tell from zero.
-    double mantissa_mean = 0; ///< Of the ones that it can.
+    double large_share = 0;   ///< Among elements with any work, the share with at least `typical_work`.
+    double held_share = 1;    ///< Among those elements, the share that is nonzero in the buffer's type.
+    double mantissa_mean = 0; ///< The mean mantissa of those nonzero elements.
     double mantissa_variance = 0;
     bool is_update = false; ///< Most elements that change end nearer to their fill than to zero.
     /// For Verify::sorted: the values in order, and the same under the other poison, on the host.
     DeviceData sorted;
     DeviceData sorted_again;
-    /// Shared by all copies: names the allowance under which neither zeros nor the fill were found to pass.
+    /// Shared by all copies. Names the allowance for which the self-test showed that zeros and the fill both fail.
     std::shared_ptr<std::string> passed_self_test = std::make_shared<std::string>();
 
     [[nodiscard]] std::uint64_t written() const { return totals.summed + not_finite; }
@@ -37,8 +37,7 @@ struct Expected {
     Scalar type = Scalar::float32;
     std::size_t count = 0;
     DeviceData values;
-    /// From a reference that leaves some elements of a buffer with no `fill` unwritten: its output under the other
-    /// poison.
+    /// The reference's output under the other poison, if it leaves part of a buffer with no `fill` unwritten.
     DeviceData values_again;
     DeviceData fill;          ///< What the output holds before the launch. Null if it is poisoned.
     DeviceData measured;      ///< The buffer's Rounding::allowed, if it has one.
@@ -49,7 +48,7 @@ struct Expected {
 /// Adds up and samples the expected values of `buffer`, on the device.
 Summary summarise(Comparer& device, const Buffer& buffer, const Expected& expected);
 
-/// Of `count` elements, leaving out those that `again` shows to be unwritten.
+/// Sums `count` elements, skipping those that `again` shows to be unwritten.
 Difference add_up(Comparer& device, const std::byte* values, Scalar type, std::size_t count,
                   const std::byte* again = nullptr);
 

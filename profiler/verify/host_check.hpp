@@ -6,10 +6,10 @@
 
 namespace gputune {
 
-/// Compares the host's memory, on every core. Any thread may use it.
+/// Compares the host's memory, on every core. Thread-safe.
 Comparer& host_comparer();
 
-/// Of a buffer that has `expected`, for `host_comparer`. `source` is what gave it.
+/// The expectation for `host_comparer` of a buffer that has `expected`. `source` names where the values came from.
 Expected expected_on_host(const Buffer& buffer, const std::string& source);
 
 bool same_bytes(const Blob& one, const Blob& other);

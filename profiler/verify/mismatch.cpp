@@ -18,7 +18,7 @@ struct Element {
     alignas(double) std::array<std::byte, sizeof(double)> bytes{};
     Scalar type;
 
-    /// Zero where there is no data.
+    /// Null `data` gives zero.
     Element(Comparer& device, const std::byte* data, Scalar element_type, std::size_t index) : type(element_type) {
         if (data != nullptr) {
             device.copy(bytes.data(), data + index * size_of(type), size_of(type), 0);
@@ -77,7 +77,7 @@ public:
         return std::move(result_);
     }
 
-    /// A quick look that settles nearly every case, where all that is asked is whether it fails.
+    /// A quick check of the first elements, which settles nearly every pass-or-fail query.
     bool start_fails() {
         constexpr std::size_t start = 4096;
         comparison_.count = std::min(start, buffer_.count);
@@ -111,7 +111,7 @@ private:
             Element(device_, comparison_.expected_again, expected_.type, index).is_poison(other_poison)) {
             return fmt::format("{} was set to {}, but {} does not write it", element, actual.text(), expected_.source);
         }
-        // Arithmetic on the poison may carry its bits through, so "not written" is not the only reading.
+        // Arithmetic on the poison may preserve its bits, so the element may have been written after all.
         if (!buffer_.initial && !buffer_.is_variable && actual.is_poison(comparison_.poison)) {
             return fmt::format("{} was not written (or comes from memory that was not), but {} gives {}", element,
                                expected_.source, wanted.text());
@@ -143,7 +143,7 @@ private:
         }
     }
 
-    /// A sum of terms that cancel is as uncertain as the terms are large, however small it comes out.
+    /// When terms cancel, the sum's error scales with the terms, not with the result.
     [[nodiscard]] double slack_for_sum(const Totals& total) const {
         const Totals& wanted = expected_.summary.totals;
         const double spread = std::sqrt(std::max(wanted.sum_of_squares, total.sum_of_squares));

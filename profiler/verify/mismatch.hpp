@@ -9,8 +9,8 @@ namespace gputune {
 
 struct CheckedOutput {
     OutputCheck check;
-    std::optional<std::string> mismatch; ///< Why it does not.
-    bool may_be_rounding = false;        ///< As KernelFailure has it.
+    std::optional<std::string> mismatch; ///< Describes the mismatch, if there is one.
+    bool may_be_rounding = false;        ///< See KernelFailure::may_be_rounding.
     Cause cause = Cause::configuration;
 };
 
@@ -21,10 +21,10 @@ CheckedOutput check_output(Comparer& device, const Buffer& buffer, const std::by
 /// Whether the output would pass if it held `contents`, which is its fill, or null for a zero in each element.
 bool would_pass(Comparer& device, const Buffer& buffer, const std::byte* contents, const Expected& expected);
 
-/// Throws the KernelFailure of a result that is a mismatch.
+/// Throws KernelFailure if the result is a mismatch.
 OutputCheck require_match(CheckedOutput result);
 
-/// The cure for a variable whose contents need not match.
+/// Advice for a scratch variable, whose contents need not match.
 std::string scratch_variable_hint(const std::string& name);
 
 } // namespace gputune

@@ -30,7 +30,7 @@ public:
                            expected_.source);
     }
 
-    /// Arithmetic in 16 bits changes the last place of many results. In an update it may show in only the smallest.
+    /// 16-bit arithmetic changes the last bit of many results. In an update, it may affect only the smallest ones.
     [[nodiscard]] Finding isolated_errors() const {
         const double large = count_ * summary_.large_share;
         if (!narrow_ || summary_.is_update || large < 2 * by_chance || sum(tally::beyond_float) == 0 ||
@@ -44,13 +44,13 @@ public:
     /// Noise from cancellation that ruins the smallest elements also shows in those that are a little larger.
     [[nodiscard]] Finding ruined_small_elements() const {
         const double lost = sum(tally::lost);
-        // Before each element's sensitivity is known, noise in other elements could stand in, so it must be common.
+        // Until sensitivities are measured, unrelated noise could mask the pattern, so real noise must be widespread.
         const bool confined = buffer_.rounding
                                   ? errors_.largest(tally::noisy_error) < errors_.largest(tally::lost_error) / 4
                                   : sum(tally::noisy) < 16 * lost;
-        // Where it ruins very many, it also puts some only just beyond their own allowance.
+        // Cancellation that ruins very many elements also puts some only just beyond their allowance.
         const bool abrupt = !narrow_ && lost >= 256 && sum(tally::floored) - lost < lost / 128;
-        // Among few elements, there may be none of the size that shows it.
+        // A small output may have no elements of the size that shows the noise.
         if (lost < std::min(by_chance, 256 / count_) || !(confined || abrupt)) {
             return std::nullopt;
         }
@@ -59,7 +59,7 @@ public:
                            lost, name_, errors_.largest(tally::lost_error), expected_.source);
     }
 
-    /// A few in any large output lean by chance, where terms cancel or a sensitivity was measured too low.
+    /// A few elements of any large output are biased by chance, where terms cancel or a sensitivity was underestimated.
     [[nodiscard]] Finding leaning_small_elements() const {
         const double floored = sum(tally::floored);
         if (!narrow_ || floored < std::max(enough_for_a_mean, count_ / 1024) ||
@@ -75,16 +75,15 @@ public:
         const Rounding rounding = buffer_.rounding.value_or(Rounding{});
         const double count = count_ * summary_.held_share;
         // Storing by truncation gives 0.5. A factor that was rounded to 16 bits can give more, and is not a bug. It
-        // moves
-        // results outward or inward, so it explains no more than that of a bias that is upward or downward.
+        // moves results away from or towards zero, so it explains an upward or downward bias only to that extent.
         const double of_a_factor = narrow_ && may_be_a_factor(count)
                                        ? std::min(summary_.mantissa_mean / 2, std::fabs(sum(tally::outward)) / count)
                                        : 0;
         for (const tally::Sum direction : {tally::outward, tally::upward}) {
             const double mean = sum(direction) / count;
             const double variance = variance_about(mean, count);
-            // Rounded constants that are added shift each result by another number of last places. A wrong last bit
-            // scatters by no more than 0.25.
+            // Adding rounded constants shifts each result by a different number of ULPs. A wrong last bit gives a
+            // variance of at most 0.25.
             const double of_offsets = rounding.rounds_on_the_way ? std::clamp(variance - 0.25, 0.0, 0.3) : 0;
             const double usual = std::max(of_a_factor, 0.42 + of_offsets);
             const double of_noise = rounding.may_drift ? rounding.bias_ulps : std::min(rounding.bias_ulps, variance);
@@ -102,7 +101,7 @@ public:
         return std::nullopt;
     }
 
-    /// Only measuring can show whether the truth leaves room for arithmetic in 16 bits.
+    /// Only a rounding measurement can show whether the reference allows for 16-bit arithmetic.
     [[nodiscard]] Finding unexplained_noise() const {
         if (!narrow_ || expected_.fill || buffer_.rounding ||
             (sum(tally::beyond_float) == 0 && sum(tally::noisy) + sum(tally::lost) <= count_ / 64)) {
@@ -113,13 +112,13 @@ public:
 
 private:
     [[nodiscard]] double sum(tally::Sum which) const { return errors_.sums[which]; }
-    /// Of the errors in units of bias, given their mean in one direction.
+    /// The variance of the errors in units of bias, given their mean in one direction.
     [[nodiscard]] double variance_about(double mean, double count) const {
         return std::max(sum(tally::bias_squares) / count - mean * mean, 0.0);
     }
 
-    /// In last places, the error from a factor grows with the mantissa, and that from a wrong last bit does not. True
-    /// where there are too few elements to tell.
+    /// Measured in ULPs, the error from a rounded factor grows with the mantissa, and the error from a wrong last bit
+    /// does not. Returns true if there are too few elements to tell.
     [[nodiscard]] bool may_be_a_factor(double count) const {
         const double mean = sum(tally::outward) / count;
         const double if_factor = mean * summary_.mantissa_variance / summary_.mantissa_mean;
@@ -134,7 +133,7 @@ private:
     const Expected& expected_;
     const Summary& summary_;
     const ErrorTally<double>& errors_;
-    double count_; ///< Of the elements that the truth changes.
+    double count_; ///< The number of elements that the reference changes.
     bool narrow_;
 };
 

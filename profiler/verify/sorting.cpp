@@ -7,7 +7,7 @@
 namespace gputune {
 namespace {
 
-/// Unsigned words order as their numbers do after this. Undoing it takes the sign from the key's top bit.
+/// Maps a number's bits to an unsigned key with the same order. The inverse takes the sign from the key's top bit.
 template <class Word>
 Word to_key(Word bits, Scalar type, bool undo) {
     constexpr Word sign = Word{1} << (8 * sizeof(Word) - 1);

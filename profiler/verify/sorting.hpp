@@ -7,7 +7,7 @@ namespace gputune {
 struct DeviceArray {
     const std::byte* data;
     Scalar type;
-    std::size_t count; ///< Of scalars.
+    std::size_t count; ///< The number of scalars.
     std::size_t lanes; ///< The scalars of one vector, which stay together.
 };
 

@@ -29,7 +29,7 @@ const char* adding_service(const Instruction& instruction) {
                                    : nullptr;
 }
 
-/// If nothing is done with `pointer` and its offsets but to add to what they point at, collects those additions.
+/// Whether `pointer` and its offsets are used only as targets of atomic additions. Collects those additions.
 bool is_only_added_to(llvm::Value& pointer, SmallSetVector<Instruction*, 8>& additions) {
     SmallSetVector<llvm::Value*, 16> derived;
     derived.insert(&pointer);
@@ -48,8 +48,8 @@ bool is_only_added_to(llvm::Value& pointer, SmallSetVector<Instruction*, 8>& add
     return all_of(additions, [&](const Instruction* each) { return each->getType() == additions.front()->getType(); });
 }
 
-/// Another thread that reads the sums must have a pointer to them, and all threads run this same code. So it is enough
-/// that the kernel's own pointer is used for nothing else; the run time checks that it was not passed twice.
+/// A thread can read the sums only through a pointer, and all threads run the same code. So it is enough that the
+/// kernel uses this pointer for nothing else; the runtime checks that the buffer was not passed twice.
 void mark_unseen_additions(Function& thread) {
     DenseMap<std::int64_t, SmallVector<LoadInst*, 1>> pointers;
     for (Instruction& instruction : instructions(thread)) {

@@ -24,7 +24,7 @@ public:
 
     explicit ControlPlan(llvm::Function& thread);
 
-    /// Works out `waiting` afresh.
+    /// Recomputes `waiting`.
     void update(llvm::function_ref<bool(const llvm::BasicBlock&)> diverges);
 
     [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }

@@ -12,7 +12,7 @@ namespace {
 
 using namespace llvm;
 
-/// By the counter's offset in WorkCount.
+/// Keyed by the counter's offset in WorkCount.
 using Totals = std::map<std::size_t, std::uint64_t>;
 
 unsigned operations_of(const Instruction& instruction) {

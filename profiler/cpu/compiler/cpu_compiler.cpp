@@ -19,7 +19,7 @@ namespace {
 
 using namespace llvm;
 
-/// CUDA's own limits, so that what compiles here compiles there.
+/// CUDA's limits, so that what compiles for the CPU also compiles for a GPU.
 constexpr std::uint64_t max_static_shared = 49152;
 constexpr std::int64_t max_local_bytes = 524288;
 
@@ -53,7 +53,7 @@ void export_constant(llvm::Module& module, const std::string& name, Constant* va
     variable->setConstant(true);
 }
 
-/// After this, only what the request names keeps anything alive.
+/// Internalises every symbol, so that only code reachable from the request's names survives.
 void make_all_private(llvm::Module& module) {
     for (const char* name : {"llvm.used", "llvm.compiler.used", address_table}) {
         if (GlobalVariable* list = module.getNamedGlobal(name)) {
@@ -68,7 +68,7 @@ void make_all_private(llvm::Module& module) {
     }
 }
 
-/// CUDA's functions that clang or the C library know by another name than this device does.
+/// Redirects CUDA functions whose names in clang or the C library differ from this device's.
 void redirect_builtins(llvm::Module& module) {
     if (Function* print = module.getFunction("vprintf")) {
         print->setName(print_service);
@@ -183,7 +183,7 @@ private:
         symbol.writable = variable.getAddressSpace() != constant_address_space;
     }
 
-    /// After the requested symbols come all others that a launch may change, so that they can be restored.
+    /// Exports all other writable variables after the requested symbols, so that they can be restored.
     void expose_changing_variables() {
         for (GlobalVariable& variable : module_.globals()) {
             const bool listed = any_of(binary_.symbols, [&](const CompiledSymbol& symbol) {

@@ -54,7 +54,7 @@ public:
     }
 };
 
-/// A header of the toolkit's that has no counterpart here is most often there for the host code, so it counts as empty.
+/// Treats a toolkit header with no CPU counterpart as empty, since it is usually included for host code.
 class ToolkitHeaderSkipper final : public clang::PPCallbacks {
 public:
     explicit ToolkitHeaderSkipper(std::vector<std::string>& skipped) : skipped_(skipped) {}
@@ -85,7 +85,7 @@ public:
     }
 };
 
-/// Those of nvcc's options that change what a program means. The rest steer code generation for a GPU.
+/// Translates the nvcc options that change a program's meaning. The rest only affect GPU code generation.
 void translate_options(const std::vector<std::string>& options, std::vector<std::string>& arguments) {
     constexpr std::pair<std::string_view, std::string_view> prefixes[] = {{"-D", "-D"},
                                                                           {"--define-macro=", "-D"},

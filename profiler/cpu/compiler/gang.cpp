@@ -155,7 +155,7 @@ llvm::Value* Gang::bits(llvm::Value* flags) {
                                                              : CreateBitCast(flags, type);
 }
 
-// In `x[threadIdx.x - 1]` it is the lowest lanes that wrap round, and they are idle, so measure from the highest.
+// In `x[threadIdx.x - 1]` the lowest lanes wrap around, but they are inactive, so measure from the highest lane.
 llvm::Value* Gang::unsigned_base(llvm::Value* first, std::int64_t span) {
     return CreateSub(CreateZExt(CreateAdd(first, getInt32(span)), getInt64Ty()), getInt64(span));
 }
@@ -202,7 +202,7 @@ llvm::Value* Gang::choose(llvm::Value* condition, function_ref<llvm::Value*()> l
 }
 
 llvm::Value* Gang::lane_by_lane(Instruction& instruction) {
-    // An operand is stored once, before the loop. Left to itself, the code generator would store it for each lane.
+    // Store each operand once, before the loop. Otherwise the code generator would store it for each lane.
     SmallVector<std::pair<llvm::Value*, llvm::Value*>> operands;
     for (llvm::Value* operand : instruction.operands()) {
         Type* type = operand->getType();

@@ -7,11 +7,11 @@
 
 namespace gputune::cpu {
 
-/// What stands in the gang function for one value of the thread function.
+/// The gang function's representation of one value of the thread function.
 struct Lanes {
-    /// One for a uniform value; each run's base for a strided one.
+    /// One scalar for a uniform value, or each run's base for a strided one.
     llvm::SmallVector<llvm::Value*, 2> scalars;
-    /// For a value that is varying or inexact. A struct is a struct of vectors.
+    /// Set for a varying or inexact value. A struct becomes a struct of vectors.
     llvm::Value* vector = nullptr;
 };
 
@@ -23,7 +23,7 @@ public:
     const Shapes& shapes;
     const unsigned lanes;
     const unsigned vector_bits;
-    /// Never empty.
+    /// The active lanes. At least one is always set.
     llvm::Value* mask = nullptr;
     /// The lanes that hold threads, which in a block's last gang may not be all.
     llvm::Value* present = nullptr;
@@ -48,14 +48,13 @@ public:
     [[nodiscard]] bool all_active() const;
 
     llvm::AllocaInst* variable(llvm::Type* type);
-    /// The address of a copy of the value.
     llvm::Value* in_memory(llvm::Value* value);
     [[nodiscard]] llvm::Value* argument(unsigned index) const { return function_.getArg(index); }
     llvm::BasicBlock* new_block();
     /// The result of whichever branch runs; null if they give none. The first is taken to be the likely one.
     llvm::Value* choose(llvm::Value* condition, llvm::function_ref<llvm::Value*()> likely,
                         llvm::function_ref<llvm::Value*()> unlikely);
-    /// Runs the instruction for one active lane after another: the way to do anything that has no vector form.
+    /// Scalarises the instruction over the active lanes: the fallback for anything with no vector form.
     llvm::Value* lane_by_lane(llvm::Instruction& instruction);
 
 private:
@@ -68,7 +67,7 @@ private:
     llvm::DenseMap<const llvm::Value*, Lanes> values_;
 };
 
-/// Each gives the instruction's vector, or null if it has no value.
+/// Each returns the instruction's vector, or null if the instruction has no value.
 llvm::Value* widen_load(Gang& gang, llvm::LoadInst& load);
 void widen_store(Gang& gang, llvm::StoreInst& store);
 llvm::Value* widen_atomic(Gang& gang, llvm::AtomicRMWInst& atomic);
@@ -83,7 +82,7 @@ llvm::Value* access_consecutive(Gang& gang, llvm::Type* type, llvm::Value* first
 class RecordAccesses {
 public:
     RecordAccesses(Gang& gang, llvm::BasicBlock& block);
-    /// False for an instruction that is no part of such an access.
+    /// Returns false if the instruction is not part of such an access.
     bool widen(llvm::Instruction& instruction);
 
 private:
@@ -102,7 +101,7 @@ private:
 class WarpOperations {
 public:
     explicit WarpOperations(Gang& gang);
-    /// False for any other instruction.
+    /// Returns false if the instruction is not a warp operation.
     bool widen(llvm::Instruction& instruction);
 
 private:

@@ -4,11 +4,11 @@
 
 namespace gputune::cpu {
 
-/// How many threads make a gang: `wanted`, or for 0 what seems best, unless the kernel counts on warps or takes locks.
-/// Also makes loops that wait for other threads yield to them. The control flow must be normalised.
+/// The gang size: `wanted`, or a heuristic choice for 0, unless the kernel relies on warps or takes locks. Also makes
+/// loops that wait for other threads yield to them. The control flow must be normalised.
 unsigned plan_gangs(llvm::Function& thread, unsigned threads, unsigned wanted);
 
-/// Replaces the thread function. The `thread` parameter becomes the gang's first.
+/// Replaces the thread function. The `thread` parameter becomes the index of the gang's first thread.
 llvm::Function* make_gang_function(llvm::Function& thread, unsigned threads, unsigned lanes, const Target& target);
 
 struct Row {

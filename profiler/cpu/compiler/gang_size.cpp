@@ -20,7 +20,7 @@ enum class Wait : std::uint8_t { none, flag, lock };
 
 Wait wait_of(const Instruction& instruction, const Loop& loop) {
     if (const auto* swap = dyn_cast<AtomicCmpXchgInst>(&instruction)) {
-        // A loop that retries with the value that it last saw waits for nobody.
+        // A CAS loop that retries with the last value seen is lock-free: it waits for no other thread.
         return loop.isLoopInvariant(swap->getCompareOperand()) ? Wait::lock : Wait::none;
     }
     if (const auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {
@@ -29,7 +29,7 @@ Wait wait_of(const Instruction& instruction, const Loop& loop) {
     return isa<LoadInst>(instruction) && (instruction.isVolatile() || instruction.isAtomic()) ? Wait::flag : Wait::none;
 }
 
-/// What the loop's branches depend on that another thread may change.
+/// Classifies how the loop's branches depend on values that another thread may change.
 Wait wait_of(const Loop& loop) {
     SetVector<const Instruction*> causes;
     for (const BasicBlock* block : loop.blocks()) {
@@ -47,8 +47,8 @@ Wait wait_of(const Loop& loop) {
     return wait;
 }
 
-/// Whether each turn moves on by a multiple of the grid's size. A gang that ran such a loop to its end would touch a
-/// few cache lines here and a few there; gangs that take turns touch a block's width of them together.
+/// Whether this is a grid-stride loop. A gang that ran such a loop to its end would touch scattered cache lines; gangs
+/// that alternate touch a block's width of consecutive lines.
 bool strides_over_grid(const Loop& loop) {
     SetVector<const llvm::Value*> terms;
     for (const PHINode& phi : loop.getHeader()->phis()) {
@@ -111,7 +111,7 @@ unsigned plan_gangs(Function& thread, unsigned threads, unsigned wanted) {
     if (any_of(instructions(thread), uses_warp) || any_of(instructions(thread), assumes_lockstep)) {
         return warp_size;
     }
-    // The lane that holds a lock must go on while its neighbours spin, which lanes in step cannot do.
+    // The lane that holds a lock must progress while its neighbours spin, which is impossible in lockstep.
     if (longest == Wait::lock) {
         return 1;
     }

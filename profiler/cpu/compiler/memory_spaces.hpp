@@ -1,6 +1,6 @@
 #pragma once
 
-// On the CPU there is one kind of memory. These give CUDA's kinds their places in it.
+// Maps CUDA's memory spaces onto the CPU's single address space.
 
 #include "profiler/cpu/compiler/thread_function.hpp"
 
@@ -8,15 +8,15 @@ namespace gputune::cpu {
 
 enum class Space : std::uint8_t { global, shared, constant, local, mixed };
 
-/// `mixed` where the pointer may come from several. Holds until `place_shared_variables`.
+/// Returns `mixed` if the pointer may be in several spaces. Valid only before `place_shared_variables`.
 Space space_of(const llvm::Value* pointer);
 
 /// Marks the atomics that need no locked instruction: those on shared memory, since a block stays on one core, and
 /// additions to a buffer that the kernel makes no other use of, which each core can add up for itself first.
 void mark_cheap_atomics(llvm::Function& thread);
-/// The service that makes an addition which has been marked as able to wait; null for any other atomic.
+/// The runtime function for an addition that is marked as deferrable; null for any other atomic.
 const char* waiting_service(const llvm::AtomicRMWInst& atomic);
-/// Turns those marked as shared into loads and stores, once they are done a lane at a time.
+/// Turns shared-memory atomics into plain loads and stores, once they have been scalarised.
 void lower_shared_atomics(llvm::Function& gang);
 
 struct SharedLayout {

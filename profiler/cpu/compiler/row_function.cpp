@@ -11,8 +11,8 @@ namespace {
 
 using namespace llvm;
 
-/// Each gang is a coroutine. In a round, every gang of the block runs until it stops at a barrier or ends, and records
-/// where to go on from. So a barrier is a store and a jump, wherever it stands and however the gangs get there.
+/// Each gang is a coroutine. In a round, every gang of the block runs until it reaches a barrier or ends, and records
+/// its resume point. So a barrier is a store and a jump, under any control flow.
 class RowWriter {
 public:
     RowWriter(Function& function, unsigned threads, unsigned lanes)
@@ -33,7 +33,7 @@ public:
             }
         }
         write_turns();
-        // Gangs that never stop can share one frame. An odd number of lines spreads the others over the cache's sets.
+        // Gangs that never stop can share one frame. For others, an odd stride in cache lines avoids set conflicts.
         const std::uint64_t stride = alignTo(frame_bytes_, 64) | 64U;
         frame_offset_->setOperand(1, builder_.getInt64(stops_.empty() ? 0 : stride));
         return stride * (stops_.empty() ? 1 : gangs_);
@@ -117,7 +117,7 @@ private:
         builder_.CreateBr(start_);
     }
 
-    /// What is the same for all of a block's gangs is worked out once, and need not be kept for each.
+    /// Values that are the same for all of a block's gangs are computed once, and not saved per gang.
     void hoist_block_invariants() {
         const auto known = [&](const llvm::Value* value) {
             const auto* instruction = dyn_cast<Instruction>(value);
@@ -226,7 +226,7 @@ private:
         next_gang_->getTerminator()->eraseFromParent();
         builder_.SetInsertPoint(next_gang_);
         llvm::Value* state = builder_.CreateLoad(builder_.getInt32Ty(), state_);
-        // While some gang has only yielded, it has not come to the barrier, so those that have must wait.
+        // A gang that has only yielded has not reached the barrier, so the gangs that have reached it must wait.
         llvm::Value* held =
             builder_.CreateAnd(builder_.CreateIsNotNull(read(only_yielded_)), builder_.CreateIsNotNeg(state));
         SwitchInst* dispatch =
@@ -278,7 +278,7 @@ Row make_row_function(Function& gang, unsigned threads, unsigned lanes) {
         row->addParamAttrs(argument.getArgNo(),
                            AttrBuilder(row->getContext(), gang.getAttributes().getParamAttrs(argument.getArgNo())));
     }
-    // Only now, with every barrier spelt out, is this function the only one to touch that memory.
+    // NoAlias holds only now that every barrier is lowered, and no other function touches this memory.
     row->addParamAttr(parameter::shared, Attribute::NoAlias);
     row->addParamAttr(parameter::frame, Attribute::NoAlias);
     row->setDoesNotThrow();

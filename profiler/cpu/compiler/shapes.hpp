@@ -18,14 +18,14 @@ struct Shape {
     std::int64_t stride = 0;
     /// How many low bits of every base are zero.
     unsigned zeros = 0;
-    /// False once a 32-bit index has been widened: it may have wrapped round within a run. That can be ignored in an
+    /// False once a 32-bit index has been widened: it may have wrapped around within a run. That can be ignored in an
     /// address, where the lanes before the wrap would be 2^31 elements from those after it, but not in arithmetic.
     bool exact = true;
 
     bool operator==(const Shape&) const = default;
     [[nodiscard]] bool uniform() const { return kind == Kind::uniform; }
     [[nodiscard]] bool varying() const { return kind == Kind::varying; }
-    /// The same throughout each run.
+    /// Whether the value is the same throughout each run.
     [[nodiscard]] bool level() const { return !varying() && stride == 0; }
 };
 
@@ -33,15 +33,15 @@ class Shapes {
 public:
     /// Leaves `plan` updated for the branches that turn out to diverge.
     Shapes(llvm::Function& thread, ControlPlan& plan, unsigned lanes, unsigned run);
-    /// With the length of run that makes the thread's loads and stores cheapest.
+    /// Chooses the run length that makes the thread's loads and stores cheapest.
     static Shapes best(llvm::Function& thread, ControlPlan& plan, unsigned lanes);
 
     [[nodiscard]] Shape of(const llvm::Value* value) const;
     [[nodiscard]] bool diverges(const llvm::BasicBlock& block) const;
     /// Whether it is a load or store whose lanes are far apart, or at places that depend on what they have loaded.
     [[nodiscard]] bool scatters(const llvm::Instruction& instruction) const;
-    /// For a varying address that is clamped, wrapped or split into row and column: it may well be regular in most
-    /// gangs, in a way that only shows when it runs.
+    /// Whether a varying address is clamped, wrapped or split into row and column. Such an address is often consecutive
+    /// in most gangs, which only a run-time check can show.
     [[nodiscard]] bool may_be_consecutive(const llvm::Value* pointer) const;
     [[nodiscard]] unsigned lanes() const { return lanes_; }
     [[nodiscard]] unsigned run() const { return run_; }

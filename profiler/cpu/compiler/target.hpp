@@ -19,7 +19,7 @@ public:
 
     /// 256 or 512.
     [[nodiscard]] unsigned vector_bits() const { return vector_bits_; }
-    /// Makes a module that was parsed for a GPU one for this processor.
+    /// Retargets a module that was parsed for a GPU to this processor.
     void adopt(llvm::Module& module) const;
     void run(llvm::Module& module, const char* passes) const;
     void run(llvm::Function& function, const char* passes) const;

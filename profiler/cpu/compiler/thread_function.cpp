@@ -185,7 +185,7 @@ void inline_everything(llvm::Module& module, const Target& target) {
     for (Function& function : module) {
         prepare_for_inlining(function);
     }
-    // The second round is for calls through pointers that the first made known.
+    // The second round inlines indirect calls that the first round resolved.
     target.run(module,
                "function(sroa),always-inline,globaldce,function(sroa,early-cse,simplifycfg),always-inline,globaldce");
 }

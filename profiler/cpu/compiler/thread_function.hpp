@@ -14,22 +14,22 @@
 
 namespace gputune::cpu {
 
-/// The kernel does something that this device cannot run right. The message names it.
+/// The kernel uses a feature that this device cannot run correctly. The message names the feature.
 class Refusal : public std::runtime_error {
 public:
     explicit Refusal(const std::string& what) : std::runtime_error("the CPU device cannot run " + what) {}
 };
 
-/// NVPTX's numbers.
+/// NVPTX's address space numbers.
 constexpr unsigned shared_address_space = 3;
 constexpr unsigned constant_address_space = 4;
 
-/// Those of RowFunction, then the thread's place in its block.
+/// The parameters of RowFunction, then the thread's index in its block.
 namespace parameter {
 enum : unsigned { arguments, state, shared, frame, block_x, end_x, block_y, block_z, thread };
 }
 
-/// Calls that stand for something which a later stage spells out. gputune/primitives.h declares the first four.
+/// Placeholder calls that a later stage lowers. gputune/primitives.h declares the first four.
 namespace marker {
 constexpr llvm::StringLiteral barrier = "__gputune_barrier";
 constexpr llvm::StringLiteral shuffle = "__gputune_shuffle";
@@ -46,23 +46,23 @@ inline bool calls(const llvm::Value& value, llvm::StringRef name) {
     return call != nullptr && call->getCalledOperand()->getName() == name;
 }
 
-/// A call to a function of the worker's or a marker, which is declared if need be.
+/// Emits a call to a worker function or a marker, declaring it if necessary.
 llvm::CallInst* call_by_name(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::ArrayRef<llvm::Value*> arguments,
                              llvm::Type* result = nullptr);
 
 /// A function that unpacks the arguments and calls `kernel`.
 llvm::Function* wrap_kernel(llvm::Function& kernel, const std::string& name);
 
-/// Inlines all that can be, and drops what no function with external linkage reaches.
+/// Inlines every call that it can, and drops code that no externally visible function reaches.
 void inline_everything(llvm::Module& module, const Target& target);
 
-/// Gives threadIdx and its kin their values, and optimises the thread's work much as a GPU's compiler would.
+/// Defines threadIdx and the other built-in variables, and optimises the thread much as a GPU compiler would.
 void simplify_thread(llvm::Function& thread, const Extent& block, const Target& target);
 
 /// Leaves only two-way branches, one return, and loops with one entry and one latch, whose values leave through phis.
 void normalise_control_flow(llvm::Function& thread, const Target& target);
 
-/// Throws Refusal for the first thing in the module that has no meaning here.
+/// Throws Refusal for the first construct in the module that the CPU device does not support.
 void refuse_unsupported(const llvm::Module& module);
 /// Throws Refusal if, with all kernels lowered, some variable still has no memory.
 void refuse_unplaced_variables(const llvm::Module& module);

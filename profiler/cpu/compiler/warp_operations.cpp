@@ -15,8 +15,8 @@ WarpOperations::WarpOperations(Gang& gang)
     gang.CreateStore(gang.getIntN(gang.lanes, 0), missed_warp_function_);
 }
 
-/// Lanes in step cannot wait for lanes that are on another path. That is harmless when those are on their way out of
-/// the kernel, so a lane that is expected and absent is only noted. If it ever turns up, the kernel is stopped.
+/// Lanes in lockstep cannot wait for lanes on another path. That is harmless if those lanes are about to exit the
+/// kernel, so an expected lane that is absent is only recorded. If it arrives later, the kernel is stopped.
 void WarpOperations::check_arrival(AllocaInst* absent, llvm::Value* expected, const char* complaint) {
     llvm::Value* active = gang_.bits(gang_.mask);
     llvm::Value* before = gang_.CreateLoad(active->getType(), absent);

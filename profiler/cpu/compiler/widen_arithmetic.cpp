@@ -84,7 +84,7 @@ llvm::Value* widen_math(Gang& gang, CallInst& call, const std::string& name) {
     }
     const std::string symbol = std::string(width * bits == 512 ? "_ZGVeN" : "_ZGVdN") + std::to_string(width) +
                                std::string(call.arg_size(), 'v') + "_" + name;
-    // The library handles unusual inputs one by one, so idle lanes get a value that every function takes in stride.
+    // The library has a slow scalar path for unusual inputs, so inactive lanes get a value on the fast path.
     Constant* ordinary = ConstantFP::get(gang.wide(call.getType()), StringRef(name).starts_with("acosh") ? 2.0 : 0.5);
     SmallVector<llvm::Value*> arguments;
     for (llvm::Value* argument : call.args()) {

@@ -9,7 +9,7 @@ namespace {
 
 using namespace llvm;
 
-/// The operand that changes nothing. Null for an operation whose operands cannot be combined beforehand.
+/// The operation's identity element. Null if its operands cannot be combined beforehand.
 Constant* identity_of(AtomicRMWInst::BinOp operation, Type* type) {
     const unsigned bits = type->getScalarSizeInBits();
     switch (operation) {

@@ -8,7 +8,7 @@ using namespace llvm;
 /// Up to this many elements apart, as the members of a float4 are, whole vectors beat gathers and scatters.
 constexpr std::int64_t widest_gap = 4;
 
-/// Buffers are aligned no further than their sizes are.
+/// A buffer's alignment is only that of its size.
 constexpr Align unaligned{};
 
 /// Loads and stores share their choice of method. `stored` is null for a load.

@@ -75,7 +75,7 @@ void CorePool::drain() {
     draining_ = false;
 }
 
-// The system likes to wake a thread on the core of the one that woke it, and takes milliseconds to part them again.
+// The scheduler tends to wake a thread on the waker's core, and takes milliseconds to migrate it away.
 void CorePool::keep_helpers_off_this_core() {
     if (const int here = sched_getcpu(); std::exchange(callers_processor_, here) != here) {
         for (std::thread& helper : helpers_) {

@@ -35,9 +35,8 @@ public:
 
     [[nodiscard]] std::size_t cores() const { return helpers_.size() + 1; }
     void queue(int stream, Task task);
-    /// Runs all that is queued.
     void drain();
-    /// Of the timed tasks since the last call, in the order queued.
+    /// The spans of the timed tasks since the last call, in the order queued.
     std::vector<Span> take_spans() { return std::exchange(spans_, {}); }
 
 private:
@@ -53,7 +52,7 @@ private:
 
     void help(std::size_t core);
     void keep_helpers_off_this_core();
-    /// False when there is nothing to start just now.
+    /// Returns false if no task is ready to start.
     bool work_on_one_task(std::size_t core, std::unique_lock<std::mutex>& lock);
     Streams::iterator least_served_stream();
     void run_pieces(std::size_t core, Queued& queued) const;

@@ -27,7 +27,7 @@ std::vector<ArgumentUnit> pack_arguments(const std::vector<std::string>& argumen
     return units;
 }
 
-/// The compiler takes a kernel's pointers to be to different buffers when it lets additions wait.
+/// Deferred atomic additions are safe only if a kernel's pointer arguments do not alias.
 bool repeats_a_pointer(const std::vector<ArgumentUnit>& arguments) {
     std::vector<std::uint64_t> words(arguments.size() * argument_alignment / sizeof(std::uint64_t));
     std::memcpy(words.data(), arguments.data(), words.size() * sizeof(std::uint64_t));
@@ -99,7 +99,7 @@ private:
         bool aliased = false;
     };
 
-    /// On cache lines of its own.
+    /// Aligned to avoid false sharing.
     struct alignas(128) CoreState {
         LaunchState state;
     };

@@ -14,7 +14,7 @@ struct Cores {
     explicit Cores(const std::vector<int>& processors);
 
     CorePool pool;
-    /// For the block that each core is running.
+    /// The shared memory of the block that each core is running.
     std::deque<GuardedMemory> shared_memory;
     std::vector<std::unique_ptr<GuardedMemory>> frames;
     std::vector<PendingSums> pending_sums;

@@ -13,7 +13,7 @@
 namespace gputune::cpu {
 namespace {
 
-/// A level of the x86-64 ABI, and not a model's name: a virtual machine may lack features that its model implies.
+/// Returns an x86-64 ABI level, not a model name: a virtual machine may lack features that its model implies.
 std::string instruction_set() {
     if (const auto chosen = environment_variable("GPUTUNE_CPU_ARCH")) {
         const bool runs = (*chosen == "x86-64-v4" && __builtin_cpu_supports("avx512vl")) ||

@@ -56,7 +56,7 @@ std::string print_one(const std::string& conversion, PackedValues& values) {
     return letter == '%' ? "%" : conversion;
 }
 
-/// Several cores may fail at once; the first speaks for all.
+/// Several cores may fail at once; only the first reports.
 [[noreturn]] void die_saying(const std::string& reason) {
     static std::atomic_flag dying;
     while (dying.test_and_set()) {
@@ -89,7 +89,7 @@ void explain_fault(int signal, siginfo_t* info, void* context) {
                            place.empty() ? fmt::format("at {}, which is in no buffer", info->si_addr) : place));
 }
 
-/// Lets the handler run when the fault is that the stack is full.
+/// An alternate stack, so that the handler can run after a stack overflow.
 class SignalStack {
 public:
     SignalStack() {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a running kernel asks of the worker: printing, and dying with a cause that its author can act on.
+// Services that the worker gives a running kernel: printing, and aborting with an actionable message.
 
 #include <cstddef>
 #include <string>

@@ -6,8 +6,8 @@
 
 namespace gputune::cpu {
 
-/// One core's atomic additions, added up address by address, so that cores do not fight over a counter's cache line
-/// at every one. It is a direct-mapped cache: an address that loses its place has its sum applied.
+/// Accumulates one core's atomic additions per address, so that cores do not contend for a counter's cache line on
+/// every addition. It is a direct-mapped cache: an evicted address has its sum applied.
 class alignas(128) PendingSums {
 public:
     /// Adds `amounts[lane]` to `*addresses[lane]` for each bit set in `lanes`: now or by the next flush.

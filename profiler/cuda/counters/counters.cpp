@@ -13,7 +13,7 @@ CounterReading read_counters(const std::function<void()>& restore, const std::fu
         in_callback = true;
         callback();
         in_callback = false;
-        // A kernel's fault stays with the context, for the caller to find.
+        // A kernel's error is sticky in the context, so the caller will see it.
         if (driver().cuCtxSynchronize() != CUDA_SUCCESS) {
             throw SystemError("the kernel failed while they were being read");
         }

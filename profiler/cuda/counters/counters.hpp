@@ -6,9 +6,9 @@
 
 namespace gputune {
 
-/// Reads the counters of one kernel in the current context, over about a dozen passes. Each calls `restore`, whose
-/// own kernels are not counted, waits for it, and calls `launch`, which must queue exactly one kernel.
-/// What the callbacks throw passes through. A refusal by CUPTI is an answer, with its reason and cure.
+/// Reads the counters of one kernel in the current context, in about a dozen passes. Each pass calls `restore`, whose
+/// kernels are not counted, waits for it, and calls `launch`, which must queue exactly one kernel. Exceptions from the
+/// callbacks propagate. If CUPTI refuses, the result holds the reason and a suggested fix.
 CounterReading read_counters(const std::function<void()>& restore, const std::function<void()>& launch);
 
 } // namespace gputune

@@ -21,14 +21,14 @@ std::set<std::string_view> base_metrics(CUpti_Profiler_Host_Object* host) {
     return names;
 }
 
-/// Most of these counters come again in parts, which would count the same operations twice.
+/// Most of these counters also have sub-counters, which would count the same operations twice.
 bool is_tensor_total(std::string_view name) {
     return name.starts_with(metric::tensor_operations_prefix) &&
            std::ranges::none_of(std::array{"sparsity", "realtime", "_op_", "int1", "int4"},
                                 [&](const char* part) { return name.find(part) != std::string_view::npos; });
 }
 
-/// One unknown name would ruin the host object, so the chip is asked what it has.
+/// One unknown metric name would invalidate the host object, so only the chip's available metrics are requested.
 std::vector<std::string> wanted_metrics(const std::set<std::string_view>& available) {
     std::vector<std::string> names(metric::fixed.begin(), metric::fixed.end());
     std::ranges::transform(metric::arithmetic, std::back_inserter(names), metric::executed);

@@ -12,10 +12,10 @@ struct CUpti_Profiler_Host_Object;
 namespace gputune {
 
 /// Which of our metrics a chip has, and how they are spread over passes. Needs CUPTI but no GPU.
-/// Throws SystemError with the cure.
+/// Throws SystemError with a suggested fix.
 class MetricPlan {
 public:
-    /// `chip` is the die's name: "GH100". `availability` is what a context says that it may count, or empty.
+    /// `chip` is the die's name: "GH100". `availability` is a context's counter availability image, or empty.
     MetricPlan(const std::string& chip, std::vector<std::uint8_t> availability);
 
     [[nodiscard]] const std::vector<std::string>& names() const { return names_; }

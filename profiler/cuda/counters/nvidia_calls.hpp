@@ -1,7 +1,6 @@
 #pragma once
 
-// Functions that are looked up at their first use, since a program's own CUPTI may lack those that it is never asked
-// for.
+// Functions are looked up at first use, since a program's own CUPTI may lack some that are never called.
 
 #include "profiler/cuda/runtime/driver.hpp"
 
@@ -9,13 +8,13 @@
 
 namespace gputune {
 
-/// Throws SystemError with the cure.
+/// Throws SystemError with a suggested fix.
 const Library& cupti_library();
 
 /// "cuptiSubscribe failed with CUPTI_ERROR_NOT_INITIALIZED"
 std::string describe_cupti_failure(CUptiResult result, std::string_view call);
 
-/// Subscribes for as long as the process lasts. Every client must, since that is how CUPTI keeps two apart.
+/// Subscribes for the life of the process. Every client must subscribe, since that is how CUPTI detects conflicts.
 CUptiResult claim_cupti();
 
 } // namespace gputune

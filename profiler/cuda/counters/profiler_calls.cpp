@@ -9,7 +9,7 @@ void load_profiler_libraries() {
 }
 
 std::string counter_refusal(CUptiResult result, const char* call) {
-    // CUDA 12 has no code of its own for a chip that it does not know.
+    // CUDA 12 has no dedicated error code for an unknown chip.
     if (result == invalid_chip_name ||
         (result == CUPTI_ERROR_INVALID_PARAMETER && std::string_view(call) == "cuptiProfilerHostInitialize")) {
         return "this CUPTI does not know the GPU. Install a newer CUDA toolkit";

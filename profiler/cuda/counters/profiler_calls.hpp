@@ -17,9 +17,9 @@ constexpr auto invalid_chip_name = static_cast<CUptiResult>(46);
 /// CUPTI loads the libraries of its profiler by bare name, and so misses them outside the loader's path.
 void load_profiler_libraries();
 
-/// Why a call's failure leaves us without counters, and how to get them.
+/// Explains why a failed call makes the counters unavailable, and how to enable them.
 std::string counter_refusal(CUptiResult result, const char* call);
-/// Throws that as a SystemError.
+/// Throws `counter_refusal` as a SystemError if the call failed.
 void check_profiler_call(CUptiResult result, const char* call);
 
 } // namespace gputune

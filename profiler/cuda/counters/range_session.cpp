@@ -35,7 +35,7 @@ MetricPlan plan_for(CUcontext context, CUdevice device) {
     const std::string chip = PROFILER_CALL(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params,
                                            .deviceIndex = static_cast<std::size_t>(device))
                                  .pChipName;
-    // Asking what may be counted takes a tenth of a second, and only a part of a GPU lacks anything that its chip has.
+    // Querying counter availability takes 0.1 s, and only a MIG instance lacks any of its chip's counters.
     std::array<char, 256> name{};
     driver().cuDeviceGetName(name.data(), name.size() - 1, device);
     if (std::string_view(name.data()).find("MIG") == std::string_view::npos) {
@@ -51,7 +51,7 @@ MetricPlan plan_for(CUcontext context, CUdevice device) {
 }
 
 const MetricPlan& cached_plan(CUcontext context, CUdevice device) {
-    // Never destroyed: CUPTI may be gone by the time that static objects are.
+    // Never destroyed: CUPTI may be unloaded before static destructors run.
     static auto& plans = *new std::map<CUdevice, MetricPlan>;
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
@@ -97,7 +97,7 @@ RangeSession::~RangeSession() {
         if (started_) {
             stop();
         }
-    } catch (const SystemError&) { // NOLINT(bugprone-empty-catch): the failure that left it started is the one to tell
+    } catch (const SystemError&) { // NOLINT(bugprone-empty-catch): report the earlier failure instead
     }
 }
 

@@ -12,7 +12,7 @@ enum class ReplayBy : std::uint8_t {
     cupti,  ///< One launch runs every pass, between which CUPTI restores the device's memory.
 };
 
-/// CUPTI's range profiler in the current context, for one kernel. Throws SystemError with the cure.
+/// CUPTI's range profiler in the current context, for one kernel. Throws SystemError with a suggested fix.
 class RangeSession {
 public:
     explicit RangeSession(ReplayBy replay);

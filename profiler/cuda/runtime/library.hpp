@@ -12,23 +12,22 @@ namespace gputune {
 /// Stays loaded until the process ends, since NVIDIA's libraries leave threads and exit handlers behind.
 class Library {
 public:
-    /// Takes a handle from dlopen.
     explicit Library(void* handle) : handle_(handle) {}
     /// The toolkit's lib<stem>.so: a copy that is loaded already, else the first in CUDA_HOME, the usual prefixes,
-    /// conda, the loader's path and NVIDIA's wheels. Throws SystemError with the cure.
+    /// conda, the loader's path and NVIDIA's wheels. Throws SystemError with a suggested fix.
     static Library from_toolkit(const std::string& stem);
 
-    /// Throws SystemError if the library is too old to have it.
+    /// Throws SystemError if the library is too old to have the symbol.
     [[nodiscard]] void* symbol(const char* name) const;
     [[nodiscard]] fs::path path() const;
-    /// Loads files beside this one that it would look for by bare name, and so miss outside the loader's path.
+    /// Preloads sibling libraries that this one opens by bare name, and would not find outside the loader's path.
     void preload_neighbours(std::string_view name_prefix) const;
 
 private:
     void* handle_;
 };
 
-/// A list as NVIDIA's functions take it. The strings must outlive it.
+/// An array of C strings for NVIDIA's functions. The strings must outlive it.
 std::vector<const char*> c_strings(const std::vector<std::string>& strings);
 
 } // namespace gputune

@@ -49,7 +49,7 @@ void BlobCache::make_room() {
     constexpr std::size_t spare_blobs = 64;
     std::size_t bytes = 0;
     std::size_t blobs = 0;
-    // The last two rounds are spared: this one may yet ask for their blobs, and a job alternates with its reference.
+    // Keep the last two rounds: the current one may still need their blobs, and a job alternates with its reference.
     entries_.remove_if([&](const Entry& entry) {
         return entry.round + 2 < round_ && ((bytes += entry.blob->size()) > spare_bytes_ || ++blobs > spare_blobs);
     });

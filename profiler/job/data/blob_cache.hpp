@@ -8,7 +8,7 @@
 
 namespace gputune {
 
-/// Keeps data by the hash of its recipe. Where sizes follow a parameter, the least recently used goes.
+/// An LRU cache of data, keyed by the hash of its recipe. Eviction matters when sizes depend on a parameter.
 class BlobCache {
 public:
     using Fill = std::function<void(std::span<std::byte>)>;
@@ -16,8 +16,7 @@ public:
     /// Keeps at most `spare_bytes`, beyond what the latest rounds have asked for.
     explicit BlobCache(std::size_t spare_bytes) : spare_bytes_(spare_bytes) {}
 
-    /// A round is the making of one Variant. Large data goes when the draw of the random fills changes, so that
-    /// two draws are never held at once.
+    /// A round builds one Variant. Large data is evicted when the random draw changes, so two draws are never held.
     void begin_round(int draw = 0);
     /// `fill` is given zeroed memory, if no cache has such a blob yet.
     Blob get(const Hash& recipe, std::size_t bytes, const Fill& fill);

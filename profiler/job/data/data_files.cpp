@@ -17,8 +17,8 @@ namespace gputune {
 namespace {
 
 constexpr std::string_view prepare_log = ".output";
-/// A line for each file that `prepare` wrote, and for each module that it imported: a hash, a mark and a path. A
-/// written file's is from its folder, and a module's is from the job's.
+/// Lists each file that `prepare` wrote and each module that it imported, one per line: a hash, a mark and a path.
+/// Paths of written files are relative to the output folder, and those of modules to the job's folder.
 constexpr std::string_view prepare_manifest = ".manifest";
 constexpr std::string_view written_mark = " > ";
 constexpr std::string_view imported_mark = " < ";
@@ -149,7 +149,7 @@ void DataFiles::refuse(const DataFile& file, const std::string& place, std::stri
         throw InputError("{}: {} {}", place, file.name, cause);
     }
     if (!file.layout) {
-        // It may have been cut off as it was written, by a fault that the script did not notice.
+        // The file may have been truncated by a write error that the script did not notice.
         fs::remove(prepared_ / prepare_manifest);
     }
     throw InputError("{}: {}, which 'prepare' wrote, {}\n{}", place, file.name, cause,
@@ -163,7 +163,7 @@ void DataFiles::refuse_absent(const std::string& name, const std::string& place)
 
 void DataFiles::refuse_unwritten(const std::string& name, const std::string& place) {
     const std::string output = read_file(prepared_ / prepare_log);
-    // The script may have failed for a passing reason without saying so, and gets another chance in the next command.
+    // The script may have had a silent, transient failure, so the next command runs it again.
     fs::remove_all(std::exchange(prepared_, {}));
     opened_.clear();
     prepare_failure_ = std::make_exception_ptr(InputError(
@@ -179,7 +179,7 @@ Hash DataFiles::recipe(const std::string& name, const std::string& place) {
     if (!path && !job_.job->prepare) {
         refuse_absent(name, place);
     }
-    // Hashing it would take minutes. The device counts too, since a small machine may answer from a large one's lock.
+    // Hashing such a file would take minutes. Device memory counts too: a small machine may use a large one's lock.
     const auto device_bytes = std::get<std::int64_t>(std::get<Value>(*job_.scope.find("device.memory_bytes")));
     if (const std::uintmax_t bytes = path ? fs::file_size(job_.job->locate(*path)) : 0;
         bytes > std::max(host_memory_bytes(), static_cast<std::size_t>(device_bytes))) {
@@ -227,7 +227,7 @@ std::vector<fs::path> DataFiles::prepare_inputs() const {
     return inputs;
 }
 
-/// The script runs in a folder of its own, so a word that names a file beside the job must say where that is.
+/// The script runs in a separate folder, so a word that names a file beside the job becomes an absolute path.
 std::string DataFiles::with_whole_path(const std::string& word, PrepareInputs& inputs) const {
     const std::size_t start = name_start(word);
     const auto path = beside_job(word.substr(start));
@@ -269,14 +269,13 @@ void DataFiles::write_manifest(const fs::path& folder, const std::vector<fs::pat
         });
     };
     for (const fs::path& module : modules) {
-        // A module in the cache is a link that goes with the run, or a copy of an input, which the folder's name
-        // covers.
+        // A module in the cache is a temporary link, or a copy of an input that the folder's name already covers.
         const fs::path lasting = is_in_cache(module) ? fs::weakly_canonical(module) : module;
         if (!is_in_cache(lasting)) {
             add(lasting, imported_mark, job_.job->path.parent_path());
         }
     }
-    // The first line shows whether the manifest itself is whole.
+    // The first line is a checksum of the manifest.
     write_file(folder / prepare_manifest, hash_bytes(text) + "\n" + text);
 }
 
@@ -287,7 +286,7 @@ bool DataFiles::is_whole_and_current(const fs::path& folder) {
                const std::string_view rest = line.substr(std::min(line.find(' '), line.size()));
                const fs::path base = rest.starts_with(written_mark) ? folder : job_.job->path.parent_path();
                const fs::path file = base / rest.substr(std::min(written_mark.size(), rest.size()));
-               // Another process may have made the folder again since the last look.
+               // Another process may have recreated the folder since the last check.
                hashes_.erase(file);
                return fs::is_regular_file(file) && line.starts_with(hash_of(file));
            });

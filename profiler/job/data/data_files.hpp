@@ -28,19 +28,19 @@ public:
 
     /// Runs `prepare` first, unless the cache has its files. `place` is for messages.
     const DataFile& open(const std::string& name, const std::string& place);
-    /// Of a file's contents, worked out once.
+    /// The hash of a file's contents, computed once.
     const Hash& hash_of(const fs::path& path);
     /// Throws an InputError about the file, with what `prepare` printed if it wrote it.
     [[noreturn]] void refuse(const DataFile& file, const std::string& place, std::string_view cause);
 
     // The rest never run `prepare`.
 
-    /// Stands for the contents of the file that `open` would find.
+    /// A hash that identifies the contents of the file that `open` would find.
     Hash recipe(const std::string& name, const std::string& place);
     /// The data and the inputs of `prepare` that exist, as `beside_job` gives them, even for a job with faults.
     [[nodiscard]] std::vector<fs::path> files() const;
-    /// For the header of an array that `run` saves at `path`. If that is where the job would look for a file that
-    /// `prepare` has made instead, it marks the array as no input of this job. Otherwise it is empty.
+    /// The header comment for an array that `run` saves at `path`. If the job would look there for a file that
+    /// `prepare` has made instead, the comment marks the array as not an input of this job. Otherwise it is empty.
     [[nodiscard]] std::string comment_for_output(const fs::path& path) const;
 
 private:
@@ -48,7 +48,7 @@ private:
     [[nodiscard]] std::optional<fs::path> beside_job(const std::string& name) const;
     /// The same, but nothing for an array that has the mark of `comment_for_output`.
     [[nodiscard]] std::optional<fs::path> data_beside_job(const std::string& name) const;
-    /// Of the data files, as the job spells them.
+    /// The names of the data files, as the job spells them.
     [[nodiscard]] std::vector<std::string> names() const;
     /// The files that `prepare` is known to read, as `beside_job` gives them.
     [[nodiscard]] std::vector<fs::path> prepare_inputs() const;
@@ -65,7 +65,7 @@ private:
     const BoundJob& job_;
     fs::path prepared_;
     Descriptor prepared_hold_;
-    std::exception_ptr prepare_failure_; ///< Every configuration that needs the data gets it, without another run.
+    std::exception_ptr prepare_failure_; ///< Rethrown for later configurations, without rerunning the script.
     std::map<std::string, DataFile> opened_;
     std::map<fs::path, Hash> hashes_;
 };

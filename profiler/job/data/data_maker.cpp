@@ -90,7 +90,7 @@ Numbers DataMaker::initial(const BufferSpec& buffer) {
     return *entry->second;
 }
 
-/// The truth may be more precise than the kernel's output, and never less.
+/// The expected values may be more precise than the kernel's output, but never less.
 Scalar DataMaker::expected_type_in(const DataSpec& data, Scalar type) {
     if (data.kind != DataKind::file) {
         return type == Scalar::half || type == Scalar::bfloat16 ? Scalar::float32 : type;
@@ -221,7 +221,7 @@ Blob DataMaker::from_formula(const Expression& formula, Scalar type, std::size_t
             scope.set_array(name, {numbers.type, arrays.emplace_back(numbers.blob).bytes().data(), numbers.count});
             recipe.add(numbers.blob.id());
         } else if (const auto scalars = scalars_of(pipeline_); scalars.contains(name)) {
-            // As the kernel gets it: rounded to its type.
+            // Use the value that the kernel gets, which is rounded to the argument's type.
             const ArgumentSpec& argument = *scalars.at(name);
             const Scalar scalar = data_type_of(argument.type, scope_).scalar;
             const std::string bytes = value(argument);

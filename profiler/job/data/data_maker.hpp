@@ -14,16 +14,15 @@ struct DataStore {
 /// The numbers of a buffer, a symbol or a value.
 struct Numbers {
     Scalar type = Scalar::float32;
-    std::size_t count = 0; ///< Of scalars.
+    std::size_t count = 0; ///< The number of scalars.
     Blob blob;
 };
 
-/// Works out the data of one configuration of a pipeline.
+/// Computes the data of one configuration of a pipeline.
 class DataMaker {
 public:
-    /// With no `store`, there are no blobs, and what only a file could tell is zero. Each `draw` has other random
-    /// fills, and only draw 0 has the expectations that may have been copied from a run on its data. `scope` has
-    /// `config` in it.
+    /// Without a `store`, no blobs are made, and values that only a file could give are zero. Each `draw` has different
+    /// random fills; only draw 0 has the expectations that may have been copied from a run. `scope` includes `config`.
     DataMaker(const Pipeline& pipeline, const Scope& scope, const Config& config, DataStore* store, int draw)
         : pipeline_(pipeline), scope_(scope), config_(config), store_(store), draw_(draw) {}
 
@@ -31,16 +30,16 @@ public:
     Numbers shape(const BufferSpec& buffer);
     Numbers initial(const BufferSpec& buffer);
     Numbers expected(const BufferSpec& buffer);
-    /// Whether the buffer's `expect` is worked out from another buffer or from a scalar argument.
+    /// Whether the buffer's `expect` is computed from another buffer or from a scalar argument.
     [[nodiscard]] bool expects_from_data(const BufferSpec& buffer) const;
     /// The bytes of a scalar, a vector or an array that is passed by value.
     std::string value(const ArgumentSpec& argument);
 
 private:
-    /// Whether it names nothing but constants, as a number or a file does.
+    /// Whether the data depends only on constants, as a number or a file does.
     [[nodiscard]] bool is_fixed(const DataSpec& data) const;
     const DataFile& file_of(const DataSpec& data);
-    /// For a file or a list.
+    /// `data` must be a file or a list.
     std::size_t count_in(const DataSpec& data, Scalar type);
     Scalar expected_type_in(const DataSpec& data, Scalar type);
     Blob make(const DataSpec& data, const std::string& name, Scalar type, std::size_t count);

@@ -41,7 +41,7 @@ constexpr std::array<Dtype, 15> dtypes = {{{"i1", Scalar::int8},
     throw InputError("has a damaged .npy header; save it again");
 }
 
-/// The header is a Python dict. This is the rest of it, from a key's value on.
+/// The header is a Python dict. Returns its text from the key's value onward.
 std::string_view header_value(std::string_view header, std::string_view key) {
     const std::size_t colon = header.find(':', header.find(key));
     if (colon == std::string_view::npos) {
@@ -141,7 +141,7 @@ void copy_array(std::string_view file, const ArrayLayout& layout, std::span<std:
     if (layout.fortran_axes.empty()) {
         std::ranges::copy(std::as_bytes(std::span(file)), array.begin());
     } else {
-        // A complex number moves as one.
+        // Both parts of a complex number move together.
         const std::size_t count =
             std::reduce(layout.fortran_axes.begin(), layout.fortran_axes.end(), std::size_t{1}, std::multiplies());
         constexpr std::array by_size = {reverse_axes<1>, reverse_axes<2>, reverse_axes<4>, reverse_axes<8>,

@@ -10,13 +10,13 @@
 
 namespace gputune {
 
-/// How the numbers in a data file lie. They run from `offset` to the end.
+/// The layout of the numbers in a data file. They run from `offset` to the end.
 struct ArrayLayout {
     Scalar type = Scalar::uint8;
-    std::size_t count = 0; ///< Of scalars: two for each complex number.
+    std::size_t count = 0; ///< The number of scalars: two for each complex number.
     std::size_t offset = 0;
     bool big_endian = false;
-    /// The axes longer than 1 of an array in Fortran order, if it has several. Otherwise empty: it lies row by row.
+    /// The axes longer than 1 of a Fortran-order array, if it has several. Empty for row-major data.
     std::vector<std::size_t> fortran_axes;
 };
 

@@ -21,7 +21,7 @@ bool still_equals(const fs::path& file, const fs::path& saved) {
     try {
         return fs::is_regular_file(file) && MappedFile(file).bytes() == MappedFile(saved).bytes();
     } catch (const std::runtime_error&) {
-        // A file that can no longer be read may be lost.
+        // An unreadable file counts as changed, since its contents may be lost.
         return false;
     }
 }
@@ -39,7 +39,7 @@ std::vector<fs::path> entries_below(const fs::path& folder) {
     return {fs::recursive_directory_iterator(folder, absent), {}};
 }
 
-/// Moves each saved copy that its original no longer matches to where nothing removes it. Gives a line for each.
+/// Moves each backup whose original has changed to a permanent place. Returns a line of text for each.
 std::string keep_old_contents(const fs::path& staging) {
     std::string lines;
     for (const fs::path& saved : entries_below(staging / "saved")) {
@@ -88,7 +88,7 @@ fs::path PrepareInputs::saved_copy_of(const fs::path& file) const {
     return staging_.path() / "saved" / fs::absolute(job_.locate(file)).lexically_normal().relative_path();
 }
 
-/// A script may open what lies beside a path that it is given, so all else in the folders above is there as links.
+/// A script may open siblings of a path that it is given, so the parent folders' other entries are mirrored as links.
 void PrepareInputs::make_mirror() {
     std::set<fs::path> folders;
     for (const fs::path& file : files_) {
@@ -100,7 +100,7 @@ void PrepareInputs::make_mirror() {
     for (const fs::path& folder : folders) {
         std::error_code taken_or_unreadable;
         for (const fs::directory_entry& entry : fs::directory_iterator(folder, taken_or_unreadable)) {
-            // Bytecode there is of the working tree's modules.
+            // That bytecode was compiled from the working tree's modules.
             if (entry.path().filename() != "__pycache__") {
                 fs::create_symlink(entry, mirrored(entry), taken_or_unreadable);
             }
@@ -110,7 +110,7 @@ void PrepareInputs::make_mirror() {
 }
 
 fs::path PrepareInputs::whole_path(const fs::path& file) {
-    // A program runs where it is. A baseline's script cannot, since it would import the modules that lie there today.
+    // A program runs in place. A baseline's script cannot, since it would import the working tree's modules.
     if (is_script(file, job_.locate) ? !scripts_are_displaced_
                                      : MappedFile(job_.locate(file)).bytes().starts_with("\177ELF")) {
         return job_.locate(file);
@@ -160,7 +160,7 @@ void PrepareInputs::keep_only_results() const {
         }
     }
     for (const auto& [copy, file] : copies_) {
-        // The script may have put a link to the original's folder in the place of the copy's.
+        // The script may have replaced the copy's folder with a link to the original's folder.
         if (still_equals(copy, saved_copy_of(file)) && lies_in(work, fs::canonical(copy.parent_path()))) {
             fs::remove(copy);
         }

@@ -5,9 +5,9 @@
 
 namespace gputune {
 
-/// Keeps the files that `prepare` reads safe from it, for one run. The script is given copies of its data, since root
-/// ignores permissions. It can still find an original by itself, so each file's old contents are saved too. No original
-/// is ever written: a change may be the user's own.
+/// Protects the input files from one run of `prepare`. The script gets copies of its data, since root ignores
+/// permissions. It can still find an original by itself, so each file is backed up too. Originals are never restored,
+/// since the user may have made the change.
 class PrepareInputs {
 public:
     /// Puts a copy of each file under `inputs:` in `work`, the script's folder. `files` are as
@@ -18,7 +18,7 @@ public:
     fs::path whole_path(const fs::path& file);
     /// A folder that is removed after the run.
     [[nodiscard]] fs::path scratch() const { return staging_.path() / "scratch"; }
-    /// Throws InputError if an original has changed, after keeping its old contents, or if a copy at a whole path has.
+    /// Throws InputError if an original has changed (its backup is kept), or if a copy given by absolute path has.
     void refuse_changes() const;
     /// Leaves only the script's results in `work`, in a form that outlasts this object and a move of the folder.
     void keep_only_results() const;
@@ -34,8 +34,8 @@ private:
     std::vector<fs::path> files_;
     fs::path work_;
     DraftFolder staging_;
-    std::map<fs::path, fs::path> copies_; ///< In `work`, with the file that each is a copy of.
-    bool scripts_are_displaced_ = false;  ///< Some are from another revision.
+    std::map<fs::path, fs::path> copies_; ///< Maps each copy in `work` to its original.
+    bool scripts_are_displaced_ = false;  ///< Some scripts are from another revision.
     bool has_mirror_ = false;
 };
 

@@ -18,13 +18,13 @@
 namespace gputune {
 namespace {
 
-/// Nothing if the lock is not to be had.
+/// Returns an empty descriptor if the lock cannot be taken.
 Descriptor locked(const fs::path& folder, int how) {
     Descriptor file(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     return file && ::flock(file.get(), how) == 0 ? std::move(file) : Descriptor();
 }
 
-/// The process is left to be waited for, so that its number stays that of its group.
+/// Does not reap the process, so that its pid stays valid as its process group's id.
 bool has_ended(const Process& process) {
     siginfo_t info{};
     return ::waitid(P_PID, static_cast<id_t>(process.id()), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
@@ -119,7 +119,7 @@ void prune_prepared(const fs::path& parent, std::uintmax_t most_bytes) {
         }
     }
     std::ranges::sort(folders, std::greater<>());
-    // A folder goes whole, by way of a draft, so that a kill leaves none that looks complete and is not.
+    // Move the folder into a draft before deleting it, so that a kill cannot leave it partly deleted.
     const DraftFolder bin(parent);
     std::uintmax_t total = 0;
     for (const auto& [used, folder] : folders) {
@@ -143,7 +143,7 @@ ScriptEnd run_prepare_script(Command command, const std::string& title, double t
     const Descriptor ours(ends[1]);
     const Descriptor nothing = memory_file();
     const Descriptor output = memory_file();
-    // Programs that write at the same time share one position only if they append.
+    // Concurrent writers overwrite each other's output unless they append.
     ::fcntl(output.get(), F_SETFL, O_APPEND);
     command.descriptors = {{0, nothing.get()}, {1, output.get()}, {2, output.get()}, {3, theirs.get()}};
     command.environment.emplace("PYTHONUNBUFFERED", "1");

@@ -10,11 +10,11 @@ namespace gputune {
 /// A temporary folder for `prepare` to work in. Making one removes those that killed processes left in `parent`.
 class DraftFolder {
 public:
-    /// `salvage` is shown each of those first.
+    /// `salvage` is called on each of those folders before it is removed.
     explicit DraftFolder(const fs::path& parent, void (*salvage)(const fs::path&) = nullptr);
 
     [[nodiscard]] const fs::path& path() const { return folder_->path(); }
-    /// Moves it, whole, into the place of a folder beside it, if that is `wanted`. One process at a time is asked.
+    /// Atomically renames the draft to the sibling `folder` if `wanted()`, which one process at a time evaluates.
     void keep_as(const fs::path& folder, const std::function<bool()>& wanted) const;
 
 private:
@@ -30,7 +30,7 @@ void prune_prepared(const fs::path& parent, std::uintmax_t most_bytes);
 
 struct ScriptEnd {
     std::optional<int> status; ///< Nothing if it ran out of time.
-    std::string output;        ///< Both of its streams.
+    std::string output;        ///< Standard output and standard error.
 };
 
 /// Runs a user's script, and says on standard error how it is doing if it takes long. Ctrl-C ends it. However this

@@ -39,8 +39,8 @@ fs::path add_module_files(std::vector<fs::path>& files, fs::path folder, const s
     return folder;
 }
 
-/// Python compiles /a/b.py into BYTECODE/a/b.cpython-311.pyc. This gives the files there, and in one piece each folder
-/// that belongs to Python or to installed packages, relative to BYTECODE.
+/// Python compiles /a/b.py into BYTECODE/a/b.cpython-311.pyc. Returns those files relative to BYTECODE, with a single
+/// entry for each folder that belongs to Python or to installed packages.
 std::vector<fs::path> modules_and_libraries_in(const fs::path& bytecode) {
     std::vector<fs::path> found;
     std::error_code removed_meanwhile;

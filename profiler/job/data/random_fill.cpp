@@ -28,7 +28,7 @@ void fill_as(std::span<std::byte> array, const Draw& draw) {
     constexpr std::size_t piece = std::size_t{1} << 18U;
     for_each_piece(array.size() / sizeof(Element), piece, [&](std::size_t begin, std::size_t end) {
         check_interrupt();
-        // Copies, which no store can be thought to change.
+        // Local copies, so that the compiler knows that no store aliases them.
         auto* const elements = reinterpret_cast<Element*>(array.data());
         const Draw own = draw;
         for (std::size_t index = begin; index < end; ++index) {

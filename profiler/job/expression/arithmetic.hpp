@@ -136,7 +136,7 @@ inline std::int64_t gcd(std::int64_t a, std::int64_t b, bool& bad) {
     return too_large ? 0 : std::gcd(a, b);
 }
 
-/// Bad for a fraction, too.
+/// Also sets `bad` if `x` has a fractional part.
 inline std::int64_t whole(double x, bool& bad) {
     const std::int64_t result = x >= -0x1p63 && x < 0x1p63 ? static_cast<std::int64_t>(x) : 0;
     bad |= static_cast<double>(result) != x;

@@ -21,7 +21,7 @@ T read(const Cell& cell) {
     }
 }
 
-/// The column of `function(lane, bad)`, which must be harmless on any input. `describe(lane)` words a fault.
+/// Maps `function(lane, bad)`, which must be safe on any input, over the lanes. `describe(lane)` gives an error's text.
 template <class Function, class Describe>
 Column each_lane(bool uniform, const Lanes& lanes, ColumnStorage& storage, Function function, Describe describe) {
     bool bad = false;
@@ -62,7 +62,7 @@ struct Operands {
     const Lanes& lanes;
     ColumnStorage& storage;
 
-    /// One loop for each way of being uniform, so that none has a branch or a stride.
+    /// A separate loop for each combination of uniform operands, so that no loop has a branch or a stride.
     template <class T, auto Function>
     [[nodiscard]] Column map(const char* fault = "") const {
         const auto describe = [&](std::size_t lane) {
@@ -248,7 +248,7 @@ Column apply(Operation operation, const Column& left, const Column& right, const
     const Column b = as_real(right, lanes.count, 1);
     if (a.uniform() && b.uniform() && (operation == Operation::min || operation == Operation::max)) {
         const bool second = operation == Operation::min ? b.common.real < a.common.real : b.common.real > a.common.real;
-        return second ? right : left; // With the kind that it came with: max(2, 0.5) is an integer.
+        return second ? right : left; // Keeps the operand's kind: max(2, 0.5) is an integer.
     }
     return apply_to_either_kind<double>(operation, {a, b, lanes, storage});
 }

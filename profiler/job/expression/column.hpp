@@ -19,11 +19,11 @@ union Cell {
 
 enum class CellKind : std::uint8_t { integer, real, token };
 
-/// A value for each lane, all of one kind. The cells belong to someone else.
+/// A value for each lane, all of one kind. The column does not own its cells.
 struct Column {
     CellKind kind = CellKind::integer;
     Cell common;                 ///< The value of every lane, when there are no cells.
-    const Cell* cells = nullptr; ///< Those of inactive lanes hold anything.
+    const Cell* cells = nullptr; ///< The cells of inactive lanes are unspecified.
 
     static Column of(std::int64_t value) { return {CellKind::integer, {.integer = value}}; }
     static Column of(double value) { return {CellKind::real, {.real = value}}; }
@@ -56,14 +56,14 @@ inline constexpr LaneMask every_lane = [] {
     return mask;
 }();
 
-/// The lanes that reach some part of an expression; there is always one. A fault in any other lane does not count,
-/// which is how a condition guards a division or an index.
+/// The lanes that reach some part of an expression; at least one does. A fault in any other lane is ignored, which is
+/// how a condition guards a division or an index.
 struct Lanes {
     std::size_t count = 1;
     const std::uint8_t* active = every_lane.data();
     /// While this stays the same, no lane becomes active.
     std::uint64_t id = 0;
-    /// There is one lane, and whoever takes a list's items will take them side by side, in lanes of their own.
+    /// There is a single lane, and the consumer of a list accepts its items spread across lanes.
     bool may_spread = false;
 };
 

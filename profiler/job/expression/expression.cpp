@@ -9,7 +9,7 @@
 namespace gputune {
 namespace {
 
-/// Gives a fault the expression's place and text, and the values that it was evaluated with.
+/// Adds the expression's place, text and input values to any fault.
 template <class Use>
 auto interpret(const Expression& expression, const Scope& scope, Use use) {
     try {

@@ -61,7 +61,7 @@ public:
 
     /// One number or token.
     [[nodiscard]] Value value(const Scope& scope) const;
-    /// A whole float, such as 1e6 or 8 / 2, will do. Any other is an error that suggests `//` and `ceil`.
+    /// Accepts a whole float, such as 1e6 or 8 / 2. Any other float is an error that suggests `//` and `ceil`.
     [[nodiscard]] std::int64_t integer(const Scope& scope) const;
     [[nodiscard]] double number(const Scope& scope) const;
     [[nodiscard]] bool truth(const Scope& scope) const;
@@ -72,7 +72,6 @@ public:
     /// double, rounded once at the end. A fraction, or a number out of range, for an integer type is an error.
     void fill(const Scope& scope, Scalar type, std::span<std::byte> array) const;
 
-    /// Throws an InputError about this expression.
     [[noreturn]] void fail(std::string_view cause) const;
     [[nodiscard]] const Syntax& syntax() const { return *syntax_; }
 
@@ -80,8 +79,7 @@ private:
     std::shared_ptr<const Syntax> syntax_;
 };
 
-/// One element of an aligned array, rounded to nearest even for a floating type. False if it does not fit an integer
-/// one.
+/// Stores one element of an aligned array, rounding floats to nearest even. False if an integer type cannot hold it.
 bool store_scalar(void* data, Scalar type, std::size_t index, double value);
 bool store_scalar(void* data, Scalar type, std::size_t index, std::int64_t value);
 

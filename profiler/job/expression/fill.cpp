@@ -1,4 +1,4 @@
-// From an expression's int64 and double to the elements of a buffer.
+// Converts an expression's int64 and double results to buffer elements.
 
 #include "profiler/base/error.hpp"
 #include "profiler/base/interrupt.hpp"
@@ -127,7 +127,7 @@ bool store_scalar(void* data, Scalar type, std::size_t index, std::int64_t value
 void Expression::fill(const Scope& scope, Scalar type, std::span<std::byte> array) const {
     const std::size_t count = array.size() / size_of(type);
     const bool loops = std::ranges::any_of(syntax_->nodes, [](const Node& node) { return node.form == Form::fold; });
-    // With few elements, the lanes serve better for the items of each one's sum.
+    // With few elements, it is faster to use the lanes for the terms of each element's sum.
     const std::size_t lanes = loops && count <= 32 ? 1 : max_lanes;
     const auto fill_piece = [&, filler = std::shared_ptr<Filler>()](std::size_t begin, std::size_t end) mutable {
         check_interrupt();

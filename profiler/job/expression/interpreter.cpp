@@ -101,7 +101,7 @@ Value Interpreter::value_of(const Column& uniform) const {
     return uniform.common.integer == 0 ? "" : tokens_[static_cast<std::size_t>(uniform.common.integer) - 1];
 }
 
-/// A part that no input changes is computed once, and one that its loop does not change once for the whole loop.
+/// A constant subexpression is computed once, and a loop-invariant one is computed once per loop.
 Column Interpreter::value(NodeId id, const Lanes& lanes) {
     const Node& node = syntax_.nodes[id];
     NodeState& state = states_[id];
@@ -119,7 +119,7 @@ Column Interpreter::value(NodeId id, const Lanes& lanes) {
             return state.kept;
         }
         if (lanes.id != loop.lanes_id) {
-            return compute(id, lanes); // Under a condition, which may let other lanes in next time.
+            return compute(id, lanes); // Not cached: the condition may enable other lanes next time.
         }
         epoch = loop.epoch;
         repeats = loop.repeats_outside;

@@ -7,14 +7,14 @@
 
 namespace gputune {
 
-/// Evaluates one expression for a batch of inputs at a time, so that walking the tree costs next to nothing for each.
-/// A single evaluation is a batch of one. It throws ExpressionFault; a batch that does is tried again lane by lane,
-/// which finds the lane at fault, and settles what only a batch cannot hold, such as text beside numbers.
-/// It belongs to one thread, and must not outlive the expression or the scope.
+/// Evaluates one expression for a batch of inputs at a time, which amortises the tree walk. A single evaluation is a
+/// batch of one. Throws ExpressionFault. A batch that throws is retried lane by lane, which finds the faulty lane and
+/// handles values that a batch cannot hold, such as text mixed with numbers. An Interpreter belongs to one thread, and
+/// must not outlive the expression or the scope.
 class Interpreter {
 public:
     struct Budget {
-        double evaluations = 1; ///< How many the caller means to ask for.
+        double evaluations = 1; ///< The number of evaluations that the caller plans.
         double steps = expression_limits::steps;
     };
 
@@ -38,14 +38,13 @@ private:
         const Value* value = nullptr;
         const std::vector<Value>* list = nullptr;
         const ArrayView* array = nullptr;
-        std::size_t input = 0; ///< When it is none of those.
+        std::size_t input = 0; ///< The input's index, used if none of the above is set.
     };
 
     struct NodeState {
         bool is_list = false;
         bool uses_input = false;
-        /// A result that is kept: for good, or until `epoch` of the loop round it moves on. A loop keeps its variable
-        /// here.
+        /// A cached result, valid for ever or until the enclosing loop's `epoch` changes. A loop's variable is here.
         Column kept;
         std::uint64_t kept_epoch = 0;
         ColumnStorage storage;
@@ -93,7 +92,7 @@ private:
     std::span<const Column> inputs_;
     std::vector<std::string> tokens_;
     std::unordered_map<std::string, std::int64_t> token_numbers_;
-    /// How often the part now being evaluated will be, judging by the loops round it. So a refusal comes at once.
+    /// How often the enclosing loops will evaluate the current node, so that too much work is refused at once.
     double repeats_ = 1;
     std::uint64_t clock_ = 0;
 };

@@ -1,4 +1,4 @@
-// No list is ever stored. Its items stream to whoever uses them, each lane with a list of its own.
+// Lists are never materialised: their items stream to the consumer, and each lane has a separate list.
 
 #include "profiler/job/expression/interpreter.hpp"
 
@@ -215,7 +215,7 @@ Column Interpreter::fold_across(NodeId id) {
     each(node.children[0], {.id = ++clock_, .may_spread = true}, [&](Column items, const Lanes& those) {
         std::size_t count = those.count;
         if (count > 1) {
-            // Inactive lanes get an item that changes nothing, and then one half is folded onto the other.
+            // Inactive lanes get the identity element, and then the lanes are reduced pairwise.
             const auto first =
                 static_cast<std::size_t>(std::find(those.active, those.active + count, 1) - those.active);
             const Column neutral = needs_an_item(node.operation) ? items.lane(first) : fold_of_nothing(node.operation);

@@ -12,7 +12,7 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-/// What is done to one or two numbers.
+/// A unary or binary operator.
 enum class Operation : std::uint8_t {
     add,
     subtract,
@@ -33,7 +33,7 @@ enum class Operation : std::uint8_t {
     not_equal,
     less,
     less_equal,
-    // The rest take one.
+    // The rest are unary.
     abs,
     to_bool,
     to_float,
@@ -57,7 +57,7 @@ enum class Operation : std::uint8_t {
 enum class Form : std::uint8_t {
     literal,  ///< `value`
     name,     ///< Syntax::names[slot]
-    variable, ///< Of the loop at node `slot`.
+    variable, ///< The variable of the loop at node `slot`.
     unary,    ///< operation(a)
     binary,   ///< operation(a, b)
     both,     ///< a and b
@@ -82,10 +82,10 @@ struct Node {
     std::uint32_t slot = 0;
 
     NodeId enclosing = no_node;  ///< The innermost loop whose body this is in.
-    std::uint32_t loop_bit = 0;  ///< For a loop: one bit, which no loop round it has.
-    std::uint32_t loop_bits = 0; ///< Of the loops round it whose variables it uses.
+    std::uint32_t loop_bit = 0;  ///< A loop's bit, distinct from those of its enclosing loops.
+    std::uint32_t loop_bits = 0; ///< The bits of the enclosing loops whose variables it uses.
     std::uint32_t depth = 1;
-    double steps = 1; ///< To evaluate it, if every list had one item.
+    double steps = 1; ///< The cost of evaluating it, if every list had one item.
     double parts = 1; ///< How many lists it would then join end to end.
 };
 

@@ -52,7 +52,7 @@ constexpr std::array<Function, 29> functions = {{
     {"list"},
 }};
 
-/// The variable of a loop that the user did not write. No name of theirs can be the same.
+/// The variable of a generated loop. It cannot collide with a user's name.
 constexpr std::string_view hidden_variable = "#";
 
 const Function& find_function(std::string_view name) {
@@ -92,7 +92,7 @@ NodeId TreeBuilder::add(Form form, std::vector<NodeId> children, Operation opera
                                                    : std::max(parts_of(0), parts_of(1));
     }
     if (form == Form::index) {
-        node.steps += syntax_.nodes[node.children[0]].steps; // A list is gone through twice.
+        node.steps += syntax_.nodes[node.children[0]].steps; // A list is traversed twice.
     }
     if (node.depth > expression_limits::depth) {
         throw ExpressionFault(fmt::format("it is more than {} operations deep", expression_limits::depth));

@@ -4,7 +4,7 @@
 
 namespace gputune {
 
-/// Spells Python's many constructs in the few Forms that the evaluator knows. Throws ExpressionFault.
+/// Lowers Python's many constructs to the few Forms that the evaluator supports. Throws ExpressionFault.
 class TreeBuilder {
 public:
     explicit TreeBuilder(Syntax& syntax) : syntax_(syntax) {}

@@ -63,7 +63,7 @@ void check_buffer(const YamlNode& node, const BufferSpec& buffer) {
     }
 }
 
-/// Refuses the keys that belong to another kind of argument than `key` makes.
+/// Refuses keys that do not apply to the kind of argument that `key` selects.
 void allow_only(const YamlNode& node, const std::string& key, bool with_type) {
     for (const YamlNode& entry : node.entries()) {
         if (entry.key != key && entry.key != "name" && !(with_type && entry.key == "type")) {

@@ -70,7 +70,7 @@ std::optional<std::string> take_option(std::deque<std::string>& phrases,
     return std::nullopt;
 }
 
-/// nvcc takes several paths in one option. Quotes round them were meant for a shell.
+/// nvcc takes several paths in one option. Quotes around them were meant for a shell.
 void add_paths(std::vector<std::string>& paths, const std::string& list) {
     const bool quoted = list.size() > 1 && (list.front() == '"' || list.front() == '\'') && list.back() == list.front();
     std::istringstream stream(quoted ? list.substr(1, list.size() - 2) : list);
@@ -79,7 +79,7 @@ void add_paths(std::vector<std::string>& paths, const std::string& list) {
     }
 }
 
-/// Refuses an option, alone or handed on to the host compiler, by which files would be read behind the job's back.
+/// Refuses an option, direct or passed to the host compiler, that would read files that the job does not track.
 void check_reads_no_file(const std::string& option, const YamlNode& node) {
     const auto has = [&](std::initializer_list<std::string> starts) {
         return std::ranges::any_of(starts, [&](const std::string& start) {

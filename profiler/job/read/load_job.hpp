@@ -5,7 +5,7 @@
 namespace gputune {
 
 /// Reads a YAML or T1 job, and no other file. `sets` are NAME=VALUE: each replaces a constant in every case, or the
-/// values of a parameter. Throws InputError with file, line and cure.
+/// values of a parameter. Throws InputError with file, line and a suggested fix.
 Job load_job(const fs::path& path, const std::vector<std::string>& sets = {}, const Locator& locate = in_place);
 
 } // namespace gputune

@@ -162,7 +162,7 @@ Pipeline read_reference(const YamlNode& node, const JobNames& names, const Pipel
     }
     Pipeline reference = PipelineReader(names, &job).read(node);
     for (BufferSpec& buffer : reference.buffers) {
-        // Only its size can still come from what the job expects.
+        // A reference's buffer keeps the job's `expect` only if it needs that for its size.
         if (buffer.size || buffer.fill.gives_size()) {
             buffer.expect = {};
         }

@@ -17,8 +17,7 @@ Expression t1_value(const YamlNode& node, bool is_text) {
     return is_text ? Expression::constant(node.text(), node.place()) : Expression(node.text(), node.place());
 }
 
-/// 1e3 and 32.0 would reach the source as doubles. A list with a fraction stays as it is, since files in use have
-/// those.
+/// 1e3 and 32.0 would reach the source as doubles. A list with a fraction is kept, since real files have such lists.
 void make_whole_numbers_integers(ParameterSpec& spec) {
     std::vector<Expression> integers;
     const std::vector<Value> values = bind_parameter(spec, {}).values;
@@ -58,7 +57,7 @@ void read_t1_parameter(const YamlNode& node, Job& job, T1Context& context) {
     }
 }
 
-/// Neither tuner reads `Default`, so files in use have some that their own rules forbid. Those are no reason to stop.
+/// Neither tuner reads `Default`, so real files have defaults that break their own constraints. These are dropped.
 void drop_impossible_defaults(Job& job, const T1Context& context) {
     Scope scope;
     std::erase_if(job.defaults, [&](const NamedExpression& setting) {
@@ -117,7 +116,7 @@ Job read_t1_job(const YamlNode& root) {
         read_t1_parameter(parameter, job, context);
     }
     if (const YamlNode* conditions = find_t1_key(space, "Conditions")) {
-        // A condition's list of Parameters is often short of some, so the expression alone says which it uses.
+        // A condition's Parameters list is often incomplete, so the names are taken from the expression.
         for (const YamlNode& condition : conditions->items()) {
             const YamlNode& expression = condition.at("Expression");
             job.constraints.emplace_back(expression.text(), expression.place());

@@ -226,7 +226,7 @@ Pipeline read_t1_kernel(const YamlNode& kernel, T1Context& context) {
     ProgramSpec program{.source = find_kernel_file(file), .place = file.place()};
     if (const YamlNode* options = find_t1_key(kernel, "CompilerOptions")) {
         read_options(*options, {}, program);
-        // These ask for at least that standard, and the toolkit's headers now need a later one.
+        // These options mean "at least this standard", and the toolkit's headers now need a later one.
         std::erase_if(program.options, [](const std::string& option) {
             return option.ends_with("std=c++11") || option.ends_with("std=c++14");
         });

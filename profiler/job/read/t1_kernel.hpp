@@ -21,7 +21,7 @@ struct T1Context {
     [[nodiscard]] Expression expression(const YamlNode& node) const { return expression(node.text(), node); }
 };
 
-/// Files in use have many keys that the schema lacks, so the only one refused is a known key in the wrong case.
+/// Real files have many keys that the schema lacks, so this refuses only a known key in the wrong letter case.
 void check_t1_keys(const YamlNode& node, const std::vector<std::string>& known);
 /// Null for a key that is absent or null.
 const YamlNode* find_t1_key(const YamlNode& node, std::string_view key);

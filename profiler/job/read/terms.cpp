@@ -69,7 +69,7 @@ bool looks_like_file(const std::string& text) {
            text.find("device.") == std::string::npos;
 }
 
-/// "unsigned int", "ops::Sum<float, 4>", "float*", "0.5f", "8u". Only asked of text that is no expression.
+/// "unsigned int", "ops::Sum<float, 4>", "float*", "0.5f", "8u". Called only on text that is not an expression.
 bool looks_like_cpp(const std::string& text) {
     if (text.empty()) {
         return false;
@@ -81,7 +81,7 @@ bool looks_like_cpp(const std::string& text) {
     return made_of(text, ".-+") && std::string_view("fFuUlL").find(text.back()) != std::string_view::npos;
 }
 
-/// YAML takes the brackets of an unquoted comprehension for its own.
+/// YAML parses the brackets of an unquoted comprehension as a list.
 YamlNode with_brackets_restored(YamlNode item) {
     const std::size_t loop = item.text().find(" for ");
     if (loop != std::string::npos && !item.scalar.starts_with('[')) {
@@ -169,11 +169,11 @@ Expression read_define(const YamlNode& node, const JobNames& names) {
         return Expression::constant(std::int64_t{1}, node.place());
     }
     const std::string& text = node.text();
-    // Written anew, a literal could change its C++ type, and a word such as `true` or `max` its meaning.
+    // Parsing and reprinting could change a literal's C++ type, or the meaning of a word such as `true` or `max`.
     const bool literal = text.starts_with('"') || text.starts_with('\'') || text.starts_with("0x") ||
                          (is_identifier(text) && !names.knows(text) && text != "True" && text != "False");
     if (const std::optional<Expression> parsed = literal ? std::nullopt : try_to_parse(node)) {
-        // A constant is no macro, so C++ that names one cannot be meant, and its other names are misspelt.
+        // Constants are not macros, so text that names one is an expression, and any unknown names in it are typos.
         const auto is_constant = [&](const std::string& name) { return names.is_constant(name); };
         if (knows_all_names(names, *parsed) || std::ranges::any_of(parsed->names(), is_constant)) {
             return *parsed;
@@ -194,7 +194,7 @@ DataSpec read_data(const YamlNode& node, const JobNames& names) {
     using Kind = DataSpec::Kind;
     if (node.kind == YamlNode::Kind::list) {
         DataSpec data{Kind::list, read_expressions(node), node.place()};
-        // The fingerprint takes in each value that needs no name, and so too many are refused before that.
+        // The fingerprint hashes every literal value, so refuse an oversized list before it is computed.
         DataSpec fixed = data;
         std::erase_if(fixed.terms, [](const Expression& term) { return !term.names().empty(); });
         list_values(fixed, {});

@@ -7,9 +7,9 @@
 
 namespace gputune {
 
-/// The names that a job gives meaning to.
+/// The names that a job defines.
 struct JobNames {
-    std::vector<std::string> constants; ///< With `device.sms` and the like.
+    std::vector<std::string> constants; ///< Includes `device.sms` and the like.
     std::vector<std::string> parameters;
 
     [[nodiscard]] bool is_constant(std::string_view name) const;

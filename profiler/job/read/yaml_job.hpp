@@ -5,7 +5,7 @@
 
 namespace gputune {
 
-/// Leaves `path`, `locate` and a name that the file does not give to the caller, and checks no name in an expression.
+/// The caller sets `path`, `locate` and a default name. Names in expressions are not checked.
 Job read_yaml_job(const YamlNode& root);
 
 } // namespace gputune

@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t max_expanded_bytes = std::size_t{32} << 20U;
 constexpr std::size_t max_yaml_depth = 64;
 
-/// The start of `max(a, b)`, or the end of `pair<a, b>`. Its start would pass for a comparison.
+/// Detects the first half of `max(a, b)`, or the second half of `pair<a, b>`, whose first half looks like a comparison.
 bool is_part_of_a_value(const std::string& text) {
     return std::ranges::count(text, '(') > std::ranges::count(text, ')') ||
            (text.size() > 1 && text.ends_with('>') && std::ranges::count(text, '>') > std::ranges::count(text, '<'));
@@ -85,7 +85,7 @@ private:
         return {.kind = kind, .line = mark.line + 1, .file = root_.file};
     }
 
-    /// Pays for a copy of `node` before it is made.
+    /// Charges a copy of `node` against the size limits before the copy is made.
     void charge(const YamlNode& node, const YamlNode& cause, std::size_t depth) {
         expanded_bytes_ += sizeof node + node.key.size() + node.scalar.size();
         if (expanded_bytes_ > max_expanded_bytes || depth > max_yaml_depth) {
@@ -134,7 +134,7 @@ private:
     }
 
     void add_document(YamlNode node) {
-        // yaml-cpp answers a stray comma at the top level with empty documents, without end.
+        // After a stray top-level comma, yaml-cpp yields empty documents for ever.
         constexpr int max_documents = 4;
         const bool empty = node.kind == YamlNode::Kind::null;
         if (++documents_ > max_documents || (!empty && root_.kind != YamlNode::Kind::null)) {
@@ -174,7 +174,7 @@ private:
     int documents_ = 0;
 };
 
-/// These look right in an editor, and yaml-cpp either misreads them or blames something else.
+/// Refuses characters that look right in an editor, but that yaml-cpp misreads or reports misleadingly.
 void refuse_invisible_faults(const std::string& text, const std::string& name, bool json) {
     int number = 0;
     for (const std::string_view line : split_lines(text)) {
@@ -195,8 +195,8 @@ void refuse_invisible_faults(const std::string& text, const std::string& name, b
     }
 }
 
-/// yaml-cpp scans to the end of the outermost bracket before it reports any, at 250 bytes for each. This count takes in
-/// quoted brackets too, so it leaves the exact limit to the tree.
+/// yaml-cpp scans to the end of the outermost bracket before it emits events, using 250 bytes per bracket. This count
+/// includes quoted brackets, so the tree builder enforces the exact limit.
 void refuse_endless_brackets(const std::string& text, const std::string& name) {
     constexpr std::ptrdiff_t beyond_doubt = 100'000;
     std::ptrdiff_t depth = 0;
@@ -208,7 +208,7 @@ void refuse_endless_brackets(const std::string& text, const std::string& name) {
     }
 }
 
-/// JSON escapes a character beyond U+FFFF as two halves, which is the one thing in it that YAML lacks.
+/// JSON escapes a character beyond U+FFFF as a surrogate pair, the only JSON feature that YAML lacks.
 std::string with_surrogates_joined(std::string text) {
     const auto half_at = [&](std::size_t at, unsigned first) {
         unsigned code = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-// YAML as people write it, in a tree that knows its lines. Anchors and `<<` are already expanded.
+// A YAML tree with line numbers. Anchors and `<<` are already expanded.
 
 #include "profiler/base/error.hpp"
 #include "profiler/base/files.hpp"
@@ -15,9 +15,9 @@ struct YamlNode {
     enum class Kind : std::uint8_t { null, scalar, list, map };
 
     Kind kind = Kind::null;
-    int line = 0; ///< Of its key, if it has one.
+    int line = 0; ///< The line of its key, if it has one.
     std::shared_ptr<const std::string> file;
-    std::string key; ///< Its name in the map above.
+    std::string key; ///< Its key in the parent map.
     std::string scalar;
     std::vector<YamlNode> children;
 
@@ -47,7 +47,7 @@ struct YamlNode {
     void check_keys(const std::vector<std::string>& known) const;
 };
 
-/// Throws InputError, with the line and the cure, for bad syntax, a repeated key, a value that a comma has split, and
+/// Throws InputError, with the line and a fix, for bad syntax, a repeated key, a value that a comma has split, and
 /// aliases that expand too far.
 YamlNode parse_yaml(const std::string& text, const std::string& shown_name);
 

@@ -37,7 +37,7 @@ bool meets_constraints(const BoundJob& job, const Config& config) {
     return std::ranges::all_of(job.constraints, [&](const Expression& rule) { return rule.truth(scope); });
 }
 
-/// Inputs do not count where something else has a truth, or every job would depend on its default.
+/// Whether outputs are verified against the default. Inputs count only if no buffer has an `expect` or a reference.
 bool default_is_truth(const Job& job) {
     const auto has_truth = [&](const BufferSpec& buffer) {
         return buffer.expect || (job.reference && find_buffer(*job.reference, buffer.name) != nullptr);

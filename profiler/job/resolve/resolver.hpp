@@ -4,7 +4,7 @@
 
 namespace gputune {
 
-/// What `work:` says of one launch.
+/// The work of one launch, as `work:` declares it.
 struct DeclaredWork {
     std::optional<double> flops;
     std::optional<double> bytes;
@@ -21,28 +21,28 @@ public:
     [[nodiscard]] const BoundJob& job() const;
 
     /// Runs `prepare` and makes the data when they are first needed. Equal data is the same Blob each time.
-    /// Each `draw` has other random fills. Only draw 0 has the expectations that are not worked out from the buffers.
+    /// Each `draw` has other random fills. Only draw 0 has the expectations that are not computed from the buffers.
     [[nodiscard]] Variant resolve(const Config& config, int draw = 0) const;
     [[nodiscard]] bool has_random_fills() const;
-    /// Has the same programs and launches, but no Blob, and zero for each size and value that only a file can give.
+    /// The same programs and launches without Blobs. Sizes and values that only a file can give are zero.
     [[nodiscard]] Variant resolve_without_data(const Config& config) const;
     /// Nothing in a job without `reference:`. It has only the buffers that it uses, with no `expected`. It follows
     /// just the parameters that its data, defines, kernels and repeats name, so for most jobs it never changes.
     [[nodiscard]] std::optional<Variant> reference(const Config& config, int draw = 0) const;
 
-    /// The configuration to take as the truth, given the whole default. It is the default as the job's file has it, so
-    /// that a value from --set is checked against that and not against itself.
+    /// The golden configuration, given the complete default. It is the default as written in the job file, so that a
+    /// value from --set is not checked against itself.
     [[nodiscard]] Config trusted(const Config& default_config) const;
 
-    /// What the search lowers: `objective:`, or else the time.
+    /// The value that the search minimises: `objective:`, or else the time.
     [[nodiscard]] double score(const Config& config, double time_ms) const;
     [[nodiscard]] DeclaredWork work(const Config& config) const;
 
-    /// Of all that a stored trial depends on but the device and the configuration. Never runs `prepare`.
-    /// `default_config` is the whole default, and counts only where it is the truth.
-    /// With `verbatim`, the comments and layout of the sources count too.
+    /// Hashes all that a stored trial depends on, except the device and the configuration. Never runs `prepare`.
+    /// `default_config` is the complete default, and counts only if outputs are verified against it. With `verbatim`,
+    /// the comments and layout of the sources count too.
     [[nodiscard]] Hash fingerprint(const Config& default_config, bool verbatim = false) const;
-    /// Of the contents of the sources and headers alone.
+    /// Hashes only the contents of the sources and headers.
     [[nodiscard]] Hash source_hash(bool verbatim = false) const;
     /// The sources and headers, as `files` names them.
     [[nodiscard]] std::vector<fs::path> source_files() const;

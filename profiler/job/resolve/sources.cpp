@@ -13,7 +13,7 @@ namespace {
 constexpr std::uintmax_t max_source_bytes = std::uintmax_t{64} << 20U;
 constexpr std::size_t max_source_files = 10000;
 
-/// Where the system would look: after a link to a folder, ".." leads to the parent of the link's target.
+/// Resolves ".." as the OS does: after a link to a folder, it leads to the parent of the link's target.
 fs::path climbed(const fs::path& path, const Locator& locate) {
     fs::path reached;
     for (const fs::path& part : path) {
@@ -54,8 +54,8 @@ std::string_view argument_after(const Directive& directive, std::size_t at) {
     return "";
 }
 
-/// The compiler gets copies of the files, in folders without links. A mention that would lead it elsewhere from there
-/// is rewritten in the copy.
+/// The compiler gets copies of the files, in folders without links. An #include that would resolve differently there is
+/// rewritten in the copy.
 class IncludeWalk {
 public:
     IncludeWalk(std::vector<fs::path> folders, const std::vector<Macro>& macros, const Locator& locate)
@@ -65,7 +65,7 @@ public:
         }
     }
 
-    /// Whether there is such a file.
+    /// Returns false if there is no such file.
     bool add(const fs::path& path) {
         std::error_code absent;
         if (seen_.contains(path)) {
@@ -116,7 +116,7 @@ public:
 
     std::vector<fs::path> paths;
     std::vector<std::string> texts;
-    Hasher contents; ///< As the user wrote them.
+    Hasher contents; ///< Hashes the files before any rewriting.
     Hasher tokens;
     std::vector<std::string> rewritten;
 
@@ -175,7 +175,7 @@ private:
         if (name.is_absolute()) {
             std::error_code absent;
             const fs::path path = locate_.folder(name.parent_path()) / name.filename();
-            // A revision that lacks the file must not find today's.
+            // A revision that lacks the file must not fall back to the working tree's.
             return add(path) || fs::is_regular_file(path, absent) ? std::optional(path) : std::nullopt;
         }
         std::vector<fs::path> folders = folders_;
@@ -219,7 +219,7 @@ bool declares(const std::vector<SourceToken>& tokens, std::size_t at) {
 
 LoadedSources load_sources(const fs::path& folder, const ProgramSpec& program, const std::vector<Macro>& macros,
                            const Locator& locate) {
-    // Links are resolved here, so that ".." in an #include can be taken at its word.
+    // Links are resolved here, so that ".." in an #include can be resolved lexically.
     std::vector<fs::path> folders;
     folders.reserve(program.include.size());
     for (const std::string& name : program.include) {

@@ -6,12 +6,12 @@ namespace gputune {
 
 struct LoadedSources {
     Sources sources;
-    std::vector<fs::path> paths; ///< Of each file, before Job::locate.
+    std::vector<fs::path> paths; ///< Each file's path, before Job::locate.
     Hash contents;               ///< Unlike Sources::hash, it does not depend on where the files are.
     Hash tokens;                 ///< The same, without comments and layout.
 };
 
-/// Reads a program's .cu file and every header of the user's that it may include, under any #if. A header that is in
+/// Reads a program's .cu file and every user header that it may include, under any #if. A header that is in
 /// none of the folders is taken for the toolkit's. `macros` are all the values that the job may give to any macro,
 /// for `#include MACRO`.
 LoadedSources load_sources(const fs::path& folder, const ProgramSpec& program, const std::vector<Macro>& macros,

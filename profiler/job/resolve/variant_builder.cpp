@@ -38,7 +38,7 @@ public:
         for (const StepSpec& step : spec_.steps) {
             add_launches(step);
         }
-        // Where a parameter decides, only this configuration fails, at the device's limits.
+        // If the repeat count depends on a parameter, only this configuration fails, in the device limit check.
         if (variant_.launches.empty() && std::ranges::none_of(spec_.steps, [&](const StepSpec& step) {
                 return std::ranges::any_of(config_, [&](const Setting& set) { return step.repeat->uses(set.name); });
             })) {
@@ -56,7 +56,7 @@ public:
     }
 
 private:
-    /// Shared memory is only claimed when it is written, so without this check the kernel would kill us part way.
+    /// Shared memory is committed only when written, so without this check the OOM killer could strike part way.
     void check_memory() {
         std::size_t bytes = 0;
         const auto add = [&](const BufferSpec& buffer) {
@@ -233,7 +233,7 @@ private:
         return static_cast<std::size_t>(count) * data_type_of(buffer.type, scope_).lanes;
     }
 
-    /// A buffer starts with the contents of the name that it has first, and is judged by the name that it has last.
+    /// With swaps, a buffer is filled according to its first name, and verified according to its last.
     void add_buffers() {
         variant_.buffers.resize(spec_.buffers.size());
         for (std::size_t index = 0; index < spec_.buffers.size(); ++index) {

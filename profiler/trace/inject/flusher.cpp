@@ -61,7 +61,7 @@ void flush_periodically() {
 void save_before_dying(int signal) {
     struct sigaction current{};
     if (::sigaction(signal, nullptr, &current) != 0 || current.sa_handler != save_before_dying) {
-        // The program has set a handler since, which passes signals on to the one that it replaced.
+        // The program has since installed a handler that chains to ours.
         return;
     }
     if (::getpid() == flusher->owner) {

@@ -4,12 +4,12 @@
 
 namespace gputune::trace {
 
-/// CUPTI keeps records until it is asked for them, and they die with the process. From this call on, they are asked for
-/// ten times a second, at exit, and before a signal ends the process. `last` runs after the final ones have come.
+/// CUPTI buffers records until they are flushed, and loses them when the process dies. This starts flushing ten times a
+/// second, at exit, and before a fatal signal. `last` runs after the final flush.
 void start_flushing(std::function<void()> last);
 
-/// For the moments when the GPU has just run dry, so that a process which then leaves by _exit, as Python's forked
-/// workers do, loses nothing. It does nothing when such calls have already cost 0.5% of the run.
+/// Call when the GPU has just gone idle, so that a process that then calls _exit, as Python's forked workers do, loses
+/// nothing. Does nothing once these flushes have cost 0.5% of the run time.
 void flush_if_affordable();
 
 } // namespace gputune::trace

@@ -17,7 +17,7 @@ namespace {
 
 enum class CallKind : std::uint8_t { launch, graph_launch, begin_capture, end_capture, wait };
 
-/// The driver's calls that we follow, by name, since each CUPTI knows its own variants of them.
+/// Classifies the traced driver calls by name, since each CUPTI version has different variants of them.
 std::optional<CallKind> kind_of_call(std::string_view name) {
     name = name.substr(0, name.find('_'));
     if (name == "cuLaunchKernel" || name == "cuLaunchKernelEx" || name == "cuLaunchCooperativeKernel") {
@@ -67,7 +67,7 @@ void follow_call(CallKind kind, CUpti_CallbackId call, const CUpti_CallbackData&
     if (data.callbackSite == CUPTI_API_ENTER) {
         if (exclusive) {
             tracer->one_launch.lock();
-            // Waiting for the device would break a capture, on whichever stream.
+            // Synchronising the device would break a graph capture on any stream.
             if (kind == CallKind::launch && tracer->captures == 0) {
                 tracer->replayer->before_launch(call, data);
             }
@@ -91,7 +91,7 @@ void follow_call(CallKind kind, CUpti_CallbackId call, const CUpti_CallbackData&
 }
 
 void on_driver_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId call, const void* data) {
-    // We call the driver ourselves, and so does CUPTI.
+    // Guards against re-entry: this library and CUPTI both call the driver.
     thread_local bool inside = false;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API && call < tracer->calls.size() && tracer->calls.at(call) && !inside) {
         inside = true;
@@ -153,7 +153,7 @@ void start_tracing() {
             CUPTI_FUNCTION(cuptiEnableCallback)(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call);
         }
     }
-    // Names past the end of CUPTI's list are errors, which the program must not find if it asks.
+    // Querying ids past the end of CUPTI's list sets its last error. Clear it so that the program never sees it.
     CUPTI_FUNCTION(cuptiGetLastError)();
 }
 

@@ -9,7 +9,7 @@
 namespace gputune::trace {
 
 /// Turns CUPTI's activity records into ours. It reads only fields that lie in the same place since CUDA 12.0, since
-/// the program may bring a CUPTI of its own. Any thread may call it.
+/// the program may bring a CUPTI of its own. Thread-safe.
 class RecordConverter {
 public:
     explicit RecordConverter(Writer& writer) : writer_(writer) {}
@@ -18,7 +18,7 @@ public:
     /// Drops the records of one call of the driver.
     void ignore(std::uint32_t correlation);
 
-    /// Outside graphs, and not ignored.
+    /// Excludes kernels in graphs and ignored kernels.
     [[nodiscard]] std::uint64_t kernels_seen() const { return kernels_seen_; }
     /// Kernels and copies whose records came without times.
     [[nodiscard]] std::uint64_t unfinished() const { return unfinished_; }

@@ -40,7 +40,7 @@ bool Replayer::wants(const char* name, std::uint32_t device, std::int64_t thread
     const auto [entry, is_new] = histories_.try_emplace({device, name});
     History& history = entry->second;
     if (is_new) {
-        // A collective waits for its peers, who do not replay theirs.
+        // A collective kernel waits for its peers, which do not replay their launches.
         const std::string plain = demangled(name);
         history.wanted = filter_.matches(plain) && plain.find("nccl") == std::string::npos &&
                          plain.find("nvshmem") == std::string::npos;
