@@ -1,6 +1,6 @@
 #pragma once
 
-// Versions of jobs that `check --save` keeps, whole, so that they can be run again.
+// Job versions saved by `check --save`, with all their files, so that they can be run again.
 
 #include "db/store.hpp"
 
@@ -18,7 +18,7 @@ struct BaselineRecord {
     std::string details = "{}";               ///< A JSON object.
 };
 
-/// Replaces any baseline of that name. From then on, only its owner may read the store.
+/// Replaces any baseline of that name, and makes the store readable only by its owner.
 void save_baseline(const Store& store, const BaselineRecord& baseline);
 std::optional<BaselineRecord> stored_baseline(const Store& store, const std::string& name);
 std::vector<std::string> baseline_names(const Store& store);

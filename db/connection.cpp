@@ -99,7 +99,7 @@ void Connection::query(std::string_view sql, Cells cells, const std::function<vo
         if (slot == prepared_.end()) {
             slot = prepared_.emplace(sql, nullptr).first;
         }
-        // Taken out while it runs, so that `each` may run the same SQL, and an exception finalises it.
+        // The statement leaves the cache while it runs, so `each` may run the same SQL and an exception finalises it.
         std::unique_ptr<SQLite::Statement> statement = std::move(slot->second);
         if (!statement) {
             statement = std::make_unique<SQLite::Statement>(*database_, slot->first);
@@ -112,7 +112,7 @@ void Connection::query(std::string_view sql, Cells cells, const std::function<vo
             each(ResultRow(*statement));
         }
         statement->reset();
-        // SQLite asks that bytes which it has not copied last for as long as they are bound.
+        // SQLite requires uncopied bytes to stay alive for as long as they are bound.
         statement->clearBindings();
         slot->second = std::move(statement);
     });
@@ -139,7 +139,7 @@ void Connection::script(const std::string& sql) {
 
 void Connection::transaction(const std::function<void()>& work) {
     translating_errors([&] {
-        // A transaction that began by reading could not wait for its turn to write.
+        // Take the write lock now: a read transaction cannot wait to be upgraded to a write.
         SQLite::Transaction open(*database_, SQLite::TransactionBehavior::IMMEDIATE);
         work();
         open.commit();
@@ -169,7 +169,7 @@ void Connection::use_write_ahead_log() {
 }
 
 bool Connection::is_set_to_use_log() const {
-    // Through SQLite, since closing a descriptor of our own would release all of this process's locks on the file.
+    // Read through SQLite: closing our own descriptor would release all of this process's locks on the file.
     constexpr int read_version_offset = 19;
     constexpr char with_log = 2;
     sqlite3_file* file = nullptr;
@@ -186,7 +186,7 @@ void Connection::leave_log_alone() {
 std::error_code Connection::make_private() {
     namespace fs = std::filesystem;
     constexpr fs::perms not_owner = fs::perms::group_all | fs::perms::others_all;
-    // SQLite gives the files that it makes later the permissions of the database.
+    // Files that SQLite creates later inherit the database's permissions.
     for (const char* suffix : {"", "-wal", "-shm"}) {
         const fs::path file = fs::weakly_canonical(path_) += suffix;
         std::error_code error;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The only door to SQLite: statements with bound values, transactions, and errors that name the file and the cure.
+// The only interface to SQLite: statements with bound values, transactions, and errors that name the file and a fix.
 
 #include "db/store.hpp"
 
@@ -25,7 +25,7 @@ struct Bytes {
 /// A value for a statement's `?`. A number that is not finite is NULL.
 using Cell = std::variant<std::nullptr_t, std::int64_t, double, std::string_view, Bytes>;
 
-/// The current row of a query. Views last until the next one; NULL reads as zero or empty.
+/// The current row of a query. Views are valid until the next row; NULL reads as zero or empty.
 class ResultRow {
 public:
     explicit ResultRow(SQLite::Statement& statement) : statement_(statement) {}
@@ -44,7 +44,7 @@ enum class Access : std::uint8_t {
     create,
     write,
     read,
-    frozen, ///< Takes no locks and makes no files beside it, and so cannot follow a writer.
+    frozen, ///< Takes no locks and creates no side files, so it cannot see concurrent writes.
 };
 
 class Connection {
@@ -60,21 +60,20 @@ public:
     void execute(std::string_view sql, Cells cells = {});
     /// The first column of the first row, if there is one.
     std::optional<std::int64_t> integer(std::string_view sql, Cells cells = {});
-    /// The new row's id.
     RowId insert(std::string_view sql, Cells cells);
     void script(const std::string& sql);
-    /// All of the work or none of it. Waits for other writers.
+    /// Runs `work` atomically. Waits for other writers.
     void transaction(const std::function<void()>& work);
 
-    /// From here on, works on a private temporary copy.
+    /// Switches this connection to a private temporary copy of the database.
     void detach_copy();
     /// Commits then cost no disk flush, and readers do not block writers.
     void use_write_ahead_log();
     /// Whether the file's header asks for a write-ahead log, which a frozen connection ignores.
     [[nodiscard]] bool is_set_to_use_log() const;
-    /// Stops the closing of this connection from folding a log that it found into the file.
+    /// Prevents closing this connection from checkpointing an existing write-ahead log into the file.
     void leave_log_alone();
-    /// Takes all rights to the file and its log from everybody but the owner. Returns why it could not, if so.
+    /// Restricts the file and its log to their owner. Returns the error if that fails.
     std::error_code make_private();
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }

@@ -30,7 +30,7 @@ double value_distance(const Value& a, const Value& b) {
     return x && y && *x * *y > 0 ? std::max(std::abs(std::log(*x / *y)), 1e-18) : incomparable;
 }
 
-/// One size is one text, in whatever order its constants came and whether it was typed as 1e6 or 1000000.
+/// The same text for a size, whatever the order of its constants and whether it was typed as 1e6 or 1000000.
 std::string canonical(Config constants) {
     for (Setting& constant : constants) {
         constant.value = whole_as_integer(constant.value);

@@ -69,8 +69,8 @@ auto decoded(std::string_view text, Convert convert) {
     }
 }
 
-/// Version 0.1.0 stored a number that is not finite as null. Which it was is lost, so it reads as a token that matches
-/// no job's, and the rest of the store opens.
+/// Version 0.1.0 stored non-finite numbers as null. The value is lost, so null reads as a token that matches no job's
+/// value, and the rest of the store still opens.
 Json with_nulls_named(Json json) {
     if (json.is_structured()) {
         for (Json& item : json) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The JSON that the store's columns hold. Lock files and reports spell the same things the same way.
+// The JSON encoding of the store's columns. Lock files and reports use the same encoding.
 
 #include "profiler/base/config_json.hpp"
 #include "profiler/device/trial.hpp"
@@ -8,7 +8,7 @@
 namespace gputune {
 
 Json steps_to_json(const std::vector<StepFacts>& steps);
-/// Its kind, architecture, driver, compiler and timer.
+/// The device's kind, architecture, driver, compiler and timer.
 Json setup_to_json(const DeviceInfo& device);
 /// The sizes and limits of a device, without its names.
 Json properties_to_json(const DeviceInfo& device);

@@ -11,11 +11,11 @@ namespace gputune {
 
 struct OnlineArm {
     std::int64_t count = 0;
-    double log_mean = 0;    ///< Of the times.
-    double log_squares = 0; ///< The sum of the logarithms' squared distances from their mean.
+    double log_mean = 0;    ///< The mean of the log times.
+    double log_squares = 0; ///< The sum of squared deviations of the log times.
 };
 
-/// By the value that the arm stands for, such as a block size.
+/// Keyed by the arm's value, such as a block size.
 using OnlineArms = std::map<std::int64_t, OnlineArm>;
 
 /// Replaces these arms, and keeps any others of that name and device.

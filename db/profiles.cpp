@@ -55,8 +55,7 @@ std::vector<ProfileRecord> current_profiles(const Store& store) {
                              "GROUP BY job, constants, d.name, command ORDER BY latest DESC",
                              {}, [&](const ResultRow& row) {
                                  std::vector<std::string> command = decode_words(row.view(2));
-                                 // A program's runs have nothing to do with each other, and may have had other
-                                 // arguments.
+                                 // A program's runs are independent, and may have had different arguments.
                                  const RowId first = command.empty() ? 0 : row.integer(0);
                                  profiles.push_back(
                                      {load_context(store, row.integer(1)), std::move(command), row.text(3),

@@ -15,13 +15,13 @@ struct KernelRecord {
     std::string role; ///< "default" or "tuned" where the configuration is one of those, else empty.
     Config config;
     std::int64_t calls = 1;
-    double time_ms = 0;  ///< Of a typical launch.
-    double total_ms = 0; ///< Of all calls.
+    double time_ms = 0;  ///< The time of a typical launch.
+    double total_ms = 0; ///< Summed over all calls.
     std::string verdict = "unknown";
     std::string evidence;
-    double flops = 0;      ///< Of one launch; 0 when unknown.
-    double bytes = 0;      ///< To and from main memory, in one launch; 0 when unknown.
-    std::string precision; ///< Which of CeilingRecord::flops_per_second is its roof.
+    double flops = 0;      ///< Per launch; 0 when unknown.
+    double bytes = 0;      ///< Main memory traffic per launch; 0 when unknown.
+    std::string precision; ///< The key of its roof in CeilingRecord::flops_per_second.
     std::vector<std::string> advice;
     std::string details = "{}"; ///< A JSON object: the kernel as `profile --json` prints it.
 };
@@ -41,10 +41,10 @@ void save_profile(const Store& store, const ProfileRecord& profile);
 /// record of each kernel and role.
 std::vector<ProfileRecord> current_profiles(const Store& store);
 
-/// The latest record of each kernel and role in this very context. It has no kernels if there is none.
+/// The latest record of each kernel and role in exactly this context. `kernels` is empty if there is none.
 ProfileRecord stored_profile(const Store& store, const Context& context);
 
-/// The rates that a device was measured to reach.
+/// A device's measured peak rates.
 struct CeilingRecord {
     std::map<std::string, double> bytes_per_second; ///< By level: "dram", "l2".
     std::map<std::string, double> flops_per_second; ///< By precision: "fp16", "fp32", "fp64", "tensor".

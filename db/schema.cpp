@@ -55,7 +55,7 @@ bool may_be_shared_between_hosts(const fs::path& path) {
     return ::statfs(path.c_str(), &system) == 0 && std::ranges::count(shared, system.f_type) != 0;
 }
 
-/// 0 for an empty database.
+/// Returns 0 for an empty database.
 std::size_t checked_version(Connection& connection, Migrations migrations) {
     std::int64_t owner = 0;
     std::int64_t version = 0;
@@ -105,7 +105,7 @@ Opened open_checked(const fs::path& path, Access access, Migrations migrations) 
 
 void upgrade(Connection& connection, Migrations migrations) {
     connection.transaction([&] {
-        // Another process may have done it while this one waited.
+        // Another process may have migrated the store while this one waited.
         for (const std::string_view step : migrations.subspan(checked_version(connection, migrations))) {
             connection.script(std::string(step));
         }
@@ -140,7 +140,7 @@ std::shared_ptr<Connection> connect_to_write(const fs::path& path, Migrations mi
     }
     connection->script("PRAGMA foreign_keys = ON");
     if (connection->integer("SELECT 1 FROM baselines LIMIT 1")) {
-        // A copy of a store with sources may be open to all. One that is another user's is not ours to change.
+        // A copied store that holds sources may be world-readable. This fails harmlessly on another user's file.
         std::ignore = connection->make_private();
     }
     return connection;
@@ -151,11 +151,11 @@ std::shared_ptr<Connection> connect_to_read(const fs::path& path, Migrations mig
     if (!fs::exists(path, unreadable) && !unreadable) {
         return nullptr;
     }
-    // Only a connection that may write can remove the log's files as it closes, so one that may not must make none.
+    // Only a writable connection can remove the log files on close, so a read-only one must not create them.
     const bool in_use = has_log(path) || fs::exists(real_path(path) += "-journal", unreadable);
     const auto needs_locks = [&] {
-        // A shared store has no log between commits, so it may be in use although it looks idle. One that was copied
-        // here from a local disk is still set to have a log, which a reader that took locks would make.
+        // A store on a shared file system has no log between commits, so it may be in use while it looks idle. A store
+        // copied there from a local disk is still in WAL mode, and a locking reader would create a log.
         return in_use || (may_be_shared_between_hosts(path) && !Connection(path, Access::frozen).is_set_to_use_log());
     };
     const Access access = may_write(path) ? Access::write : needs_locks() ? Access::read : Access::frozen;

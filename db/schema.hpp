@@ -6,14 +6,14 @@
 
 namespace gputune {
 
-/// SQL scripts. The first makes version 1 from nothing, and each later one makes the next version from the last.
+/// SQL scripts. The first creates version 1, and each later one upgrades the schema by one version.
 using Migrations = std::span<const std::string_view>;
 
 Migrations released_migrations();
 
-/// As Store::open_to_write, at the version that the migrations lead to.
+/// Like Store::open_to_write, with the schema version that `migrations` produce.
 std::shared_ptr<Connection> connect_to_write(const std::filesystem::path& path, Migrations migrations);
-/// As Store::open_to_read, with null for nothing. An earlier version is read through an upgraded temporary copy.
+/// Like Store::open_to_read; null if there is no store. An old version is read through an upgraded temporary copy.
 std::shared_ptr<Connection> connect_to_read(const std::filesystem::path& path, Migrations migrations);
 
 } // namespace gputune

@@ -1,7 +1,7 @@
 #pragma once
 
-// The SQLite file that remembers everything. Each of this folder's other headers reads and writes one part of it.
-// Failures are SystemErrors that name the file. docs/store.md describes the schema.
+// The SQLite file that holds all results. Each of this folder's other headers reads and writes one part of it. Failures
+// are SystemErrors that name the file. docs/store.md describes the schema.
 
 #include <cstdint>
 #include <filesystem>
@@ -21,14 +21,13 @@ public:
     /// Creates the store if there is none, and upgrades one that an earlier version wrote. Junk, another program's
     /// database and a later version's store are refused and left as they are.
     static Store open_to_write(const std::filesystem::path& path);
-    /// Nothing when there is no store yet. Changes nothing, and needs no right to write the file or its folder.
+    /// Returns nothing if there is no store yet. Changes nothing, and needs no write access to the file or its folder.
     static std::optional<Store> open_to_read(const std::filesystem::path& path);
 
-    /// For a command that has something to add in passing. Nothing where that would create or upgrade the store, or
-    /// where it may not be written.
+    /// Opens the store for an optional write. Returns nothing if it is missing, needs an upgrade or is read-only.
     static std::optional<Store> open_to_update(const std::filesystem::path& path);
 
-    /// For this folder's own use.
+    /// Internal to db/.
     [[nodiscard]] Connection& connection() const { return *connection_; }
 
 private:

@@ -35,7 +35,7 @@ std::vector<RunRecord> all_runs(const Store& store) {
 }
 
 StatusCounts count_trials(const Store& store, RowId context) {
-    // Both queries read an index alone.
+    // Both queries use a covering index.
     const std::string trials = " FROM runs r CROSS JOIN trials ON run_id = r.id WHERE context_id = ?";
     StatusCounts counts{store.connection().integer("SELECT count(*)" + trials, {context}).value()};
     store.connection().query("SELECT status, count(*)" + trials + " AND status <> 'ok' GROUP BY r.id, status",

@@ -1,6 +1,6 @@
 #pragma once
 
-// What reports read. Trials are streamed, because a store may hold millions.
+// Queries for reports. Trials are streamed, because a store may hold millions.
 
 #include "db/winners.hpp"
 #include <functional>
@@ -18,16 +18,16 @@ struct RunRecord {
     std::vector<Parameter> parameters;
 };
 
-/// With the largest `space` of all the context's runs, whose trials are reported together.
+/// The result's `space` is the largest of all the context's runs, because their trials are reported together.
 RunRecord latest_run(const Store& store, RowId context);
-/// Oldest first.
+/// Returns the runs oldest first.
 std::vector<RunRecord> all_runs(const Store& store);
 
 /// How many trials a context has of each Status.
 using StatusCounts = std::array<std::int64_t, status_names.size()>;
 StatusCounts count_trials(const Store& store, RowId context);
 
-/// A trial whose text is only borrowed. `config` and `samples_ms` are JSON.
+/// A trial that borrows its strings. `config` and `samples_ms` are JSON.
 struct TrialView {
     RowId id = 0;
     std::string_view config;
@@ -40,21 +40,21 @@ struct TrialView {
     std::string_view samples_ms;
 };
 
-/// How far along TrialView's members to read. Each costs time.
+/// How many of TrialView's members to fill. Fewer are faster to read.
 enum class TrialColumns : std::uint8_t { to_score, to_compile_time, all };
 
 using TrialVisitor = std::function<void(const TrialView&)>;
 
-/// Oldest first.
+/// Visits the run's trials, oldest first.
 void scan_run(const Store& store, RowId run, TrialColumns reading, const TrialVisitor& visit);
 void scan_context(const Store& store, RowId context, TrialColumns reading, const TrialVisitor& visit);
-/// Only each trial's `config`, in no order.
+/// Reads only each trial's `config`, in no particular order.
 void scan_configs(const Store& store, RowId context, const std::function<void(std::string_view)>& visit);
 
-/// Only `config`, `status`, `reason` and `steps`.
+/// Loads only `config`, `status`, `reason` and `steps`.
 Trial load_trial(const Store& store, RowId id);
 
-/// Everything that `read` reads is of one moment, whatever other processes write meanwhile.
+/// Runs `read` on a consistent snapshot, whatever other processes write meanwhile.
 void with_snapshot(const Store& store, const std::function<void()>& read);
 
 } // namespace gputune

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a job has cost on a device, transfers included, from which placement predicts other sizes.
+// A job's measured times on a device, including transfers. Placement predicts other sizes from them.
 
 #include "db/context.hpp"
 
@@ -13,9 +13,9 @@ struct TaskTime {
     double transfer_ms = 0;
 };
 
-/// Replaces the context's earlier one.
+/// Replaces the time stored for this context.
 void save_task_time(const Store& store, const Context& context, const TaskTime& time);
-/// The latest at each size, of this job and version of the source on this device, driver and compiler. Oldest first.
+/// The latest time at each size for this job, source version, device, driver and compiler. Oldest first.
 std::vector<TaskTime> task_times(const Store& store, const Context& context);
 
 } // namespace gputune

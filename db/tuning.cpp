@@ -40,7 +40,7 @@ bool may_pass_now(const Trial& trial, bool has_longer_timeout) {
     return true;
 }
 
-/// The earliest trials, because a search spreads those widest, and the best of the rest.
+/// Loads the earliest trials, which are the most varied, and the best of the rest.
 std::vector<Trial> load_history(const Store& store, RowId context) {
     constexpr std::int64_t most = 2000;
     std::vector<Trial> trials;
@@ -127,7 +127,7 @@ void Run::finish(std::string_view stop, const std::optional<Winner>& winner) {
 std::vector<Trial> reusable_trials(const Store& store, const Context& context, double timeout_ms) {
     struct Failures {
         int running = 0;        ///< Crashes and timeouts since the configuration last worked.
-        bool confirmed = false; ///< Whether there were ever two of them.
+        bool confirmed = false; ///< Whether it ever gave wrong output, or failed twice in a row.
     };
     std::unordered_map<std::string, Failures> failures;
     std::vector<std::pair<Trial, const Failures*>> visits;

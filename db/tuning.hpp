@@ -13,12 +13,12 @@ struct RunSpec {
     std::string commit; ///< Of the job's repository, with "+" after it when files have changed. Empty outside git.
     std::string strategy;
     std::uint64_t seed = 0;
-    std::vector<Parameter> parameters;        ///< The space's, with the device's own.
-    std::vector<std::string> constraints;     ///< As the job spells them.
+    std::vector<Parameter> parameters;        ///< Includes the device's parameters.
+    std::vector<std::string> constraints;     ///< As written in the job.
     double space = 0;                         ///< How many configurations are valid.
     std::vector<std::filesystem::path> files; ///< The sources and headers.
     std::optional<Config> job_default;
-    double timeout_ms = 0; ///< For one launch.
+    double timeout_ms = 0; ///< Per launch.
 };
 
 /// One search in one context. A run that is never finished keeps its trials, and names no winner.
@@ -26,10 +26,10 @@ class Run {
 public:
     Run(Store store, const Context& context, const RunSpec& spec);
 
-    /// Committed before it returns. `elapsed_ms` is the search's clock. An `ok` trial whose time is not positive and
-    /// finite, or whose score is not finite, is stored as a crash, so that it can never win.
+    /// Commits the trial before returning. `elapsed_ms` is the search's clock. An `ok` trial whose time is not positive
+    /// and finite, or whose score is not finite, is stored as a crash, so that it can never win.
     void add(const Trial& trial, double elapsed_ms);
-    /// `stop` is why the search ended. Throws when the winner's time is no measurement.
+    /// `stop` is why the search ended. Throws if the winner's time is not a valid measurement.
     void finish(std::string_view stop, const std::optional<Winner>& winner);
 
 private:
@@ -37,14 +37,13 @@ private:
     RowId id_ = 0;
 };
 
-/// Every visit of this very context, oldest first, with `reused` set, less those that deserve another try. Those are a
-/// failure whose cause may have passed, a timeout shorter than `timeout_ms`, a lone crash or timeout, and the results
-/// of runs that were weakly verified.
+/// Every visit in exactly this context, oldest first, with `reused` set. Leaves out those that should be retried:
+/// transient failures, timeouts shorter than `timeout_ms`, a single crash or timeout, and weakly verified runs.
 std::vector<Trial> reusable_trials(const Store& store, const Context& context, double timeout_ms = 0);
 
 /// The trials of other contexts with the same job name or a kernel in common, the most closely related first. They have
-/// only `config`, `status`, `time_ms`, `score` and `compile_ms`. A context with weakly verified runs is its own
-/// closest relation.
+/// only `config`, `status`, `time_ms`, `score` and `compile_ms`. If this context has weakly verified runs, its own
+/// trials come first.
 std::vector<std::vector<Trial>> related_histories(const Store& store, const Context& context, std::size_t most = 4);
 
 } // namespace gputune

@@ -13,7 +13,7 @@ Interval read_interval(const ResultRow& row, int first) {
     return {row.number(first), bound(first + 1), bound(first + 2)};
 }
 
-/// `rest` goes on from "WHERE".
+/// `rest` is the SQL that follows "WHERE".
 std::vector<Winner> select_winners(const Store& store, const Context& context, const std::string& rest,
                                    Connection::Cells cells) {
     std::vector<Winner> winners;
@@ -84,7 +84,7 @@ void save_job_versions(const Store& store, const std::vector<SeenVersion>& versi
                 "REPLACE INTO job_versions (job, constants, device_id, files, fingerprint, source, outline) "
                 "SELECT job, constants, device_id, ?, ?, ?, ? FROM contexts WHERE id = ?",
                 {encode(version.files), version.fingerprint, version.source, version.outline, stored});
-            // A few are kept, so that going back to another branch needs no command to say so.
+            // Keep a few versions, so that switching back to another branch works without running a command first.
             connection.execute(
                 "DELETE FROM job_versions WHERE id IN (SELECT v.id FROM contexts c CROSS JOIN job_versions v "
                 "USING (job, constants, device_id) WHERE c.id = ? ORDER BY v.id DESC LIMIT -1 OFFSET 8)",

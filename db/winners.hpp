@@ -1,20 +1,20 @@
 #pragma once
 
-// The stored winners, and what is stored so that they can be judged without the job's file.
+// Stored winners, and the data needed to match them without the job's file.
 
 #include "db/tuning.hpp"
 
 namespace gputune {
 
-/// The context's winners, oldest first, but for any that later gave wrong output or failed twice.
+/// The context's winners, oldest first, except those that later gave wrong output or failed twice.
 std::vector<Winner> stored_winners(const Store& store, const StoredContext& stored);
 
 /// The latest winners of every version of this job, size and device, oldest first: one for each version and commit.
 std::vector<Winner> winner_history(const Store& store, const StoredContext& stored, std::size_t most);
 
-/// What one version of a job's files says of one size on one device.
+/// One version of a job's files, for one size on one device.
 struct JobVersion {
-    Config files; ///< A hash of each by its path, with the job's own file first.
+    Config files; ///< Each file's hash by path, the job file first.
     Hash fingerprint;
     Hash source;
     std::string outline; ///< JSON.
@@ -22,7 +22,7 @@ struct JobVersion {
     bool operator==(const JobVersion&) const = default;
 };
 
-/// The last few that commands have seen for the context's job, size and device, newest first.
+/// The last few versions that commands recorded for the context's job, size and device, newest first.
 std::vector<JobVersion> job_versions(const Store& store, RowId context);
 
 struct SeenVersion {
@@ -33,10 +33,10 @@ struct SeenVersion {
 
 void save_job_versions(const Store& store, const std::vector<SeenVersion>& versions);
 
-/// How the contexts differ, whatever won in them.
+/// How well the stored context matches the wanted one. Winners are not considered.
 Match match_of(const Context& stored, const Context& wanted);
 
-/// Orders stored contexts by how much they say of the wanted one: less is nearer. The same hardware counts first, then
+/// A sort key for a stored context's distance from the wanted one: less is nearer. The same hardware counts first, then
 /// the size, then the version of the source.
 using Remoteness = std::tuple<bool, bool, double, Match>;
 Remoteness remoteness(const Context& stored, const Context& wanted);

@@ -14,7 +14,7 @@
 namespace gputune {
 namespace {
 
-/// As Make and Ninja read a path in a file of dependencies.
+/// Escapes a path for a Make or Ninja depfile.
 std::string make_path(const fs::path& path) {
     std::string escaped;
     for (const char letter : fs::absolute(path).string()) {

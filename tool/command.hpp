@@ -1,6 +1,6 @@
 #pragma once
 
-// How a command joins the program. CLI11 is slow to compile, so only command_line.cpp sees it.
+// The interface of a subcommand. CLI11 is slow to compile, so only command_line.cpp includes it.
 
 #include "profiler/base/error.hpp"
 
@@ -38,7 +38,7 @@ public:
 };
 
 struct CommandEntry {
-    int position = 0; ///< In --help.
+    int position = 0; ///< Order in --help.
     std::string name;
     std::string summary;
     std::function<Subcommand&()> instance;
@@ -57,7 +57,6 @@ struct Registration {
     }
 };
 
-/// Parses the command line, and runs the command that it names.
 int run_command_line(const std::vector<std::string>& words);
 
 } // namespace gputune

@@ -10,7 +10,7 @@
 namespace gputune {
 namespace {
 
-/// CLI11 would read 010 as 8, and cut a number that is too large down to size. Returns the fault, as a validator does.
+/// CLI11 would read 010 as 8, and clamp a number that is too large. Returns the error text, as a validator does.
 std::string respell_integer(std::string& text) {
     std::int64_t decimal = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), decimal);
@@ -53,9 +53,9 @@ void declare(CLI::App& app, const Option& option) {
         added->transform(CLI::Validator(respell_integer, ""));
     }
     if (option.name.starts_with('-')) {
-        // "--set N=4 job.yaml" must leave the job alone.
+        // "--set N=4 job.yaml" must not consume the job.
         added->allow_extra_args(false);
-        // Commands take an empty value for no flag at all, and would go on with the default.
+        // Reject empty values: a command would treat the flag as absent and use the default.
         added->check([](const std::string& value) {
             return value.empty() ? "its value is empty; is a shell variable unset?" : std::string();
         });

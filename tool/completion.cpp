@@ -4,7 +4,7 @@
 namespace gputune {
 namespace {
 
-// Where it offers nothing, bash completes file names.
+// When the script has no completions, bash completes file names.
 constexpr std::string_view completion_script = R"(# bash completion for gputune, as printed by `gputune completion`
 _gputune() {{
     local word=${{COMP_WORDS[COMP_CWORD]}} before=${{COMP_WORDS[COMP_CWORD - 1]}} offers=

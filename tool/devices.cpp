@@ -7,7 +7,7 @@
 namespace gputune {
 namespace {
 
-/// Runs `attempt`, and returns what stopped it, if anything.
+/// Runs `attempt`, and returns its error message, if any.
 std::string problem_with(const std::function<void()>& attempt) {
     try {
         attempt();
@@ -17,7 +17,7 @@ std::string problem_with(const std::function<void()>& attempt) {
     return "";
 }
 
-/// Sends a kernel all the way through: compiled, launched, verified and timed. Returns why there are no counters.
+/// Compiles, launches, verifies and times a test kernel. Returns why counters are unavailable, if they are.
 std::string try_kernel(Executor& executor) {
     const std::string source = "__global__ void gputune_trial(int* out) { out[threadIdx.x] = threadIdx.x; }\n";
     const Extent block = {32, 1, 1};

@@ -55,7 +55,7 @@ private:
         }
     }
 
-    /// Before a long run, and not after it.
+    /// Called first, so that a bad output path fails before a long run.
     void check_output() const {
         if (output_.empty()) {
             return;

@@ -94,7 +94,7 @@ public:
         }
         std::optional<DraftFile> file;
         if (!output_.empty()) {
-            catch_interrupts(); // So that the draft is removed.
+            catch_interrupts(); // So that Ctrl-C removes the partial file.
             file.emplace(output_);
         }
         with_snapshot(*store, [&] {
@@ -135,7 +135,7 @@ private:
         if ((extension == ".yaml" || extension == ".yml" || extension == ".json") && fs::exists(filter.job)) {
             const Job job = load_job(filter.job);
             filter.job = job.name;
-            // Constants may follow a device's limits, and a report has none, so those of a current GPU stand in.
+            // Constants may depend on device limits. A report has no device, so use a current GPU's limits.
             guard.protect(job, describe_architecture("sm_90"));
         }
         for (const std::string& set : common_.sets) {

@@ -46,7 +46,7 @@ public:
         const OutputGuard guard({{"--trace", trace_}}, common_.store_path());
         const Job job = load_job(job_, common_.sets);
         make_folder(output_);
-        // Nothing has to be stored at an interrupt, so a moment is enough to remove the temporary files.
+        // An interrupt has nothing to store, so it only needs time to remove the temporary files.
         limit_time_to_stop(2);
         catch_interrupts();
         const Environment environment = common_.environment();
@@ -115,7 +115,7 @@ private:
         return timeline;
     }
 
-    /// Only the run shows which buffers are written. None is saved unless all of them can be.
+    /// Which buffers are outputs is known only after the run. Saves all of them or none.
     [[nodiscard]] std::vector<std::string> save(const RunResult& result, const std::string& subfolder,
                                                 const BoundJob& one, const DeviceInfo& device) const {
         if (output_.empty()) {

@@ -13,7 +13,7 @@
 namespace gputune {
 namespace {
 
-/// While descriptors last, each buffer of each task has a file of its own, which can use huge pages.
+/// Raises the descriptor limit, so that each task buffer can have its own file, which can use huge pages.
 void allow_many_files() {
     rlimit limit{};
     if (::getrlimit(RLIMIT_NOFILE, &limit) == 0) {
@@ -48,7 +48,7 @@ public:
         guard.protect(workload_, "the workload");
         const Workload workload = load_workload(workload_, common_.sets);
         allow_many_files();
-        // Nothing has to be stored at an interrupt, so a moment is enough to remove the temporary files.
+        // An interrupt has nothing to store, so it only needs time to remove the temporary files.
         limit_time_to_stop(2);
         catch_interrupts();
         const Environment environment = common_.environment();

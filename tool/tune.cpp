@@ -60,7 +60,7 @@ public:
             serve(*ranks, patience_ms);
             return 0;
         }
-        // From here on, whatever ends this rank dismisses the others.
+        // From here on, the other ranks are shut down however this rank exits.
         std::optional<cluster::Coordinator> coordinator;
         if (ranks != nullptr) {
             coordinator.emplace(*ranks, job_ + replay_, patience_ms, say);
@@ -91,7 +91,7 @@ public:
     }
 
 private:
-    /// The ranks' devices, or with no coordinator those that --device names. Tells the user what they are.
+    /// Opens and lists the ranks' devices, or those in --device if there is no coordinator.
     [[nodiscard]] cluster::DevicePool open_pool(cluster::Coordinator* coordinator) const {
         cluster::DevicePool pool =
             coordinator != nullptr
@@ -165,7 +165,7 @@ private:
     [[nodiscard]] int count_spaces(const std::optional<Job>& job) const {
         std::vector<std::pair<std::string, Space>> spaces;
         if (job) {
-            // Constraints may mention a device's limits. With none named, those of a current GPU stand in.
+            // Constraints may use device limits. If no device is named, use a current GPU's limits.
             const DeviceInfo device =
                 common_.device.empty()
                     ? describe_architecture("sm_90")
@@ -190,7 +190,7 @@ private:
             return;
         }
         const std::scoped_lock lock(showing_);
-        // On a terminal the headline is in sight already, from standard error.
+        // On a terminal the headline is already visible on standard error.
         const bool first = !std::exchange(shown_any_, true);
         if (!tuning.tag.empty() || (first && (!is_terminal(stdout) || !replay_.empty()))) {
             fmt::print("{}{}\n", first ? "" : "\n", device_headline(tuning.context.device, !common_.device.empty()));

@@ -6,7 +6,7 @@
 
 namespace {
 
-/// Fixed, so that reporting a lack of memory needs none.
+/// A fixed buffer, so that reporting out-of-memory needs no allocation.
 thread_local std::array<char, 1024> last_error{};
 
 } // namespace

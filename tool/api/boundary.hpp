@@ -1,13 +1,13 @@
 #pragma once
 
-// Where C calls C++: no exception may cross it.
+// The C API boundary, which no exception may cross.
 
 #include <exception>
 #include <string_view>
 
 namespace gputune {
 
-/// What gputune_error gives this thread from now on.
+/// Sets what gputune_error returns on this thread.
 void set_api_error(std::string_view message) noexcept;
 
 inline std::string_view or_empty(const char* text) {

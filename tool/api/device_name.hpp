@@ -5,8 +5,8 @@
 
 namespace gputune {
 
-/// What the store calls the device that a caller means by "cuda:N", "cpu", "cpu:N" or nothing. Other text is a name
-/// already. Throws SystemError for a GPU that is not there.
+/// Resolves "cuda:N", "cpu", "cpu:N" or an empty string to the device's name in the store. Other text is taken as a
+/// name. Throws SystemError if the GPU does not exist.
 AskedDevice asked_device(std::string_view device);
 
 } // namespace gputune

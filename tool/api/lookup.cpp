@@ -12,7 +12,7 @@ namespace {
 
 using Found = gputune_store::Found;
 
-/// "M=1024 N=2**9", with spaces or commas between.
+/// Parses "M=1024 N=2**9", separated by spaces or commas.
 Config parse_size(std::string_view text) {
     constexpr std::string_view separators = " ,\t";
     Config size;
@@ -77,7 +77,7 @@ const gputune_config* look_up(gputune_store& store, std::string_view kernel, std
         }
     }
     const std::scoped_lock writing(store.mutex);
-    // A program with ever-changing sizes must not grow without end.
+    // Bound the cache, in case the program keeps asking for new sizes.
     if (constexpr std::size_t most = 65536; store.answers.size() >= most) {
         store.answers.clear();
     }
@@ -133,7 +133,7 @@ const char* gputune_text(const gputune_config* config, const char* name, const c
 }
 
 const char* gputune_match(const gputune_config* config) {
-    // The names are literals, so they end with a zero.
+    // The names are string literals, so they are null-terminated.
     return config != nullptr ? name_of(config->winner.match).data()
                              : "none"; // NOLINT(bugprone-suspicious-stringview-data-usage)
 }

@@ -18,14 +18,14 @@ struct gputune_online {
     Bandit bandit;
     std::filesystem::path store; ///< Empty when nothing is to be saved.
     std::string device;
-    std::set<std::size_t> unsaved; ///< So that a save leaves alone what other processes learned of other arms.
+    std::set<std::size_t> unsaved; ///< Only these arms are saved, to keep other processes' updates.
     std::mutex mutex;
 };
 
 namespace {
 
 void restore_arms(gputune_online& online) {
-    // Yesterday's times count for only so many launches, so that today's can soon outweigh them.
+    // Cap the weight of saved times, so that this run's times soon outweigh them.
     constexpr std::int64_t remembered = 16;
     const std::optional<Store> store = Store::open_to_read(online.store);
     for (const auto& [value, arm] : store ? stored_online_arms(*store, online.name, online.device) : OnlineArms{}) {
@@ -43,7 +43,7 @@ void save_arms(gputune_online& online) {
     const std::set<std::size_t> changed = std::exchange(online.unsaved, {});
     OnlineArms arms;
     for (const std::size_t index : changed) {
-        // A failure may have been the moment's, so the next run tries that value afresh.
+        // A failure may be transient, so the next run tries that value again.
         const ArmRecord& arm = online.bandit.arms()[index];
         arms[online.values[index]] =
             arm.retired ? OnlineArm{} : OnlineArm{static_cast<std::int64_t>(arm.count), arm.mean, arm.squares};
@@ -74,7 +74,7 @@ gputune_online* gputune_online_open(gputune_store* store, const char* name, cons
                 throw InputError("the values of '{}' list {} twice", name, values[arm]);
             }
         }
-        // A store that cannot be read costs the program its memory, and not its bandit.
+        // If the store cannot be read, the bandit still works, without its saved state.
         return guarded(online.get(), [&] {
             gputune_online* made = online.release();
             if (store != nullptr && ending_of(store->path) != ".lock") {

@@ -9,7 +9,7 @@
 
 struct gputune_config {
     gputune::Winner winner;
-    std::map<std::string, std::string, std::less<>> texts; ///< Each value's, and under "" the whole configuration's.
+    std::map<std::string, std::string, std::less<>> texts; ///< By parameter; "" is the whole configuration.
     std::vector<gputune_launch> launches;
 };
 
@@ -19,11 +19,11 @@ struct gputune_store {
         std::string why_not;
     };
 
-    std::filesystem::path path; ///< Absolute, since the program may change its folder.
+    std::filesystem::path path; ///< Absolute, since the program may change directory.
     std::shared_mutex mutex;
     std::map<std::string, gputune::Catalogue, std::less<>> catalogues;
     std::map<std::string, gputune::AskedDevice, std::less<>> devices;
-    std::map<std::string, gputune_config> configs; ///< Each that has been handed out, once.
-    /// By all the arguments of a look-up. Failures are remembered too, so that a fallback is as quick as a hit.
+    std::map<std::string, gputune_config> configs; ///< Every configuration returned, without duplicates.
+    /// A cache keyed by a look-up's arguments. Failures are cached too, so that a fallback is as fast as a hit.
     std::unordered_map<std::string, Found> answers;
 };

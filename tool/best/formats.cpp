@@ -12,7 +12,7 @@
 namespace gputune {
 namespace {
 
-/// Keywords, and the macros that GCC defines unasked, with a space on each side.
+/// Keywords and GCC's predefined macros, each with a space on both sides.
 constexpr std::string_view reserved_words =
     " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class "
     "co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype "
@@ -143,7 +143,7 @@ std::string settings_header(const std::vector<BuildSettings>& cases, std::string
                     ? case_declarations(settings)
                     : in_namespace(identifier_for(settings.context.case_name), case_declarations(settings));
     }
-    // The same names may be macros too, in a build that has the flags as well.
+    // A build that also uses the -D flags has macros with the same names.
     std::string hide;
     std::string restore;
     for (const Macro& macro : cases.front().macros) {

@@ -40,7 +40,7 @@ Json case_json(const CaseResult& result) {
             {"elapsed_ms", result.elapsed_ms}};
 }
 
-/// For an attribute or an element's text. XML has no way at all to spell control characters or broken UTF-8.
+/// Escapes an attribute or an element's text. XML cannot represent control characters or invalid UTF-8.
 std::string xml_text(std::string_view text) {
     std::string escaped;
     for (const char letter : Json::parse(json_text(printable(text))).get<std::string>()) {

@@ -32,7 +32,7 @@ ChosenStep with_first_launch(const Outline& outline, const KernelOutline& kernel
     return {&kernel, launch == outline.launches.end() ? nullptr : &*launch};
 }
 
-/// Launches form a pipeline where one function makes them in turn, each on a buffer that the last one had.
+/// Launches form a pipeline when one function makes them in sequence, each sharing a buffer with the previous one.
 bool continues(const ChosenStep& last, const HostLaunch& next) {
     if (last.launch->before.data() != next.before.data() || next.conditional || last.launch->conditional) {
         return false;
@@ -80,7 +80,7 @@ std::vector<ChosenStep> choose_steps(const Outline& outline, const std::vector<s
     return steps;
 }
 
-/// What a buffer must hold before the launch: nothing if the kernel only assigns to it.
+/// The fill that a buffer needs before the launch: none if the kernel only assigns to it.
 std::string fill_for(const Declaration& pointer, Scalar type, Tokens body) {
     bool only_assigned = !pointer.read_only && has_words(body, {pointer.name});
     for (std::size_t at = 0; at < body.size(); ++at) {
@@ -113,7 +113,7 @@ Tokens last_assigned(Tokens code, std::string_view name, std::string (*spell)(st
     return {};
 }
 
-/// The bytes in the last `cudaMalloc(&name, BYTES)` or one of its kin; empty if there is none.
+/// The BYTES of the last `cudaMalloc(&name, BYTES)` or similar call; empty if there is none.
 Tokens allocated_bytes(Tokens code, std::string_view name) {
     static const std::set<std::string_view> allocators = {"cudaMalloc",     "cudaMallocManaged", "cudaMallocAsync",
                                                           "cudaMallocHost", "cudaHostAlloc",     "cuMemAlloc"};
@@ -136,7 +136,7 @@ Tokens allocated_bytes(Tokens code, std::string_view name) {
     return {};
 }
 
-/// `bytes` over `size`, by cancelling a factor where it is a product that has one.
+/// `bytes` divided by `size`, cancelling a factor if `bytes` is a product that has one.
 std::string divided(const std::string& bytes, std::size_t size) {
     std::vector<std::string> factors(1);
     std::istringstream words(bytes);
@@ -164,8 +164,8 @@ bool lacks_size(const DraftArgument& argument) {
            std::ranges::any_of(argument.fields, lacks_size);
 }
 
-/// Writes each size as "NAME: VALUE", if the host code has all their values. A buffer whose size is guessed needs them
-/// to be equal instead.
+/// Writes each size as "NAME: VALUE", if the host code has all their values. If any buffer's size is a guess, the sizes
+/// must be equal instead.
 void take_sizes_from_host(const Outline& outline, Draft& draft, const HostLaunch& launch) {
     for (const DraftStep& step : draft.steps) {
         if (std::ranges::any_of(step.arguments, lacks_size)) {
@@ -192,8 +192,7 @@ public:
 
     void add_step() {
         DraftStep step{.kernel = instantiate(draft_, translator_, kernel_, launch_)};
-        // With host code, the block size is bound first, since arguments may use it. Without, the sizes are needed
-        // first.
+        // With host code, bind the block size first, since arguments may use it. Otherwise the sizes come first.
         if (launch_ != nullptr) {
             draft_launch(draft_, step, translator_, kernel_, launch_);
         }
@@ -275,7 +274,7 @@ private:
         return argument;
     }
 
-    /// After the scalars, which bring in the sizes that an allocation may use.
+    /// Call this after drafting the scalars, which add the sizes that an allocation may use.
     void size_buffers(DraftStep& step) {
         for (DraftArgument& argument : step.arguments) {
             const auto type = find_data_type(argument.type);

@@ -20,10 +20,10 @@ struct DraftArgument {
     Kind kind = Kind::value;
     std::string name;
     std::string type;
-    std::string value; ///< For a buffer its size, which is empty where nothing tells it.
+    std::string value; ///< For a buffer, its size; empty if unknown.
     std::string fill;
     bool scratch = false; ///< Passed from one step to the next.
-    bool offsets = false; ///< Says where each row starts, and the last one ends.
+    bool offsets = false; ///< Row offsets, with one more for the end of the last row.
     std::string comment;
     std::vector<DraftArgument> fields;
 };
@@ -47,7 +47,7 @@ struct Draft {
     std::vector<std::string> notes;
 };
 
-/// `kernels` name the steps. With none, they are those that the file's host code launches together, else its first.
+/// `kernels` names the steps. If empty, uses the kernels that the host code launches together, else the first kernel.
 Draft draft_job(const Outline& outline, const std::vector<std::string>& kernels);
 
 /// `source` and `include` are relative to where the job will be. `schema` is for editors.

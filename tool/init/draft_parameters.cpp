@@ -16,7 +16,7 @@ bool sounds_like_block(std::string_view name) {
            (!name_has(name, {"per"}) || name_has(name, {"threads_per_block"}));
 }
 
-/// Such as a filter's radius: another value would be another problem, not another way to solve this one.
+/// Whether a name suggests a problem constant, such as a filter's radius, and not a tuning parameter.
 bool sounds_like_problem(std::string_view name) {
     return name_has(name, {"radius", "filter", "bins", "taps", "channels", "warp_size", "mask"}) ||
            (sounds_like_size(name) && !name_has(name, {"vec", "vector", "unroll", "stages", "chunk"}));
@@ -74,7 +74,7 @@ std::optional<std::string> total_divided_by(std::int64_t threads, Translator& tr
     return rounds_up ? translator.translate(sum.first(sum.size() - 2)) : std::nullopt;
 }
 
-/// A block size that the host code fixes is still worth tuning, if the kernel asks `blockDim` for it.
+/// A block size fixed by the host code is still worth tuning if the kernel reads `blockDim`.
 bool launch_from_host(Draft& draft, DraftStep& step, Translator& translator, const KernelOutline& kernel,
                       const HostLaunch& launch) {
     const std::vector<Tokens> block = translator.axes(launch.configuration[1]);
@@ -189,7 +189,7 @@ std::string instantiate(Draft& draft, Translator& translator, const KernelOutlin
         const bool given = launch != nullptr && arguments.size() < launch->template_arguments.size();
         const Tokens code = given ? launch->template_arguments[arguments.size()] : parameter.initial;
         if (parameter.type == "typename") {
-            // A launcher that is a template itself passes its own parameter on, which names no type.
+            // A templated launcher forwards its own template parameter, which is not a concrete type.
             const std::string type = translator.underlying({joined(code)}).type;
             const bool named = find_data_type(type) || (type.size() > 2 && type != parameter.name);
             translator.bind_type(parameter.name, arguments.emplace_back(named ? type : "float"));
@@ -228,7 +228,7 @@ void draft_launch(Draft& draft, DraftStep& step, Translator& translator, const K
     if (!step.from_host_code) {
         step.grid.clear();
         const std::string first = draft.sizes.empty() ? translator.size_named("n") : draft.sizes.front();
-        // With no global index made from both, each block takes one row.
+        // If the kernel computes no global index, assume one block per row.
         const bool block_a_row = axes == 1 && draft.sizes.size() > 1 &&
                                  !has_words(kernel.body, {"blockIdx", ".", "x", "*"}) &&
                                  !has_words(kernel.body, {"*", "blockIdx"});

@@ -4,16 +4,16 @@
 
 namespace gputune {
 
-/// Adds a parameter, with values round its usual one, unless the draft has it already.
+/// Adds a parameter with values around `usual`, unless the draft already has it.
 DraftParameter& add_parameter(Draft& draft, const std::string& name, std::int64_t usual, const std::string& comment);
 
-/// The macros that #ifndef leaves open, and those that the kernels use and nothing defines.
+/// Adds parameters for macros guarded by #ifndef, and for macros that the kernels use but nothing defines.
 void add_macro_parameters(Draft& draft, const Outline& outline, const std::vector<const KernelOutline*>& kernels);
 
-/// Makes parameters of a template's numbers, fixes its types, and returns the kernel's name as a job spells it.
+/// Turns a template's numbers into parameters, fixes its types, and returns the kernel's name as written in a job.
 std::string instantiate(Draft& draft, Translator& translator, const KernelOutline& kernel, const HostLaunch* launch);
 
-/// Sets the block, grid and shared memory: as the host code has them, or else by what the kernel's body suggests.
+/// Sets the block, grid and shared memory from the host code, or else guesses them from the kernel's body.
 void draft_launch(Draft& draft, DraftStep& step, Translator& translator, const KernelOutline& kernel,
                   const HostLaunch* launch);
 

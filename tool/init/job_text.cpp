@@ -8,7 +8,7 @@
 namespace gputune {
 namespace {
 
-/// Safe inside YAML's brackets and outside them.
+/// Quotes text as needed for both flow and block style YAML.
 std::string yaml_scalar(const std::string& text) {
     const bool plain = text.find_first_of(",[]{}#:'\"&|>!@`\n") == std::string::npos && !text.starts_with('*') &&
                        !text.starts_with('%') && !text.starts_with('?') && text != "null";
@@ -39,7 +39,7 @@ public:
         text += comment.empty() ? whole + "\n" : fmt::format("{:<{}}  # {}\n", whole, comment_column, comment);
     }
 
-    /// Sizes with no value start equal, so that a buffer of any two of them is large enough whichever two it needs.
+    /// Unknown sizes start equal, so that a buffer sized by any two of them is large enough.
     void constants() {
         if (draft_.sizes.front().find(':') != std::string::npos) {
             line(0, fmt::format("constants: {{{}}}", join(draft_.sizes, ", ")), "from the host code");

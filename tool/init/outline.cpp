@@ -50,7 +50,7 @@ std::vector<Declaration> read_declarations(Tokens list) {
 std::vector<Declaration> read_members(Tokens body) {
     std::vector<Declaration> members;
     for (Tokens statement : split_at(body, ";")) {
-        // A member function's body ends in no semicolon, so it is still in front of the next member.
+        // A member function's body has no closing semicolon, so it is still attached to the next member.
         while (find_words(statement, {"{"}) < find_words(statement, {"="}) &&
                find_words(statement, {"("}) < find_words(statement, {"{"})) {
             statement =

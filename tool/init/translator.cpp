@@ -173,7 +173,7 @@ std::optional<std::string> Translator::convert_name(Tokens path) {
         return axis < all.size() ? convert(all[axis]) : "1";
     }
     const std::optional<Tokens> value = path.size() == 1 || path[1].text == "::" ? value_of(name) : std::nullopt;
-    // The size that a program's `main` happens to use is the user's to choose. One that the kernel is built for is not.
+    // The user may change a size that `main` happens to use, but not one that is compiled into the kernel.
     const bool compiled_in = outline_.globals.contains(name) || outline_.find_macro(name) != nullptr;
     const bool given_outright = value && std::ranges::none_of(*value, is_identifier, &SourceToken::text);
     if (!value || (sounds_like_size(name) && given_outright && !compiled_in)) {
@@ -246,7 +246,7 @@ std::optional<std::string> Translator::convert(Tokens code) {
 }
 
 std::optional<std::string> Translator::translate(Tokens code) {
-    // Bounds the work, and ends `n = n / 2`.
+    // Bound the work, and stop infinite recursion on `n = n / 2`.
     steps_left_ = 400;
     const std::size_t sizes = draft_.sizes.size();
     try {

@@ -5,29 +5,29 @@
 
 namespace gputune {
 
-/// Turns the C++ expressions of host code into a job's, by following variables back to their values. A variable with
-/// no value in sight becomes one of the draft's sizes.
+/// Translates C++ host expressions to job expressions by following variables back to their values. A variable with no
+/// known value becomes one of the draft's sizes.
 class Translator {
 public:
     /// `before` is the code of the function so far; it may be empty.
     Translator(const Outline& outline, Draft& draft, Tokens before)
         : outline_(outline), draft_(draft), before_(before) {}
 
-    /// From now on the C++ name, which may be "block.x", stands for this expression.
+    /// Binds a C++ name, which may be "block.x", to this expression.
     void bind(const std::string& name, const std::string& expression) { bound_[name] = expression; }
     void bind_type(const std::string& name, const std::string& type) { types_[name] = type; }
 
-    /// Nothing for what is not plain arithmetic.
+    /// Returns nothing unless the code is plain arithmetic.
     std::optional<std::string> translate(Tokens code);
-    /// Nothing, too, if it would need a size that the draft lacks.
+    /// Like `translate`, but also returns nothing if the code needs a size that the draft lacks.
     std::optional<std::string> translate_with_known_sizes(Tokens code);
-    /// The value with each parameter at its usual one. Nothing if it depends on a size.
+    /// Evaluates the code with each parameter at its usual value. Returns nothing if it depends on a size.
     std::optional<std::int64_t> integer(Tokens code);
     /// The axes of a dim3, or the number itself.
     [[nodiscard]] std::vector<Tokens> axes(Tokens code) const;
     /// Follows aliases, macros and template arguments.
     [[nodiscard]] Declaration underlying(Declaration declaration) const;
-    /// The constant that stands for a variable of this name.
+    /// The job constant for a variable of this name.
     std::string size_named(std::string_view variable);
 
 private:
@@ -48,7 +48,7 @@ private:
 /// Whether a variable's name suggests one of the problem's dimensions.
 bool sounds_like_size(std::string_view name);
 
-/// In brackets, unless it is a single name or number.
+/// Adds parentheses, unless the expression is a single name or number.
 std::string bracketed(const std::string& expression);
 std::string product_of(std::vector<std::string> factors);
 

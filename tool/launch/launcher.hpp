@@ -1,18 +1,18 @@
 #pragma once
 
-// `gputune` links no MPI. Under a launcher it hands over to gputune-mpi, the same program with other bodies for the
+// `gputune` links no MPI. Under a launcher it execs gputune-mpi, the same program with different implementations of the
 // last two functions here.
 
 #include "tuner/cluster/transport.hpp"
 
 namespace gputune {
 
-/// How many ranks mpirun or srun says that it has started: 1 without either, and with GPUTUNE_MPI=0.
+/// The number of ranks started by mpirun or srun: 1 without a launcher, or with GPUTUNE_MPI=0.
 int launched_ranks();
 
-/// Null unless this process is one of several ranks. In `gputune` it then never returns.
+/// Returns null unless this process is one of several ranks. In that case, in `gputune`, it never returns.
 cluster::Transport* join_cluster();
-/// The last thing that a process does.
+/// Call this last, just before the process exits.
 void leave_cluster(int exit_code);
 
 } // namespace gputune

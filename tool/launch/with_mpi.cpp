@@ -13,7 +13,7 @@ std::optional<cluster::MpiTransport> world;
 
 cluster::Transport* join_cluster() {
     const int launched = launched_ranks();
-    // A `prepare` script inherits the launcher's variables, and a gputune that it runs is no rank.
+    // A `prepare` script inherits the launcher's variables, but a gputune that it starts is not a rank.
     ::setenv("GPUTUNE_MPI", "0", 1);
     // mpirun gives each rank a terminal, even when its own output goes to a file.
     ::setenv("TERM", "dumb", 1);

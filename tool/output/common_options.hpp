@@ -6,7 +6,7 @@
 
 namespace gputune {
 
-/// The flags that mean the same in every command. A command lists the ones that it has a use for.
+/// The flags that mean the same in every command. Each command lists the ones that it uses.
 struct CommonOptions {
     std::string device;            ///< Empty for the default device.
     std::vector<std::string> sets; ///< NAME=VALUE
@@ -22,7 +22,7 @@ struct CommonOptions {
     [[nodiscard]] std::string store_path() const;
     /// How long one launch may take.
     [[nodiscard]] double timeout_ms() const;
-    /// Its notes go to standard error.
+    /// The environment's notes go to standard error.
     [[nodiscard]] Environment environment() const;
     /// Starts the device that --device names, catches Ctrl-C from now on, and tells the user what the device lacks.
     [[nodiscard]] std::unique_ptr<Executor> open_device() const;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Users' names and compilers' messages stay text, whatever reads the report.
+// Escapes users' names and compiler messages, so that no viewer interprets them as markup or formulas.
 
 #include "profiler/base/text.hpp"
 #include <string>
@@ -8,9 +8,9 @@
 
 namespace gputune {
 
-/// For a paragraph or a table's cell.
+/// Escapes text for a paragraph or a table cell.
 std::string markdown_text(std::string_view text);
-/// Quoted where needed. What a spreadsheet would run as a formula gets an apostrophe in front.
+/// Quotes where needed, and puts an apostrophe before text that a spreadsheet would run as a formula.
 void append_csv_text(std::string& line, std::string_view text);
 
 } // namespace gputune

@@ -30,7 +30,7 @@ std::string styled(std::string_view text, Style style, std::FILE* stream) {
 }
 
 void say(std::string_view message) {
-    // On a terminal, a progress bar may hold the line.
+    // On a terminal, first erase any progress bar on this line.
     const std::string line = fmt::format("{}{}\n", is_terminal(stderr) ? "\r\033[K" : "", message);
     std::fwrite(line.data(), 1, line.size(), stderr);
 }

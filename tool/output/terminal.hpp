@@ -12,21 +12,21 @@ bool is_terminal(std::FILE* stream);
 
 enum class Style : std::uint8_t { bold = 1, faint = 2, red = 31, green = 32, yellow = 33 };
 
-/// Plain unless `stream` is a terminal and NO_COLOR is unset.
+/// Returns plain text unless `stream` is a terminal and NO_COLOR is unset.
 std::string styled(std::string_view text, Style style, std::FILE* stream = stdout);
 
-/// A line on standard error, for what is not a result.
+/// Prints a line that is not a result on standard error.
 void say(std::string_view message);
-/// Draws over the line that the last call left on a terminal. Neither call fails: a full log is no reason to stop work.
+/// Overwrites the last progress line on a terminal. Like `say`, it ignores write errors: a full log must not stop work.
 void show_progress(std::string_view line);
 
-/// Of standard output. Throws SystemError if anything could not be written.
+/// Flushes standard output. Throws SystemError if anything could not be written.
 void flush_results();
 
 /// Prints a command's --json answer, with "schema": 1 first.
 void print_json(const Json& fields);
 
-/// Columns padded to line up. A heading that starts with '>' is of a column aligned to the right.
+/// A table with aligned columns. A heading that starts with '>' marks a right-aligned column.
 class Table {
 public:
     explicit Table(std::vector<std::string> headings);

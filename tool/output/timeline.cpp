@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t timeline_columns = 72;
 constexpr std::size_t most_lanes_drawn = 12;
 
-/// Each label's own initial where that is free, and '#' once the letters run out.
+/// Gives each label a letter: its initial if that is free, and '#' once the letters run out.
 class Letters {
 public:
     char of(const std::string& label) {

@@ -12,7 +12,7 @@ namespace gputune {
 std::string timeline_text(const Timeline& timeline);
 Json timeline_json(const Timeline& timeline);
 
-/// What --trace names, if anything. It is opened at once, so that a bad path is an error before anything runs.
+/// The --trace file, if any. It is opened at once, so that a bad path is an error before anything runs.
 class TraceFile {
 public:
     explicit TraceFile(const std::string& path);

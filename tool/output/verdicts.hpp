@@ -7,7 +7,6 @@ namespace gputune {
 
 /// "memory (DRAM), 91% of the roof", with each kernel's name if there are several.
 std::string verdicts_text(const std::vector<KernelRecord>& kernels);
-/// A list of kernels as `profile --json` prints them.
 Json verdicts_json(const std::vector<KernelRecord>& kernels);
 
 } // namespace gputune

@@ -14,7 +14,7 @@ std::string labelled(std::string_view label, const std::string& text) {
     return fmt::format("  {:<11}{}\n", label, text);
 }
 
-/// Those of a percent or more, largest first: "DRAM 91%, L2 48%".
+/// Lists the shares of 1% or more, largest first: "DRAM 91%, L2 48%".
 std::string shares_text(const Amounts& amounts, double whole = 1) {
     std::vector<std::pair<std::string, double>> sorted(amounts.begin(), amounts.end());
     std::ranges::stable_sort(sorted, std::greater(), &std::pair<std::string, double>::second);

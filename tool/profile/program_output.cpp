@@ -75,7 +75,7 @@ std::string kernel_table(const ProgramProfile& profile, std::size_t shown) {
     return table.text() + footnotes;
 }
 
-/// Only for kernels that take enough of the time to be worth anyone's effort.
+/// Gives advice only for kernels that take a significant share of the time.
 std::string advice_lines(const ProgramProfile& profile, std::size_t shown) {
     constexpr double least_share = 0.02;
     std::string text;

@@ -11,7 +11,7 @@ std::string report_json(const Report& report);
 /// One file that needs no network.
 std::string report_html(const Report& report);
 
-/// Takes a long output piece by piece.
+/// Receives a long output in chunks.
 using Sink = std::function<void(std::string_view)>;
 
 /// Every trial of every version that passes the filter, one to a line.

@@ -10,7 +10,7 @@
 namespace gputune {
 
 std::string report_html(const Report& report) {
-    // Users' text reaches the page only as this JSON, where no "</script>" can survive, and from there as text nodes.
+    // User text reaches the page only as this JSON, with "</script>" escaped, and is inserted as text nodes.
     std::string data;
     for (const char letter : report_json(report)) {
         if (letter == '<') {

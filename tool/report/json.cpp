@@ -148,7 +148,7 @@ Json plan_json(const PlanRecord& plan) {
 } // namespace
 
 std::string report_json(const Report& report) {
-    // One entry at a time, because a tree of them all would take many times the memory of its text.
+    // Serialise one entry at a time: a tree of them all would take many times the memory of its text.
     const auto list = [](const auto& items, auto convert) {
         std::string text;
         for (const auto& item : items) {

@@ -14,12 +14,12 @@
 namespace gputune {
 namespace {
 
-/// One configuration, as its visits are read.
+/// One configuration's visits, accumulated while reading.
 struct Gathered {
     std::size_t all_visits = 1;
-    std::vector<ConfigSummary> visits; ///< Each with its index here for its trial.
+    std::vector<ConfigSummary> visits; ///< Each one's trial id is its index here.
     std::vector<std::string> reasons;
-    std::string runtimes; ///< Numbers with commas between.
+    std::string runtimes; ///< Comma-separated.
     double compile_ms = 0;
 
     void add(const TrialView& trial) {
@@ -34,7 +34,7 @@ struct Gathered {
             (runtimes += runtimes.empty() ? "" : ",") += samples;
         }
     }
-    /// Keeps its memory for the next.
+    /// Keeps the allocated memory for reuse.
     void clear() {
         visits.clear();
         reasons.clear();
@@ -53,9 +53,9 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, status_names
     {"timeout", R"("RuntimeFailedConfig")"},
 }};
 
-/// By config_key, and with nothing gathered yet.
+/// Empty entries for the configurations that have several visits, keyed by config_key.
 boost::unordered_flat_map<std::uint64_t, Gathered> find_revisited(const Store& store, RowId context) {
-    // In two steps, since the processor overlaps a table's cache misses only when nothing comes between them.
+    // Use two passes: the CPU overlaps hash table cache misses only when no other work comes between them.
     std::vector<std::uint64_t> keys;
     scan_configs(store, context, [&](std::string_view config) { keys.push_back(config_key(config)); });
     boost::unordered_flat_set<std::uint64_t> seen(keys.size());

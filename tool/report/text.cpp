@@ -13,7 +13,7 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-/// Headings, sentences and tables, in either markup. All that goes in is plain text.
+/// Headings, sentences and tables, in either markup. All input is plain text.
 class Document {
 public:
     explicit Document(Markup markup) : markup_(markup) {}
@@ -34,7 +34,7 @@ public:
 
     void sentence(const std::string& words) { block(escaped(words)); }
 
-    /// A heading that starts with '>' is of a column aligned to the right. Empty columns are left out.
+    /// A heading that starts with '>' marks a right-aligned column. Empty columns are left out.
     void table(const Cells& headings, const std::vector<Cells>& rows) {
         Cells kept_headings;
         std::vector<Cells> kept(rows.size());
@@ -108,7 +108,7 @@ std::string short_commit(const std::string& commit) {
     return commit.size() > digits + 1 ? commit.substr(0, digits) + (commit.ends_with('+') ? "+" : "") : commit;
 }
 
-/// Without the parameters that had no other value to take.
+/// Formats the configuration without the parameters that have only one value.
 std::string choices_in(Config config, const TuningSummary& tuning) {
     const std::string whole = to_string(config);
     std::erase_if(config, [&](const Setting& setting) {

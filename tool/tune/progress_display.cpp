@@ -93,7 +93,7 @@ void ProgressDisplay::draw_bar(const Progress& progress) {
         text +=
             fmt::format(", best {}: {}", format_time(progress.leader_time_ms), brief_config(*progress.leader, space_));
     }
-    // A line that wrapped could not be drawn over.
+    // Truncate: a wrapped line cannot be redrawn.
     text.resize(std::min(text.size(), std::max(terminal_columns(), bar_width + 4) - bar_width - 4));
     show_progress(fmt::format("[{}{}] {}", styled(std::string(filled, '#'), Style::green, stderr),
                               std::string(bar_width - filled, '.'), text));

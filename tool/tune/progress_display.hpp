@@ -9,7 +9,7 @@ namespace gputune {
 /// Shows a search on standard error: a bar on a terminal, and a line for each trial in a log.
 class ProgressDisplay {
 public:
-    /// With a tag, which starts each line, it takes other searches to be writing too, and draws no bar.
+    /// A `tag` means that other searches are printing too: each line starts with it, and no bar is drawn.
     ProgressDisplay(const std::string& title, const Space& space, const std::string& tag);
     ProgressDisplay(const ProgressDisplay&) = delete;
     ProgressDisplay& operator=(const ProgressDisplay&) = delete;
@@ -29,7 +29,7 @@ private:
     std::optional<Stopwatch> since_drawn_;
 };
 
-/// Without the parameters that have only one value, unless that leaves nothing.
+/// Formats the configuration without its single-valued parameters, unless that leaves nothing.
 std::string brief_config(const Config& config, const Space& space);
 
 /// "4,362", or "about 1.2e+11" where the count is an estimate.

@@ -10,7 +10,7 @@ namespace {
 constexpr double balanced_within = 0.05;
 constexpr int strikes_to_drop = 3;
 constexpr double least_gain = 0.25;
-/// What a device that was dropped gets when it is tried again: little, since it will probably be slow again.
+/// The share that a dropped device gets when it is retried. It is small, since the device is probably still slow.
 constexpr double trial_share = 0.01;
 
 double sum_of(const std::vector<double>& values) {
@@ -88,7 +88,7 @@ void Balancer::report(std::span<const double> times) {
     }
     const bool was_settled = settled_;
     settled_ = imbalance_of(counted) < balanced_within;
-    // One disturbed iteration is no reason to leave a good split, so that takes two.
+    // A settled split changes only after two unbalanced iterations, since one may be noise.
     if (!drop_straggler(counted, speeds) && !settled_ && !was_settled) {
         move_towards(speeds);
     }
@@ -112,7 +112,7 @@ void Balancer::go_back_to(const std::vector<double>& shares) {
 bool Balancer::drop_straggler(std::span<const double> times, const std::vector<double>& speeds) {
     const auto slowest = static_cast<std::size_t>(std::ranges::max_element(times) - times.begin());
     const double others = sum_of(speeds) - speeds[slowest];
-    // A device whose time is following its share down needs only a smaller one.
+    // If a device's time falls with its share, shrink the share instead of dropping the device.
     const double shrunk = static_cast<double>(portions_[slowest].count) / std::max(members_[slowest].last_count, 1.0);
     const bool yields = shrunk < 1 && times[slowest] < std::sqrt(shrunk) * members_[slowest].last_time;
     const bool hinders = others > 0 && times[slowest] > static_cast<double>(units_) / others && !yields;
@@ -179,7 +179,7 @@ void Balancer::divide() {
     for (const Member& member : members_) {
         total += member.weight;
     }
-    // Each keeps a unit where there are enough, since the speed of a device with none is never seen again.
+    // Give each device at least one unit if possible, since an idle device's speed cannot be measured.
     std::int64_t later = std::ranges::count_if(members_, working);
     std::int64_t first = 0;
     double reached = 0;

@@ -27,23 +27,22 @@ public:
 
     /// Starts from an earlier run's shares instead. A device with none is tried again after a while.
     void start_from(std::span<const double> shares);
-    /// They are contiguous and in the devices' order. An empty one is that of a device which is lost or not worth
-    /// using.
+    /// The portions are contiguous and in device order. A device that is lost or not worth using has an empty one.
     [[nodiscard]] const std::vector<Portion>& portions() const { return portions_; }
     [[nodiscard]] std::vector<double> shares() const;
 
-    /// What each device took over its portion, in any one unit. Those of empty portions are not read. A time that is
-    /// not positive and finite says that the device is lost.
+    /// Reports each device's time for its portion, all in the same unit. Times of empty portions are ignored. A time
+    /// that is not positive and finite marks the device as lost.
     void report(std::span<const double> times);
-    /// It never gets work again.
+    /// The device never gets work again.
     void lose(std::size_t device);
     [[nodiscard]] bool any_left() const;
 
 private:
     struct Member {
         bool lost = false;
-        double weight = 1;    ///< 0 while it rests.
-        double last_step = 0; ///< Of its share.
+        double weight = 1;    ///< 0 while the device is dropped.
+        double last_step = 0; ///< The last change in its share.
         double last_count = 0;
         double last_time = 0;
         int strikes = 0;       ///< Iterations in a row in which the others would have been quicker without it.
@@ -66,7 +65,7 @@ private:
     bool settled_ = false;
 };
 
-/// How much of the slowest device's time the fastest one waits: 0 to 1. Times of 0 are left out.
+/// The share of the slowest device's time for which the fastest is idle: 0 to 1. Times of 0 are ignored.
 double imbalance_of(std::span<const double> times);
 
 } // namespace gputune

@@ -7,15 +7,15 @@
 namespace gputune {
 namespace {
 
-/// With less, noise could replace the best split by ever worse ones.
+/// The gain needed to replace the best split. With a smaller margin, noise could lead to ever worse splits.
 constexpr double clearly_faster = 0.02;
 constexpr int slower_rounds_to_return = 3;
-/// Enough for the devices' speeds to find the balance again after a change of load.
+/// Enough iterations to rebalance after a change of load.
 constexpr int rounds_to_adapt = 6;
 /// Two, so that one disturbed iteration does not cost the best split.
 constexpr int chances_on_return = 2;
 constexpr std::int64_t longest_hold = 1024;
-/// The ratio of a device's times in one split that shows its load to have changed.
+/// A device's load has changed if its time on the same split changes by this ratio.
 constexpr double change_of_load = 1.2;
 
 } // namespace
@@ -38,7 +38,7 @@ std::optional<std::vector<double>> BestSplit::overrule(std::vector<double> share
     if (hold_ > 0) {
         return goes_on_holding(round, last) ? std::optional(best_.shares) : std::nullopt;
     }
-    // The same split in another time is the machine's doing, which would have befallen the best split too.
+    // If the same split took a different time, the machine's load changed, so rescale the best split's time too.
     if (round.shares == last.shares) {
         best_.time *= round.time / last.time;
         rival_.time *= round.time / last.time;

@@ -7,13 +7,13 @@
 namespace gputune {
 namespace {
 
-/// Steadies the noise until a few samples have been repeated.
+/// A prior for the noise, until there are a few repeated samples.
 constexpr double assumed_noise = 0.02;
-/// In standard deviations. A sample further than this from its arm's mean is taken to have been disturbed.
+/// A sample more than this many standard deviations from its arm's mean is an outlier.
 constexpr double disturbance = 4;
-/// The share of the best arm's time that second chances may waste.
+/// The share of the best arm's time that may be spent on retrying slower arms.
 constexpr double second_chance_share = 0.015;
-/// In standard errors of a difference: about 97.5% on one side.
+/// The confidence threshold, in standard errors of a difference: about 97.5%, one-sided.
 constexpr double race_confidence = 2;
 
 bool measured(const ArmRecord& arm) {
@@ -48,7 +48,7 @@ std::optional<std::size_t> Bandit::choose() {
     }
     credit_ += second_chance_share;
     if (const std::optional<std::size_t> doubted = credit_ > 0 ? second_chance(*chosen) : std::nullopt) {
-        // Even an arm that looks as good as the leader pays something, so that the bound still makes most choices.
+        // Every retry has a minimum cost, so that the confidence bound still makes most choices.
         credit_ -= std::max(std::expm1(std::min(arms_[*doubted].mean - arms_[*chosen].mean, 10.0)), 0.1);
         return doubted;
     }
@@ -56,7 +56,7 @@ std::optional<std::size_t> Bandit::choose() {
 }
 
 std::optional<std::size_t> Bandit::next_untried() {
-    // An arm that is offered and never reported must not hold up the rest for ever.
+    // An arm that is chosen but never reported must not block the others.
     const bool first_pass = cursor_ < arms_.size() || total_count_ == 0;
     if (untried_ == 0 || (!first_pass && ++choices_ % 16 != 0)) {
         return std::nullopt;
@@ -71,7 +71,7 @@ std::optional<std::size_t> Bandit::second_chance(std::size_t leader) const {
     std::optional<std::size_t> chosen;
     double least = std::numeric_limits<double>::infinity();
     for (std::size_t arm = 0; arm < arms_.size(); ++arm) {
-        // Every arm has its turn in the end, but those that are cheap to try and little tried come first.
+        // Every arm is retried eventually, but cheap arms with few samples come first.
         const auto count = static_cast<double>(arms_[arm].count);
         const double evidence = count * count * (arms_[arm].mean - arms_[leader].mean + 0.5);
         if (evidence < least && arm != leader && measured(arms_[arm])) {

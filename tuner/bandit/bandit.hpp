@@ -9,34 +9,34 @@
 
 namespace gputune {
 
-/// All that is known of one arm. It can be saved, and given to `restore` in a later run.
+/// One arm's statistics. They can be saved, and passed to `restore` in a later run.
 struct ArmRecord {
     std::uint64_t count = 0;
-    double mean = 0;    ///< Of the logarithms of the costs.
-    double squares = 0; ///< The sum of their squared distances from the mean.
+    double mean = 0;    ///< The mean of the log costs.
+    double squares = 0; ///< The sum of squared deviations of the log costs.
     bool retired = false;
 };
 
 struct BanditOptions {
     /// The least relative noise that is assumed, however well the samples agree.
     double noise_floor = 0.005;
-    /// For use inside a running program, where a launch can be disturbed: one slow sample cannot sink an arm, and a
-    /// small share of the time goes on second chances.
+    /// Tolerate disturbed launches, as in a running program: one slow sample cannot eliminate an arm, and a small share
+    /// of the time is spent on retrying slower arms.
     bool forgiving = true;
 };
 
-/// Chooses the arm of least cost. The textbook bonus is so wide that it is round robin at any real budget, so this one
-/// works on logarithms and is scaled by the noise measured so far. Not thread-safe.
+/// Chooses the cheapest arm. The textbook UCB bonus is so wide that it gives round robin at any real budget, so this
+/// bandit works on log costs and scales the bonus by the measured noise. Not thread-safe.
 class Bandit {
 public:
     explicit Bandit(std::size_t arms, BanditOptions options = {});
 
-    /// Each untried arm in turn, then the one with the lowest bound. Nothing once all are retired.
-    /// It may be called again before the last choice is reported.
+    /// Returns each untried arm in turn, then the one with the lowest bound, or nothing once all are retired. It may be
+    /// called again before the last choice is reported.
     std::optional<std::size_t> choose();
-    /// A cost that is not positive and finite is no measurement, and retires the arm.
+    /// A cost that is not positive and finite retires the arm.
     void report(std::size_t arm, double cost);
-    /// The arm is never chosen or named again.
+    /// The arm is never chosen or returned again.
     void retire(std::size_t arm);
     void restore(std::size_t arm, const ArmRecord& record);
 
@@ -58,14 +58,14 @@ private:
 
     BanditOptions options_;
     std::vector<ArmRecord> arms_;
-    std::vector<double> errors_; ///< 1 / sqrt(count), kept so that a choice takes no root for each arm.
+    std::vector<double> errors_; ///< 1 / sqrt(count), cached to avoid a square root per arm in each choice.
     std::size_t untried_ = 0;
     std::size_t cursor_ = 0;
     std::size_t choices_ = 0;
     double total_count_ = 0;
     double total_squares_ = 0;
     double degrees_ = 0;
-    /// What second chances may still cost, in launches of the best arm.
+    /// The remaining budget for retries, in launches of the best arm.
     double credit_ = 0;
 };
 

@@ -46,7 +46,7 @@ void Coordinator::run_mailbox(const std::stop_token& closing) {
                 read(delivery.rank, std::move(*delivery.message));
             }
         }
-        // Time for which this rank itself stood still, as in a suspended job, is not the others' silence.
+        // Time for which this rank was paused, as in a suspended job, does not count towards the others' timeouts.
         watch_silence(std::min(std::exchange(since_watch, {}).elapsed_ms(), patience_ms_ / keep_alives));
         if (interrupted() && !std::exchange(interrupt_passed_on, true)) {
             for (auto& [id, call] : calls_) {
@@ -79,7 +79,7 @@ void Coordinator::read(int rank, Message message) {
     } else if (auto* response = std::get_if<Response>(&message)) {
         const auto* refusal = std::get_if<Refusal>(&response->reply);
         const auto call = calls_.find(response->id);
-        // The job's faults would be the same on any rank. The machine's are this rank's alone.
+        // A job error would occur on any rank, while a machine error affects only this one.
         const bool rank_at_fault =
             refusal != nullptr && refusal->code != ExitCode::bad_input && refusal->code != ExitCode::no;
         if (refusal != nullptr && (response->id == 0 || (call != calls_.end() && rank_at_fault))) {

@@ -7,7 +7,7 @@
 
 namespace gputune::cluster {
 
-/// Rank 0's view of the others. Any thread may call it. It dismisses them when it is destroyed.
+/// Rank 0's interface to the other ranks. Thread-safe. Its destructor shuts them down.
 class Coordinator {
 public:
     struct Member {
@@ -16,15 +16,15 @@ public:
         DeviceOffer offer;
     };
 
-    /// A rank that says nothing for `patience_ms` is given up on, for good. `notify` tells the user so.
+    /// A rank that is silent for `patience_ms` is dropped permanently. `notify` tells the user.
     Coordinator(Transport& transport, std::string job, double patience_ms, Notify notify);
 
     /// Waits for the ranks to open their devices. Throws if none does, or if one was started for another job.
     std::vector<Member> gather();
 
-    /// Throws ExecutorLost once the rank is silent or its device has failed, and otherwise as Executor's calls do.
+    /// Throws ExecutorLost if the rank has timed out or its device has failed. Other errors are as for Executor.
     Reply ask(int rank, const Request& request, const std::stop_token& stop);
-    /// Another rank stands in for one that is lost.
+    /// Falls back to another rank if `rank` is lost.
     Played ask_any(int rank, const PlayRequest& request);
 
 private:
@@ -33,7 +33,7 @@ private:
         std::optional<DeviceOffer> offer;
         std::optional<Refusal> loss; ///< Why it gets no more work.
         double silence_ms = 0;
-        bool gone = false; ///< It has said shutdown, or is silent.
+        bool gone = false; ///< It has shut down or timed out.
     };
     struct Call {
         int rank = 0;
@@ -58,7 +58,7 @@ private:
     std::map<int, Peer> peers_;
     std::map<std::uint64_t, Call> calls_;
     std::uint64_t last_id_ = 0;
-    std::optional<Refusal> failure_; ///< Of the whole job.
+    std::optional<Refusal> failure_; ///< An error that ends the whole job.
     bool gathered_ = false;
     bool dismissed_ = false;
 

@@ -25,7 +25,7 @@ void bind_to_core(int core) {
 RankDevice open_cpu(const std::string& spec, double launch_timeout_ms, const RankPlacement& placement) {
     const std::vector<int> cores = processors_of(spec);
     const int core = cores[placement.index_on_cores % cores.size()];
-    // With its compilers on its own core too, one rank's compiles cannot disturb another's times.
+    // Bind the rank's compilers to its core too, so that they cannot disturb another rank's times.
     if (cores.size() == 1 || placement.count_on_cores > 1) {
         bind_to_core(core);
     }

@@ -24,7 +24,7 @@ public:
             return std::move(*cached);
         }
         CompileResult result = std::get<CompileResult>(coordinator_.ask(member_.rank, request, stop));
-        // A failure may be a compiler that was killed, and must not outlive its cause.
+        // Do not cache failures, which may be transient, as when a compiler is killed.
         if (result.binary) {
             cache_.save(key, result);
         }
@@ -48,7 +48,7 @@ struct Claims {
     std::set<Hash> held;
 };
 
-/// Waits for a group-mate that is compiling the same program, and then finds it in the cache.
+/// If another device of the group is compiling the same program, waits for it and uses the cached result.
 class GroupExecutor : public Executor {
 public:
     GroupExecutor(std::unique_ptr<Executor> executor, std::shared_ptr<Claims> claims)
@@ -93,7 +93,7 @@ public:
     }
 
 private:
-    /// One that is lost says so at once, so there is nothing to remember.
+    /// A lost executor throws at once, so there is no need to track which are lost.
     template <class Call>
     std::invoke_result_t<Call, Executor&> in_turn(const Call& call) {
         for (std::size_t index = 0;; ++index) {

@@ -14,16 +14,16 @@ struct BlobPart {
     std::string bytes;
 };
 
-/// Follows the parts of its blobs.
+/// Sent after all parts of the packet's blobs.
 struct PacketEnd {
     std::string bytes;
     std::vector<Hash> blobs;
-    std::vector<Hash> withdrawn; ///< No later packet will name these without sending them again.
+    std::vector<Hash> withdrawn; ///< Blobs that must be sent again before a later packet can use them.
 };
 
 using LinkFrame = std::variant<BlobPart, PacketEnd>;
 
-/// Through the descriptor, since mapping a blob is not safe while another thread may do the same.
+/// Reads through the descriptor, since mapping a blob is not thread-safe.
 std::string read_part(const Blob& blob, std::size_t offset, std::size_t size) {
     std::string bytes(size, '\0');
     if (::pread(blob.descriptor(), bytes.data(), size, static_cast<off_t>(blob.offset() + offset)) !=
@@ -70,7 +70,7 @@ std::string Link::next_frame() {
 }
 
 std::vector<Hash> Link::withdraw_spare_blobs() {
-    // Packets with no data, such as compiles, come between those that use the same gigabytes again and again.
+    // Packets without data, such as compiles, must not evict large blobs that the next packet will use again.
     if (waiting_.front().blobs.empty()) {
         return {};
     }

@@ -7,13 +7,13 @@
 
 namespace gputune::cluster {
 
-/// One end of the conversation between two ranks. It turns packets into frames of a modest size and back, and sends a
-/// blob only if the other end does not hold it already.
+/// One end of a connection between two ranks. It splits packets into frames of a modest size and reassembles them, and
+/// sends a blob only if the other end does not already have it.
 class Link {
 public:
     struct Limits {
         std::size_t part_bytes = std::size_t{1} << 20U;
-        /// What the other end is asked to hold, beyond the blobs of the latest packet. Each costs it a descriptor.
+        /// How much the other end caches beyond the latest packet's blobs. Each cached blob uses a descriptor.
         std::size_t spare_bytes = std::size_t{1} << 30U;
         std::size_t spare_blobs = 128;
     };
@@ -28,7 +28,7 @@ public:
     /// Blobs are read only now, so that a long queue costs no memory.
     std::string next_frame();
 
-    /// The packet that this frame of the other end's completes, if it does. Throws SystemError for a damaged frame.
+    /// Takes a received frame, and returns the packet that it completes, if any. Throws SystemError if it is corrupt.
     std::optional<Packet> take(std::string frame);
 
 private:

@@ -44,8 +44,8 @@ std::vector<Mailbox::Delivery> Mailbox::exchange() {
         idle_ = {};
         return deliveries;
     }
-    // MPI's own waits spin, on a core that a compiler or the CPU device needs. Sleeping for a share of the time since
-    // the last message delays the next by no more than that share.
+    // MPI's waits spin, using a core that a compiler or the CPU device needs. Sleeping for a fraction of the idle time
+    // delays the next message by at most that fraction.
     const std::chrono::duration<double, std::milli> pause(std::clamp(idle_.elapsed_ms() / 32, 0.02, 1.0));
     std::unique_lock lock(mutex_);
     queued_.wait_for(lock, pause, [&] { return !outbox_.empty(); });

@@ -10,22 +10,22 @@
 
 namespace gputune::cluster {
 
-/// Messages over a transport. Any thread may `send`; one thread does the rest, over and over.
+/// Messages over a transport. Any thread may `send`; a single polling thread makes all other calls.
 class Mailbox {
 public:
     struct Delivery {
         int rank = 0;
-        std::optional<Message> message; ///< Nothing for a part of one, which still shows that the rank is alive.
+        std::optional<Message> message; ///< Empty for a partial message, which still shows that the rank is alive.
     };
 
     explicit Mailbox(Transport& transport) : transport_(transport) {}
 
     void send(int rank, const Message& message);
-    /// Moves what can move, and returns what has come. When nothing has, it first sleeps for a moment.
+    /// Sends and receives without blocking, and returns what has arrived. Sleeps briefly if nothing has.
     std::vector<Delivery> exchange();
-    /// Whether all that was sent to the rank has left.
+    /// Whether every message queued for the rank has been sent.
     bool all_gone_to(int rank);
-    /// Drops what has not left for a rank that will not read it.
+    /// Drops the unsent messages for a rank that will not read them.
     void forget(int rank);
 
 private:

@@ -1,6 +1,6 @@
 #pragma once
 
-// All that rank 0 and a measuring rank say to each other. A worker's own requests and replies travel inside, unchanged.
+// The messages between rank 0 and a measuring rank. They carry a worker's requests and replies unchanged.
 
 #include "profiler/protocol/messages.hpp"
 #include "profiler/replay/replay.hpp"
@@ -11,15 +11,15 @@ namespace gputune::cluster {
 struct Hello {
     std::string version;
     std::string host;
-    std::string job; ///< As its command line spells it.
+    std::string job; ///< As given on its command line.
 };
 
-/// A rank's device is open. In a replay it has none.
+/// Sent when a rank has opened its device. In a replay there is no device.
 struct DeviceOffer {
     DeviceInfo device;
     std::size_t compilers = 1;
-    std::string unit;      ///< Which GPU or core it is, in the whole cluster.
-    std::string toolchain; ///< Ranks that agree in this can use each other's machine code.
+    std::string unit;      ///< Identifies the GPU or core within the cluster.
+    std::string toolchain; ///< Ranks with the same toolchain can share machine code.
 };
 
 struct KeepAlive {};
@@ -44,7 +44,7 @@ struct Cancel {
     std::uint64_t id = 0;
 };
 
-/// From rank 0, the job is over. From another, it is that rank's last message, and says why if it was not asked to go.
+/// From rank 0, this ends the job. From another rank, it is the last message, with a reason if it was not requested.
 struct Shutdown {
     std::string reason;
 };

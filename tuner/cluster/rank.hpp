@@ -13,11 +13,11 @@ struct RankDevice {
     std::string toolchain;
 };
 
-/// Rank 0 hears from each rank this many times within its patience.
+/// The number of keep-alives that each rank sends per timeout period.
 constexpr double keep_alives = 10;
 
-/// The life of any rank but 0: it opens its device, and answers rank 0 until it is told to go. What goes wrong with
-/// the device is for rank 0 to report.
+/// The main loop of every rank but 0: opens the device, and serves rank 0 until told to shut down. Device errors are
+/// passed to rank 0, which reports them.
 void serve_rank(Transport& transport, const std::string& job, double patience_ms,
                 const std::function<RankDevice()>& open_rank_device);
 

@@ -5,21 +5,20 @@
 
 namespace gputune::cluster {
 
-/// Where a rank stands among the measuring ranks of its machine, which are all but rank 0.
+/// A rank's position among the measuring ranks (all but rank 0) on its machine.
 struct RankPlacement {
     std::size_t index = 0;
-    /// Among those that may use the very cores that it may.
+    /// Its position among the ranks that have the same CPU affinity.
     std::size_t index_on_cores = 0;
     std::size_t count_on_cores = 1;
 };
 
 struct Frame {
-    int rank = 0; ///< Whom it is from.
+    int rank = 0; ///< The sender.
     std::string bytes;
 };
 
-/// Carries bytes between the ranks of a job, in order for each pair. No call waits for another rank.
-/// For one thread at a time.
+/// Carries bytes between a job's ranks, in order for each pair. No call waits for another rank. Not thread-safe.
 class Transport {
 public:
     virtual ~Transport() = default;
@@ -28,11 +27,10 @@ public:
     [[nodiscard]] virtual RankPlacement placement() const = 0;
 
     virtual void send(int rank, std::string bytes) = 0;
-    /// How many frames to that rank have not left yet.
+    /// The number of frames to that rank that are not yet sent.
     virtual std::size_t backlog(int rank) = 0;
     virtual std::optional<Frame> receive() = 0;
-    /// Says that some rank may never finish, so that the job must be ended without waiting for it.
-    /// Any thread may call this.
+    /// Records that some rank may never finish, so the job must end without waiting for it. Thread-safe.
     virtual void give_up_on_a_rank() = 0;
 };
 

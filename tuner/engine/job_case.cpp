@@ -26,7 +26,7 @@ std::optional<Config> complete_default(const BoundJob& job, const DeviceInfo& de
     return pinned.empty() ? std::nullopt : std::optional(pinned.config(pinned.first()));
 }
 
-/// The job's own parameters of its default, as they would be had --set not pinned any.
+/// The job's parameters in its default configuration, as they would be without --set.
 Config default_in_file(const BoundJob& job, const DeviceInfo& device, Config config) {
     if (!job.job->displaced_defaults.empty()) {
         BoundJob written = bind_at(*job.job->as_written, job.constants, device);
@@ -66,7 +66,7 @@ JobCase::JobCase(const BoundJob& bound, const DeviceInfo& device) : resolver(bou
     std::ranges::copy_if(bound.formulas, std::back_inserter(outline.derived),
                          [](const NamedExpression& constant) { return !constant.value.names().empty(); });
 
-    // Where the job names no default, the first few of the space may stand in as the golden configuration.
+    // If the job has no default, any of the first few configurations may serve as the golden configuration.
     constexpr std::size_t stand_ins = 4;
     std::vector<Config> defaults = {default_config};
     for (std::size_t row = 0; space.listed() && row < std::min(space.size(), stand_ins); ++row) {

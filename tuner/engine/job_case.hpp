@@ -1,6 +1,6 @@
 #pragma once
 
-// What every part of the engine starts from. The engine returns structs, reports by callback, and never prints.
+// Types shared by the whole engine. The engine returns structs, reports by callback, and never prints.
 
 #include "profiler/client/verifier.hpp"
 #include "tuner/engine/select/rule.hpp"
@@ -8,23 +8,23 @@
 
 namespace gputune {
 
-/// What a front end gives to every operation.
+/// What a front end passes to every operation.
 struct Environment {
     fs::path store;
     double launch_timeout_ms = 0;
     Notify notify = [](const std::string&) {};
 };
 
-/// One case of a job on one device, as every command must see it if they are to agree on what the store holds.
-/// Making one reads the sources, and no data. Throws NegativeAnswer if no configuration passes the constraints.
+/// One case of a job on one device. All commands build it the same way, so that they agree on what the store holds. The
+/// constructor reads the sources but no data. Throws NegativeAnswer if no configuration passes the constraints.
 struct JobCase {
     JobCase(const BoundJob& bound, const DeviceInfo& device);
 
     Resolver resolver;
-    Space space; ///< With the device's own parameters.
+    Space space; ///< Includes the device's parameters.
     /// Sets every parameter of the space, and passes the constraints.
     Config default_config;
-    /// Whether the job's `default` breaks a constraint at this size, so that the first valid configuration stands in.
+    /// Whether the job's `default` breaks a constraint at this size, so that the first valid configuration replaces it.
     bool default_replaced = false;
     Context context;
     JobOutline outline;
@@ -33,14 +33,14 @@ struct JobCase {
     [[nodiscard]] const Job& job() const { return *resolver.job().job; }
     [[nodiscard]] Query query() const { return {context, outline}; }
     [[nodiscard]] std::string title() const { return title_of(context); }
-    /// All that the store keeps of a run, but for what the search adds.
+    /// What the store records about a run, except the fields that the search adds.
     [[nodiscard]] RunSpec run_spec(const Environment& environment) const;
 };
 
 /// A job's space on a device, which needs no source.
 Space space_of(const BoundJob& job, const DeviceInfo& device);
 
-/// Of the repository that holds the file, with "+" after it when files have changed. Empty outside git.
+/// The commit of the repository that holds the file, followed by "+" if files have changed. Empty outside git.
 std::string git_commit_of(const fs::path& file);
 
 Json device_to_json(const DeviceInfo& device);

@@ -17,7 +17,7 @@ namespace gputune {
 namespace {
 
 struct InputEndings {
-    std::string_view endings; ///< With a space on each side of each.
+    std::string_view endings; ///< Each has a space on both sides.
     std::string_view what;
     std::optional<Output::Kind> replaced_by;
 };
@@ -33,7 +33,7 @@ constexpr std::array<InputEndings, 6> input_endings = {{
 
 constexpr std::array<std::string_view, 3> store_log_suffixes = {"-wal", "-shm", "-journal"};
 
-/// Without blanks and byte-order marks, so that it reads the same in any layout, and in UTF-16.
+/// Removes whitespace and byte-order marks, so that text compares equal in any layout and in UTF-16.
 std::string squeezed(std::string text) {
     std::erase_if(text, [](unsigned char letter) { return std::isgraph(letter) == 0; });
     return text;
@@ -131,7 +131,7 @@ void refuse_by_name(const Output& output, const fs::path& name) {
     }
 }
 
-/// A command that runs the job meets the fault again and reports it. A report needs no source.
+/// Errors are ignored here: a command that runs the job reports them later, and a report needs no source.
 void ignoring_faults(const std::function<void()>& action) {
     try {
         action();
@@ -139,7 +139,7 @@ void ignoring_faults(const std::function<void()>& action) {
     }
 }
 
-/// For a job that does not load whole. One missing file must not leave the others open.
+/// Collects the files of a job that fails to load, so that one missing file does not leave the rest unprotected.
 void add_files_of_faulty_job(const BoundJob& one, std::set<fs::path>& files) {
     const Job& job = *one.job;
     const auto add = [&](const std::vector<fs::path>& more) { files.insert(more.begin(), more.end()); };
@@ -235,7 +235,7 @@ void OutputGuard::protect_files(const Job& job, const std::vector<fs::path>& fil
     protect(job.path, "a job");
     protect(lock_path_of(job.path), "the lock file of " + job.name);
     for (const fs::path& file : files) {
-        // A source may include the header that is being written again, or an empty file that stands in for it.
+        // A source may include the header that is being regenerated, or an empty placeholder for it.
         const auto renews = [&](const Output& output) {
             return output.kind == Output::Kind::header && is_same_file(output.path, file) &&
                    (is_generated_header(file) || is_blank_file(file));

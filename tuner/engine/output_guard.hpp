@@ -7,7 +7,6 @@ namespace gputune {
 /// The first line of the headers that `best` writes.
 constexpr std::string_view generated_header_mark = "// Written by gputune best. Do not edit.\n";
 
-/// A file that a command is going to write.
 struct Output {
     /// A header, a job or an array may replace an earlier one, where a report may not.
     enum class Kind : std::uint8_t { report, header, job, array };
@@ -17,11 +16,11 @@ struct Output {
     Kind kind = Kind::report;
 };
 
-/// Keeps a command's outputs off the user's files, under any path or link. Every refusal is an InputError.
+/// Prevents a command from overwriting the user's files, under any path or link. Every refusal is an InputError.
 class OutputGuard {
 public:
-    /// Refuses two outputs in one file, a store, and a file that is a job, source, script, lock or data by its name.
-    /// It opens the outputs, which would release this process's locks on a store, so make it while none is open.
+    /// Refuses two outputs in one file, a store, and a file named like a job, source, script, lock or data file. It
+    /// opens the outputs, which would release this process's locks on a store, so construct it while none is open.
     OutputGuard(std::vector<Output> outputs, const fs::path& store);
 
     /// `what` is for the message: "the workload".
@@ -39,10 +38,10 @@ private:
     std::vector<Output> outputs_;
 };
 
-/// Whether nothing would be lost with it. That is also true where there is no file.
+/// Whether overwriting the file would lose nothing. Also true if it does not exist.
 bool is_blank_file(const fs::path& file);
 
-/// Whether the file starts as the JSON, the header or the flags that some command writes.
+/// Whether the file starts like the JSON, header or flags that a gputune command writes.
 bool is_written_by_gputune(const fs::path& file);
 
 } // namespace gputune

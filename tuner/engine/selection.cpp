@@ -17,7 +17,7 @@ std::vector<StoredContext> contexts_of_job(const Store& store, const std::string
     return contexts;
 }
 
-/// These commands need no right to write, and their answer is the same either way.
+/// These commands do not need write access, so a failed write is only reported.
 void try_to_write(const Environment& environment, const std::function<void()>& write) {
     try {
         write();
@@ -149,7 +149,7 @@ void withdraw_from_lock(const JobCase& job_case, const Trial& trial, const Envir
     try {
         lock = read_lock(path);
     } catch (const InputError&) {
-        // A lock that cannot be read hands nothing out.
+        // An unreadable lock supplies no winners.
         return;
     }
     for (LockEntry& entry : lock.entries) {

@@ -8,30 +8,29 @@
 
 namespace gputune {
 
-/// What the store hands out for the case. Unless the job is of an earlier revision, it is first recorded as it is now.
+/// The store's winner for the case. First records the job's current version, unless the job is from an old revision.
 std::optional<Winner> choose_from_store(const JobCase& job_case, const Environment& environment,
                                         bool is_current = true);
 
-/// The winner that stands in this very context, even if its values or its default have left the job.
+/// The current winner in exactly this context, even if the job no longer has its values or its default.
 std::optional<Winner> latest_winner(const Store& store, const Context& context);
 
-/// The case as the job's file has it at that size, without --set. Nothing if the job cannot take that size.
+/// The case as the job file defines it at that size, without --set. Nothing if the job cannot take that size.
 std::optional<JobCase> case_as_written(const Job& job, const Context& size_and_device);
 
 /// A hash of the job's file and of each source, as FileChecker reads them.
 Config hashes_of_files(const JobCase& job_case);
 
-/// Tells the store what the job's file now says of each size and device that was tuned, so that libgputune and `report`
-/// answer as `best` does.
+/// Records the job's current state for each tuned size and device, so that libgputune and `report` agree with `best`.
 void record_job(const JobCase& job_case, const Store& store, const Environment& environment);
 
-/// Where the configuration that failed is a winner of this very case, the failure is stored, and a wrong one is marked
-/// in the lock file.
+/// If the failed configuration is a winner of exactly this case, stores the failure, and marks wrong output in the lock
+/// file.
 void record_failure(const JobCase& job_case, const Trial& trial, const Environment& environment);
-/// Only the second half of that, for a search, which stores its own trials.
+/// Marks only the lock file. A search uses this, since it stores its own trials.
 void withdraw_from_lock(const JobCase& job_case, const Trial& trial, const Environment& environment);
 
-/// The same for a worker's answer, if that is a wrong result or a crash of the configuration itself.
+/// Like `record_failure`, for a worker's fault that is wrong output or a crash of the configuration itself.
 void record_fault(const JobCase& job_case, const Config& config, const Fault& fault, const Environment& environment);
 
 /// Runs a request that the case's verifier prepared. A failure is recorded, and thrown as a NegativeAnswer.

@@ -88,7 +88,7 @@ Actions all_copies(const std::vector<CoTask>& tasks, std::size_t number, const Q
     return actions;
 }
 
-/// The host queues one launch at a time, so neither stream may be left without work while it fills the other.
+/// The host queues one launch at a time, so alternate between the streams to keep both supplied with work.
 void interleave(Actions& actions, const Actions& one, const Actions& other) {
     for (std::size_t from_one = 0, from_other = 0; from_one + from_other < one.size() + other.size();) {
         const bool ones_turn = from_one < one.size() && from_one * other.size() <= from_other * one.size();
@@ -105,7 +105,7 @@ bool can_be_shared_out(const CoTask& task) {
     return task.sliced && task.variant.launches.size() == 1 && task.handovers.empty();
 }
 
-/// Gives the launches past `share` of the task's blocks, and the part of one, to `others` on `stream`.
+/// Moves the task's blocks beyond `share` to `others` on `stream`, splitting a launch if needed.
 void share_out(const CoTask& task, double share, Actions& own, int stream, Actions& others) {
     const Extent& grid = task.variant.launches.front().grid;
     const std::size_t axis = outer_axis(grid);
@@ -128,7 +128,7 @@ double total_ms_of(const CoTask& task) {
 
 void add_partitions(std::vector<Overlap>& overlaps, const CoTask& compute, const CoTask& memory, int sms,
                     int resident) {
-    // What Hopper rounds a partition to, and a multiple of what earlier GPUs do.
+    // Hopper's SM partition granularity, which is a multiple of that of earlier GPUs.
     constexpr int step = 8;
     const double blocks =
         static_cast<double>(volume(largest_launch(compute.variant).grid)) * static_cast<double>(compute.count);
@@ -142,8 +142,8 @@ void add_partitions(std::vector<Overlap>& overlaps, const CoTask& compute, const
         const double part = static_cast<double>(own) / sms;
         const double wave = own * resident / blocks;
         std::set<double> shares = {1};
-        // The cores' task keeps the whole waves that let both parts end together, if the memory's task is this much
-        // slower.
+        // The compute-bound task keeps the whole waves that let both parts end together, assuming this slowdown of the
+        // memory-bound task.
         for (const double slowdown : {1.0, 1.5}) {
             const double share = part * (1 + (1 - part) * slowdown * total_ms_of(memory) / total_ms_of(compute));
             shares.insert(can_be_shared_out(compute) ? std::min(std::max(std::round(share / wave), 1.0) * wave, 1.0)
@@ -174,7 +174,7 @@ std::vector<Overlap> overlaps_for(const CoTask& compute, const CoTask& memory, c
     const Launch& launch = largest_launch(compute.variant);
     const std::int64_t blocks = volume(launch.grid);
 
-    // A shorter slice is mostly the cost of launching it.
+    // A shorter slice is dominated by launch overhead.
     constexpr double shortest_slice_ms = 0.008;
     const auto worth_cutting = [&](const CoTask& task, std::int64_t slice) {
         const auto whole = static_cast<double>(volume(largest_launch(task.variant).grid));
@@ -193,7 +193,7 @@ std::vector<Overlap> overlaps_for(const CoTask& compute, const CoTask& memory, c
     }
     std::set<std::int64_t> slices;
     for (const int quarters : {1, 2, 3}) {
-        // Whole blocks on every SM, or where only one fits, one on some of them.
+        // The same number of blocks on every SM or, if only one block fits, one block on some SMs.
         slices.insert(resident > 1 ? resident * quarters / 4 * device.sms : resident * device.sms * (quarters + 3) / 8);
     }
     const double beside_memory = total_ms_of(memory) / total_ms_of(compute);
@@ -204,7 +204,7 @@ std::vector<Overlap> overlaps_for(const CoTask& compute, const CoTask& memory, c
             }
         }
     }
-    // Both cut, into slices that take equally long.
+    // Cut both tasks into slices of equal duration.
     for (const std::int64_t parts : {4, 16}) {
         const double slice_ms = compute.alone_ms / static_cast<double>(parts);
         const auto matching =
@@ -239,7 +239,7 @@ Actions streams_plan(const std::vector<CoTask>& tasks) {
             }
         }
         std::ranges::sort(copies);
-        // The level's waits come before its launches, or one would also wait for its neighbours.
+        // Queue the level's waits before its launches, or a task would also wait for others in its level.
         std::set<std::pair<int, int>> waits;
         Actions launches;
         for (const auto& [copy, task] : copies) {

@@ -13,7 +13,7 @@ namespace {
 /// A plan has to gain this much to be kept in place of a simpler one.
 constexpr double worthwhile_gain = 0.01;
 
-/// A request costs a message each way, so short runs are taken several at a time.
+/// Each request costs a round trip, so short runs are batched.
 int samples_for(double ms) {
     return ms < 10 ? 3 : 1;
 }
@@ -106,7 +106,7 @@ private:
             for (const double ms : times.value_or(std::vector<double>{})) {
                 bandit.report(*arm, ms);
             }
-            // A kernel that cannot be cut one way is not to be trusted in another, and may hang each time.
+            // If one slicing of a kernel fails, skip the others, which may each hang too.
             for (std::size_t other = 0; !times && other < overlaps.size(); ++other) {
                 if (other == *arm || (cut && overlaps[other].compute_slice > 0) ||
                     (partitioned && overlaps[other].partition_sms > 0)) {
@@ -124,7 +124,7 @@ private:
         return tried;
     }
 
-    /// Afresh and in turns, since the bandit's winner was chosen for having low samples.
+    /// Times the plans again, interleaved, since the samples of the bandit's winner are biased low.
     void race(std::array<std::vector<Action>, 3>& plans) {
         constexpr int least_rounds = 3;
         constexpr int most_rounds = 15;

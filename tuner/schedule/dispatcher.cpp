@@ -60,7 +60,7 @@ private:
                                    [&](std::size_t earlier) { return unfinished_[earlier] == 0; });
     }
 
-    /// Between plans, a device with nothing left takes another's last task if it would finish that sooner.
+    /// Work stealing: between plans, an idle device takes another's last task if it would finish it sooner.
     void take_from_others(std::size_t device) {
         for (std::size_t other = 0; other < lanes_.size() && lanes_[device].queue.empty(); ++other) {
             std::deque<std::size_t>& queue = lanes_[other].queue;
@@ -155,7 +155,7 @@ private:
         for (std::size_t device = 0; device < lanes_.size(); ++device) {
             waiting.insert(waiting.end(), lanes_[device].queue.begin(), lanes_[device].queue.end());
             if (const std::optional<PlacedTask>& task = lanes_[device].running) {
-                // One that is overdue is taken to need a good part of its time so far again.
+                // Assume that an overdue task needs another quarter of its time so far.
                 const double so_far_ms = now_ms - task->start_ms;
                 const double cost_ms = rest.groups[task->group].cost_ms[device];
                 rest.free_ms[device] = so_far_ms < cost_ms ? cost_ms - so_far_ms : so_far_ms / 4;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Carries out a placement, and plans again as the times come in.
+// Executes a placement, and replans as measured times arrive.
 
 #include "tuner/schedule/placement.hpp"
 #include "tuner/schedule/time_model.hpp"
@@ -20,7 +20,7 @@ struct FinishedTask {
 
 struct LostDevice {
     std::size_t device = 0;
-    std::size_t group = 0; ///< That it was running.
+    std::size_t group = 0; ///< The group that it was running.
     std::string reason;
 };
 
@@ -29,7 +29,7 @@ struct Dispatched {
     double end_ms = 0;
     int replans = 0;
     std::vector<LostDevice> lost;
-    bool complete = true; ///< False when the devices that were left could not run some task.
+    bool complete = true; ///< False if the remaining devices could not run some task.
 };
 
 /// Runs one copy of a group on a device, and gives its time or why the device failed. It is called on a thread for each

@@ -26,7 +26,7 @@ public:
         ready_ms_.assign(problem_.groups.size(), -1);
         ended_ms_.assign(problem_.groups.size(), 0);
     }
-    /// Once all that the group waits for has been added.
+    /// Call this only after all of the group's predecessors have been added.
     double start_ms(std::size_t group, std::size_t device) {
         if (ready_ms_[group] < 0) {
             ready_ms_[group] = problem_.groups[group].ready_ms;
@@ -69,7 +69,7 @@ std::vector<double> chain_lengths(const PlacementProblem& problem, std::vector<d
     return own_ms;
 }
 
-/// The longest chains first, each task on the device where it will finish first.
+/// Places the longest chains first, each task on the device where it will finish first.
 PlacedTasks earliest_finish(const PlacementProblem& problem) {
     std::vector<double> least_ms;
     std::ranges::transform(problem.groups, std::back_inserter(least_ms),
@@ -96,7 +96,7 @@ PlacedTasks earliest_finish(const PlacementProblem& problem) {
     return tasks;
 }
 
-/// Orders tasks that have their devices: a device that is free takes the longest chain that is ready.
+/// Orders tasks that are already assigned to devices: a free device takes the longest chain that is ready.
 class Sequencer {
 public:
     Sequencer(const PlacementProblem& problem, const PlacedTasks& tasks)
@@ -198,8 +198,8 @@ PlacedTasks each_on(const PlacementProblem& problem, Choose choose) {
     return tasks;
 }
 
-/// Finishing first is short-sighted: a slow device should get the tasks at which it is least bad. So each device's time
-/// has a price, which rises while it has more than its share of the work, and each task goes where it is cheapest.
+/// Earliest-finish is greedy: a slow device should get the tasks on which it is relatively fastest. So each device's
+/// time has a price, which rises while it is overloaded, and each task goes where it is cheapest.
 PlacedTasks by_prices(const PlacementProblem& problem) {
     constexpr int rounds = 40;
     std::vector<double> prices(problem.free_ms.size(), 1);
@@ -207,7 +207,7 @@ PlacedTasks by_prices(const PlacementProblem& problem) {
     double best_ms = INFINITY;
     for (int round = 0; round < rounds; ++round) {
         std::vector<double> loads = problem.free_ms;
-        // A load counts towards the price at once, a little, so that copies of one task spread over the devices.
+        // Load raises the price slightly within a round, so that copies of one task spread over the devices.
         const double crowding = round == 0 ? 0 : 0.2 / best_ms;
         PlacedTasks tasks = each_on(problem, [&](const TaskGroup& group) {
             const auto price_on = [&](std::size_t device) {
@@ -281,7 +281,7 @@ void improve(const PlacementProblem& problem, Placement& best, double search_ms)
             disturb(problem, changed, random);
         }
         const double end_ms = simulation.replay(changed);
-        // Time saved on a device that does not end last makes room for a later move.
+        // Also reward time saved on the other devices, which makes room for later moves.
         const double score = end_ms + simulation.mean_end_ms() / 20;
         const double heat = best.end_ms / size * 0.3 * (1 - static_cast<double>(trial) / static_cast<double>(trials));
         if (std::isfinite(score) && score <= current_score + heat * std::exponential_distribution<>()(random)) {

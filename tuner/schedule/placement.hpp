@@ -1,6 +1,6 @@
 #pragma once
 
-// Which device should run each task, and in what order, given what each would take. It runs nothing.
+// Plans which device runs each task, and in what order, from predicted times. It runs nothing.
 
 #include <cstddef>
 #include <span>
@@ -11,7 +11,7 @@ namespace gputune {
 /// Copies of one task.
 struct TaskGroup {
     std::size_t count = 1;
-    std::vector<double> cost_ms; ///< On each device, with transfers. Infinite where it cannot run, but not everywhere.
+    std::vector<double> cost_ms;    ///< Per device, with transfers. Infinite where it cannot run; one must be finite.
     std::vector<std::size_t> after; ///< Earlier groups, all of whose copies must have ended.
     double ready_ms = 0;
 };
@@ -27,7 +27,7 @@ struct PlacedTask {
     double start_ms = 0;
 };
 
-/// Each device runs its tasks in the order listed, in which none comes before one that it waits for.
+/// Each device runs its tasks in the listed order, which respects their dependencies.
 struct Placement {
     std::vector<PlacedTask> tasks;
     double end_ms = 0;

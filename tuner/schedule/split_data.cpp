@@ -19,7 +19,7 @@ void merge_as(Merge merge, std::span<std::byte> total, const std::byte* part) {
         if (merge != Merge::sum) {
             sums[index] = merge == Merge::min ? std::min(sums[index], term) : std::max(sums[index], term);
         } else if constexpr (std::is_integral_v<Number>) {
-            // It wraps, as the device's atomics do.
+            // Overflow wraps, as in the device's atomics.
             __builtin_add_overflow(sums[index], term, &sums[index]);
         } else {
             sums[index] += term;
@@ -239,9 +239,9 @@ std::vector<std::pair<Buffer, Blob>> SplitData::results_to_check() const {
         if (results[index] && buffers()[index].verify != Verify::never) {
             auto& [buffer, actual] = checks.emplace_back(buffers()[index], results[index]);
             buffer.expected = truth_is_fresh_ ? hosts_.front()[host(index, truth)] : buffer.expected;
-            // The fill is that of the first iteration only.
+            // The fill applies only to the first iteration.
             buffer.initial = truth_is_fresh_ ? Blob() : buffer.initial;
-            // Mapped now, on the thread that has the other uses of them.
+            // Map the blobs now, on the thread that makes all other use of them.
             static_cast<void>(actual.bytes());
             static_cast<void>(buffer.expected.bytes());
         }

@@ -135,7 +135,7 @@ private:
         }
     }
 
-    /// A failed device's portion, in the proportions of those that are left.
+    /// Divides a failed device's portion among the remaining devices, in proportion to their shares.
     [[nodiscard]] std::vector<Portion> shared_out(Portion whole) const {
         Balancer heirs(devices_.size(), whole.count);
         heirs.start_from(balancer_.shares());
@@ -146,7 +146,7 @@ private:
         return portions;
     }
 
-    /// A cold first iteration would mislead the balancer, and flatter it too. Returns the times of the warm rehearsals.
+    /// Warms up, since a cold first iteration would mislead the balancer and inflate its gain. Returns the warm times.
     std::vector<double> rehearse() {
         constexpr int most = 5;
         constexpr double enough_ms = 200;
@@ -184,7 +184,7 @@ private:
     }
 
     void start_check(std::int64_t number) {
-        // Each iteration has other inputs, and is held to its own, so that rounding cannot pile up into an alarm.
+        // Each iteration is verified against its own inputs, so that accumulated rounding cannot cause a failure.
         for (bool done = !data_.has_feeds() || number == 0; !done;) {
             const std::vector<double> shares = balancer_.shares();
             const auto fastest = static_cast<std::size_t>(std::ranges::max_element(shares) - shares.begin());

@@ -1,6 +1,6 @@
 #pragma once
 
-// Runs a job again and again, with its grid divided between devices and divided anew after each iteration.
+// Runs a job repeatedly, with its grid split between devices and rebalanced after each iteration.
 
 #include "profiler/base/timeline.hpp"
 #include "profiler/client/executor.hpp"
@@ -14,10 +14,10 @@ struct SplitDevice {
 };
 
 struct Iteration {
-    double time_ms = 0;      ///< With transfers, merging and balancing, and without verifying.
-    double balancing_ms = 0; ///< Of that, choosing the next split.
+    double time_ms = 0;      ///< Includes transfers, merging and balancing, but not verification.
+    double balancing_ms = 0; ///< The part of `time_ms` spent choosing the next split.
     std::vector<double> shares;
-    std::vector<double> device_ms; ///< Each one's own work; 0 where it had none, or failed.
+    std::vector<double> device_ms; ///< Each device's time; 0 if it had no work or failed.
     bool verified = false;
 };
 
@@ -25,9 +25,9 @@ struct SplitOptions {
     std::size_t axis = 0;
     std::int64_t iterations = 1;
     std::int64_t verify_every = 1; ///< The first and the last are always verified.
-    std::vector<double> shares;    ///< To start from; empty for an even split.
+    std::vector<double> shares;    ///< The initial split; empty for an even one.
     bool rebalance = true;
-    /// The host verifies an iteration while the next one runs, which would slow a device that is the host's own cores.
+    /// Whether to verify an iteration on the host while the next one runs. This would slow down a CPU device.
     bool verify_meanwhile = false;
     std::function<void(const Iteration&)> on_iteration = [](const Iteration&) {};
     std::function<void(const std::string&)> on_note = [](const std::string&) {};
@@ -39,8 +39,8 @@ struct SplitResult {
     std::int64_t units = 0;
     std::vector<double> next_shares; ///< What a further iteration would get.
     std::vector<std::string> lost;   ///< The devices that failed, by name.
-    std::vector<Blob> outputs;       ///< Of the last iteration, for each buffer; empty for inputs.
-    Timeline timeline;               ///< Of the iterations end to end.
+    std::vector<Blob> outputs;       ///< The last iteration's, per buffer; empty for inputs.
+    Timeline timeline;               ///< The iterations, end to end.
 };
 
 /// The first device's variant must have been verified. Throws NegativeAnswer if a joined output differs from the

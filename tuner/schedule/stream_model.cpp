@@ -31,7 +31,7 @@ std::vector<std::int64_t> StreamModel::useful_counts(const std::vector<std::int6
     std::ranges::copy_if(counts, std::back_inserter(possible),
                          [&](std::int64_t count) { return count > 1 && count <= steps; });
     std::ranges::stable_sort(possible, {}, [&](std::int64_t count) { return time_ms(static_cast<int>(count)); });
-    // The model leaves out that small chunks fill the device badly, so the counts round its choice are timed too.
+    // The model ignores the poor utilisation of small chunks, so counts near its choice are timed too.
     constexpr std::int64_t reach = 3;
     const std::int64_t predicted = possible.empty() ? 1 : possible.front();
     std::erase_if(possible, [&](std::int64_t count) { return count * reach < predicted || count > predicted * reach; });

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a number of streams should cost, from the stages measured alone.
+// Predicts the time for a stream count from the separately measured stages.
 
 #include "profiler/base/timeline.hpp"
 #include "profiler/protocol/scheduling.hpp"
@@ -12,13 +12,13 @@ public:
     /// With one copy engine, uploads and downloads take turns.
     StreamModel(const Stages& stages, int copy_engines);
 
-    /// The longest stage, a chunk of each other stage, and what each chunk costs.
+    /// The longest stage, plus one chunk of each other stage, plus the per-chunk overhead.
     [[nodiscard]] double time_ms(int streams) const;
-    /// The speed-up over one stream if all that can overlap did so, and chunks were free.
+    /// The speed-up over one stream with perfect overlap and no per-chunk overhead.
     [[nodiscard]] double ceiling() const;
-    /// The same, where copies in both directions slow each other as much as they were measured to.
+    /// Like `ceiling`, with the measured slowdown of copying in both directions at once.
     [[nodiscard]] double link_ceiling() const;
-    /// One stream, which is the baseline, and those of `counts` that may be the best. `steps` is the most there can be.
+    /// One stream, as the baseline, and those of `counts` that may be the best. `steps` is the largest possible count.
     [[nodiscard]] std::vector<std::int64_t> useful_counts(const std::vector<std::int64_t>& counts,
                                                           std::int64_t steps) const;
 

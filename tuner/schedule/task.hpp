@@ -6,7 +6,7 @@
 
 namespace gputune {
 
-/// A buffer that starts as an earlier task left one of its own. Both are named as in their jobs.
+/// A buffer whose initial contents are an earlier task's output. Both are named as in their jobs.
 struct Handover {
     std::string buffer;
     std::size_t from_task = 0;
@@ -15,7 +15,7 @@ struct Handover {
 
 struct WorkloadTask {
     std::string name;
-    std::size_t count = 1; ///< Of copies, which are independent of each other.
+    std::size_t count = 1; ///< The number of independent copies.
     std::vector<std::size_t> after;
     std::vector<Handover> handovers;
 };

@@ -35,7 +35,7 @@ TaskDevices::TaskDevices(const std::vector<Executor*>& executors, const std::vec
     }
 }
 
-// A task's hosts are its fills, its results, and for each handover the giver's result on each device.
+// A task's host buffers are its fills, its results, and for each handover the producer's result on each device.
 std::optional<std::string> TaskDevices::hold_all(std::size_t device) {
     for (std::size_t number = 0; number < tasks_.size(); ++number) {
         const PortableTask& task = tasks_[number];
@@ -86,7 +86,7 @@ std::variant<SizedTime, std::string> TaskDevices::run(std::size_t task, std::siz
     if (const auto* reason = std::get_if<std::string>(&answer)) {
         return *reason;
     }
-    // Whatever is not the kernel counts as transfer, with the messages to and from the worker.
+    // All time outside the kernel counts as transfer, including messages to and from the worker.
     const double kernel_ms = std::get<TurnTimes>(std::get<Reply>(answer)).kernel_ms;
     return SizedTime{moved_bytes(variant), kernel_ms, std::max(clock.elapsed_ms() - kernel_ms, 0.0)};
 }
@@ -95,7 +95,7 @@ void TaskDevices::poison(std::size_t task, std::size_t device) {
     for (const Blob& result : results_[task][device]) {
         std::ranges::fill(result.bytes(), std::byte{reference_poison});
     }
-    // A device that fails here fails its first task too, which is where that is dealt with.
+    // Ignore a failure here: the device's first task will fail too, and is handled there.
     reply_or_reason(*executors_[device], TurnRequest{.job = task, .only_poison = true});
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// A workload held on several devices, any of which can run any task whole, from and to the host's memory.
+// A workload loaded on several devices. Each can run any whole task, with inputs and outputs in host memory.
 
 #include "profiler/client/executor.hpp"
 #include "tuner/schedule/task.hpp"
@@ -18,15 +18,15 @@ public:
     /// The executors and tasks must outlive it.
     TaskDevices(const std::vector<Executor*>& executors, const std::vector<PortableTask>& tasks);
 
-    /// Puts every task on the device, as it must be again after a failure. Returns why it could not, if so.
+    /// Loads every task on the device, which must be repeated after a failure. Returns the error, if any.
     std::optional<std::string> hold_all(std::size_t device);
-    /// Uploads, launches and downloads; or says why not. `ran_on` is where each earlier task left its outputs, and
+    /// Uploads, launches and downloads, or returns the error. `ran_on` is where each earlier task left its outputs;
     /// without it, the inputs are those of the unsliced run. Calls for different devices may overlap.
     std::variant<SizedTime, std::string> run(std::size_t task, std::size_t device,
                                              const std::vector<std::size_t>* ran_on);
-    /// So that what an earlier run left, on the host or the device, cannot pass for an output.
+    /// Poisons the outputs on the host and the device, so that an earlier run's data cannot pass verification.
     void poison(std::size_t task, std::size_t device);
-    /// Why the outputs of its last run there are wrong, if they are.
+    /// Describes any mismatch in the outputs of the task's last run on the device.
     [[nodiscard]] std::optional<std::string> find_mismatch(std::size_t task, std::size_t device) const;
 
 private:
@@ -35,7 +35,7 @@ private:
     std::vector<std::vector<std::vector<Blob>>> results_; ///< By task, device and buffer.
 };
 
-/// The size by which a job's history is kept: that of the buffers which cross to and from the device.
+/// The bytes copied to and from the device. A job's timing history is keyed by this size.
 double moved_bytes(const Variant& variant);
 
 } // namespace gputune

@@ -33,7 +33,7 @@ std::optional<SizedTime> TimeModel::predict(double bytes) const {
         constexpr double least_ms = 1e-6;
         const double power =
             std::log((high.*part + least_ms) / (low.*part + least_ms)) / std::log(high.bytes / low.bytes);
-        // Two noisy times at close sizes can have any slope, which must not be carried beyond them.
+        // Two noisy times at close sizes can have any slope, which must not be extrapolated.
         const SizedTime& from = bytes > high.bytes ? high : low;
         return from.*part * std::pow(bytes / from.bytes, covers(bytes) ? power : std::clamp(power, 0.0, steepest));
     };

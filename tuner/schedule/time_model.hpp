@@ -1,6 +1,6 @@
 #pragma once
 
-// What a job takes on one device, from what it took at other sizes.
+// Predicts a job's time on one device from its times at other sizes.
 
 #include <optional>
 #include <vector>
@@ -8,14 +8,14 @@
 namespace gputune {
 
 struct SizedTime {
-    double bytes = 0; ///< Of the job's buffers.
+    double bytes = 0; ///< The size of the job's buffers.
     double kernel_ms = 0;
     double transfer_ms = 0;
 
     [[nodiscard]] double total_ms() const { return kernel_ms + transfer_ms; }
 };
 
-/// The median of at least one. The first run is cold, so of two middle ones it is the faster that counts.
+/// The median of a non-empty list. The first run is cold, so an even count takes the faster of the middle two.
 SizedTime typical_time(std::vector<SizedTime> times);
 
 /// Follows a power law between each two neighbouring sizes, which fits linear and cubic work alike, and bends where the
@@ -35,14 +35,13 @@ private:
 };
 
 struct Crossover {
-    double least_bytes = 0; ///< Of the sizes that both devices have run.
+    double least_bytes = 0; ///< Within the sizes that both devices have run.
     double most_bytes = 0;
-    /// From where on the first device is the faster: `least_bytes` if it always is, and nothing if it is not at the
-    /// end.
+    /// The size from which the first device is faster: `least_bytes` if always, nothing if not at the largest size.
     std::optional<double> wins_from;
 };
 
-/// Nothing where the two have no stretch of sizes in common.
+/// Returns nothing if the two size ranges do not overlap.
 std::optional<Crossover> find_crossover(const TimeModel& first, const TimeModel& second);
 
 } // namespace gputune

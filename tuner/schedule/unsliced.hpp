@@ -1,27 +1,27 @@
 #pragma once
 
-// The plain run of a job, which every run in parts or in company is verified against.
+// The plain run of a job, which every sliced or concurrent run is verified against.
 
 #include "profiler/client/rounding.hpp"
 
 namespace gputune {
 
-/// Runs the variant once, and makes what it leaves in each buffer that buffer's `expected`.
+/// Runs the variant once, and stores each buffer's final contents as its `expected`.
 void expect_unsliced_outputs(Executor& executor, Variant& variant);
 
-/// The same for another device's build of the job, with no run.
+/// Copies the expected outputs from `run` to another device's build of the job, without a launch.
 void expect_same_outputs(Variant& variant, const Variant& run);
 
-/// After either of those.
+/// Valid only after one of the two calls above.
 inline bool is_written(const Buffer& buffer) {
     return !buffer.initial || buffer.expected.id() != buffer.initial.id();
 }
 
-/// As `measure_rounding`, for a variant whose `expected` came from a run.
+/// Like `measure_rounding`, for a variant whose `expected` came from a run.
 std::optional<Roundings> measure_unsliced_rounding(Executor& executor, Variant variant);
 
-/// Why these contents are not what their buffers expect, by the same rules as on a device. `measure` is called only if
-/// rounding may be the cause.
+/// Compares contents with their buffers' expected values, by the same rules as on a device, and describes any mismatch.
+/// `measure` is called only if rounding may be the cause.
 std::optional<std::string> find_unsliced_mismatch(const std::vector<std::pair<Buffer, Blob>>& results,
                                                   const std::function<std::optional<Roundings>()>& measure);
 

@@ -10,7 +10,7 @@ namespace {
 constexpr double most_threads = 1024;
 constexpr double warp_threads = 32;
 
-/// Empty unless there are several values and all could be a block's side.
+/// Empty unless there are several values and all could be a block dimension.
 std::vector<double> possible_sides(const Parameter& parameter) {
     std::vector<double> sides;
     for (const Value& value : parameter.values) {
@@ -53,12 +53,12 @@ std::vector<std::size_t> guess_block_parameters(const Space& space, const std::v
         if (sides[first].empty()) {
             continue;
         }
-        // A block of one axis: whole warps, up to a good part of the limit.
+        // A 1D block: whole warps, up to a large fraction of the limit.
         if (std::ranges::max(sides[first]) > most_threads / 4 &&
             std::ranges::all_of(sides[first], [](double side) { return std::fmod(side, warp_threads) == 0; })) {
             singles.push_back({first});
         }
-        // A block of two: their product could pass the limit, and the space cuts it off just there.
+        // A 2D block: the product could exceed the limit, and the space is cut off exactly there.
         for (std::size_t second = first + 1; second < sides.size(); ++second) {
             if (sides[second].empty() ||
                 std::ranges::max(sides[first]) * std::ranges::max(sides[second]) <= most_threads) {

@@ -9,7 +9,7 @@
 namespace gputune::searching {
 namespace {
 
-/// A longer list of numbers gets no column for each value, and one of tokens shares columns.
+/// Above this many values, a numeric list gets no one-hot columns, and a list of tokens shares columns.
 constexpr std::size_t most_indicators = 32;
 
 enum ShapeFact : std::uint8_t { log_threads, warp_fill, usual_size, log_blocks, machine_fill };
@@ -27,7 +27,7 @@ std::vector<double> numbers_of(const Parameter& parameter) {
     return numbers;
 }
 
-/// From -0.5 to 0.5. Sizes act by their ratios, so the scale is logarithmic; 0 lies one doubling below the next value.
+/// Scales values to [-0.5, 0.5] on a log scale, since sizes act by ratio. 0 lies one doubling below the next value.
 std::vector<float> positions_of(std::vector<double> numbers) {
     std::vector<double> sorted = numbers;
     std::ranges::sort(sorted);
@@ -86,7 +86,7 @@ void Encoder::add_value_features(const SearchSettings& settings) {
         if (parameters[index].values.size() == 2) {
             add_table(index, {-0.5F, 0.5F}, magnitude);
         } else if (numbers.size() > 2) {
-            // A list that doubles mostly sets how much work a thread or block shares, and more pays until it spills.
+            // A doubling list usually sets the work per thread or block, where more is better until registers spill.
             const bool doubles =
                 std::ranges::all_of(numbers, is_round) && std::ranges::count(block_parameters_, index) == 0;
             Feature feature = magnitude;
@@ -95,7 +95,7 @@ void Encoder::add_value_features(const SearchSettings& settings) {
         }
     }
     magnitudes_ = width_;
-    // A straight trend can only point at an end of a list. With a parabola, its middle can be best wherever the other
+    // A linear trend can only favour an end of a list. A quadratic term lets the middle be best, whatever the other
     // parameters are.
     for (std::size_t index = 0; index < parameters.size(); ++index) {
         if (const std::vector<double> numbers = numbers_of(parameters[index]); numbers.size() > 2) {
@@ -111,7 +111,7 @@ void Encoder::add_value_features(const SearchSettings& settings) {
         }
         const std::vector<double> numbers = numbers_of(parameters[index]);
         if (std::vector<float> flags = roundness_of(numbers); !flags.empty()) {
-            // Sizes of blocks and tiles divide a problem best as powers of two. Small counts show no such liking.
+            // Block and tile sizes tend to work best as powers of two. Small counts do not.
             const double bonus = std::ranges::max(numbers) >= 32 ? settings.power_of_two_bonus : 0;
             add_table(index, std::move(flags),
                       {.weight = static_cast<float>(settings.derived_weight), .slope = static_cast<float>(bonus)});

@@ -6,14 +6,14 @@
 
 namespace gputune::searching {
 
-/// Turns a row into the numbers that models see. It reads values and launch shapes, and never a parameter's name.
+/// Encodes a row as model features. It uses values and launch shapes, and never a parameter's name.
 class Encoder {
 public:
     Encoder(const Space& space, const SearchProblem& problem, const SearchSettings& settings);
 
     [[nodiscard]] const std::vector<Feature>& features() const { return features_; }
     [[nodiscard]] std::size_t width() const { return width_; }
-    /// The first columns: one for each parameter that is a number or a switch, scaled to a range of 1.
+    /// The number of leading columns: one for each numeric or on/off parameter, scaled to a range of 1.
     [[nodiscard]] std::size_t magnitudes() const { return magnitudes_; }
     /// The size of an encoded point's block; 1 when it is unknown.
     [[nodiscard]] double threads_of(std::span<const float> point) const;
@@ -49,7 +49,7 @@ private:
     std::vector<Feature> features_;
     std::vector<Table> tables_;
     std::vector<ShapeColumn> shape_columns_;
-    double usual_threads_ = 1; ///< For a space where all blocks are alike.
+    double usual_threads_ = 1; ///< Used when all blocks in the space have the same size.
     std::size_t width_ = 0;
     std::size_t magnitudes_ = 0;
 };

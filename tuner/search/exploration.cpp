@@ -11,12 +11,12 @@ namespace {
 
 constexpr int most_probe_samples = 8;
 constexpr int revisit_samples = 3;
-/// Visits to each device for its bias, so that one which was disturbed is outvoted.
+/// Visits per device to measure its bias, enough to reject one outlier.
 constexpr std::size_t calibration_rounds = 3;
 constexpr std::size_t most_readings = 6;
-/// Revisits for each configuration. Their launches are counted by time, but each also has a fixed cost.
+/// The cap on revisits per configuration tried. Launch time is budgeted separately, but a revisit has a fixed cost too.
 constexpr double most_revisits = 0.25;
-/// In standard errors: an arm that is nearer than this to the leader may be the better one.
+/// An arm within this many standard errors of the leader may be the better one.
 constexpr double doubt = 1;
 /// No revisit is spent on telling apart scores that are known this well.
 constexpr double least_error = 0.002;
@@ -47,7 +47,7 @@ StopReason Exploration::run() {
         while (!idle && session_.pending() < session_.capacity()) {
             idle = submit_next();
         }
-        // Pending visits are waited for: one of them may be a gain, and then the search goes on.
+        // Wait for pending visits: if one of them is a gain, the search continues.
         if (session_.pending() == 0) {
             return *idle;
         }
@@ -142,7 +142,7 @@ double Exploration::launch_budget_ms() const {
 }
 
 void Exploration::submit_first_visit(std::size_t entry) {
-    // Whoever asks for every configuration wants each one's time, and not only the winner.
+    // An exhaustive search should give a good time for every configuration, and not only the winner.
     Sampling sampling{.min_samples = options_.strategy == Strategy::exhaustive ? revisit_samples
                                      : problem_.disturbed                      ? 2
                                                                                : 1,
@@ -177,7 +177,7 @@ std::optional<std::size_t> Exploration::doubtful_arm() const {
     for (const std::size_t rival : std::span(contenders).subspan(1)) {
         const Estimate estimate = observations_.estimate(rival);
         const double bound = estimate.value - doubt * std::hypot(estimate.error, leader.error);
-        // Of the two, the one that is less well known is measured.
+        // Measure whichever of the two has the larger standard error.
         const std::size_t index = estimate.error > leader.error ? rival : contenders[0];
         const Arm& arm = observations_.arms()[index];
         if (bound < lowest && std::max(estimate.error, leader.error) > least_error &&
@@ -215,7 +215,7 @@ bool Exploration::out_of_time() const {
     if (!options_.budget_ms || observations_.ended().empty()) {
         return false;
     }
-    // However short the budget, the default's visit is waited for: there is no speed-up without it.
+    // Always wait for the default's visit, however short the budget: the speed-up needs it.
     if (session_.baseline() && !observations_.entries()[*session_.baseline()].ended) {
         return false;
     }

@@ -37,7 +37,7 @@ private:
     const SearchOptions& options_;
     const SearchSettings& settings_;
     StopRule stop_rule_;
-    std::unique_ptr<Proposer> proposer_; ///< Made at its first use, so that a finished search fits no model.
+    std::unique_ptr<Proposer> proposer_; ///< Created on first use, so that a finished search fits no model.
 
     bool exhausted_ = false;
     bool scored_by_time_ = true;

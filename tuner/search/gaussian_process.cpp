@@ -12,13 +12,13 @@ using Matrix = Eigen::MatrixXf;
 using Vector = Eigen::VectorXf;
 using Eigen::Index;
 
-/// The mean of the rank score, and the variance that lets the data move it.
+/// The prior mean of the rank score, and its prior variance.
 constexpr float level = 1;
 constexpr float level_variance = 1;
-/// Keeps the factorisation sound in single precision.
+/// Keeps the factorisation stable in single precision.
 constexpr float least_noise = 2e-3F;
 
-/// A hyperparameter, fitted by resilient steps on its logarithm: they need no line search and no tuning.
+/// A hyperparameter, fitted by Rprop steps on its logarithm, which need no line search and no tuning.
 struct Dial {
     Dial(float start, float spread) : prior(std::log(start)), precision(1 / (spread * spread)), position(prior) {}
 
@@ -39,7 +39,7 @@ struct Dial {
     float direction = 0;
 };
 
-/// Points, one a column, scaled so that the kernel needs only products of matrices.
+/// Points, one per column, scaled so that the covariance kernel needs only matrix products.
 struct Scaled {
     Matrix distance;
     Matrix trend;
@@ -47,7 +47,7 @@ struct Scaled {
     Vector prior_mean;
 };
 
-/// The Matern kernel is (1 + r) exp(-r) of this.
+/// The distances r in the Matern kernel (1 + r) exp(-r).
 Matrix radii(const Scaled& left, const Scaled& right) {
     Matrix result = left.distance.transpose() * right.distance;
     for (Index column = 0; column < result.cols(); ++column) {
@@ -127,7 +127,7 @@ struct GaussianProcess::State {
         coefficients.head(observed) =
             Eigen::Map<const Vector>(targets.data(), observed) - known.prior_mean.head(observed);
         factor.matrixL().solveInPlace(coefficients);
-        // A pending point is believed to fall on the mean, so it holds no surprise.
+        // A pending point is assumed to equal the predicted mean, so its residual is zero.
         coefficients.tail(matrix.rows() - observed).setZero();
         factor.matrixU().solveInPlace(coefficients);
     }

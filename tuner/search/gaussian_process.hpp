@@ -6,12 +6,12 @@
 
 namespace gputune::searching {
 
-/// Neighbouring columns of a point that share their settings.
+/// Adjacent columns of a point that share their hyperparameters.
 struct Feature {
     std::size_t width = 1;
     float weight = 0;         ///< What a squared difference adds to the distance, before fitting. 0 leaves it out.
-    float slope = 0;          ///< The linear effect that is expected,
-    float slope_variance = 0; ///< and how far it may be from that.
+    float slope = 0;          ///< The prior mean of the linear effect.
+    float slope_variance = 0; ///< Its prior variance.
 };
 
 struct Prediction {
@@ -22,7 +22,7 @@ struct Prediction {
 /// A linear trend plus a Matern 3/2 process. Points lie one after another in a span, each as wide as all features.
 class GaussianProcess {
 public:
-    /// The logarithms of the weights have a normal prior of deviation `spread` round those of the features.
+    /// The log weights have a normal prior with standard deviation `spread`, centred on the features' log weights.
     GaussianProcess(std::vector<Feature> features, float noise, float spread);
     GaussianProcess(GaussianProcess&&) noexcept;
     ~GaussianProcess();

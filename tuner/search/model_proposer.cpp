@@ -1,5 +1,5 @@
-// The bound is climbed from a pool of promising rows, and never worked out for the whole space. A step therefore costs
-// the same in a space of a thousand rows as in one too large to list.
+// The bound is maximised by hill climbing from a pool of promising rows, and never evaluated on the whole space. A step
+// therefore costs the same in a space of a thousand rows as in one too large to list.
 
 #include "tuner/search/proposer.hpp"
 #include "tuner/search/stopping.hpp"
@@ -13,7 +13,7 @@ namespace gputune::searching {
 namespace {
 
 constexpr std::size_t random_rows = 96;      ///< Drawn for each step.
-constexpr std::size_t reservoir_rows = 8192; ///< Past this many, they are drawn again from those seen.
+constexpr std::size_t reservoir_rows = 8192; ///< Past this many rows, resample from those seen.
 constexpr std::size_t kept_rows = 64;        ///< The runners-up of the last step.
 constexpr std::size_t searched_leaders = 2;  ///< Their neighbours are always in the pool.
 constexpr std::size_t climbers = 2;
@@ -75,7 +75,7 @@ private:
 
     static constexpr std::size_t taken = ~std::size_t{0};
 
-    /// A history's winner is always tried, but only once its model has had the first say, which does better.
+    /// A history's winner is always tried, but after some of the model's own proposals, which gives better results.
     [[nodiscard]] std::optional<Row> due_favourite(const Observations& observations) const {
         const WarmStart& warm_start = surrogate_.warm_start();
         std::size_t due = warm_start.size() == 0 ? 0 : favourite_spacing;
@@ -88,14 +88,14 @@ private:
         return std::nullopt;
     }
 
-    /// With many parameters there is always an unknown corner, and the bound alone might never try the small change
-    /// that the model has smoothed over. Adjacent values come first, and then the other changes of one parameter.
+    /// With many parameters there is always an unexplored corner, so the bound alone might never try a small change
+    /// that the model has smoothed over. Tries adjacent values first, then other changes of one parameter.
     std::optional<Id> step_beside_leader(const Observations& observations) {
         const std::optional<std::size_t> leader = observations.leader();
         if (!leader) {
             return std::nullopt;
         }
-        // The anchor stays put while equals take turns at leading, so that its neighbours get used up.
+        // The anchor stays fixed while near-equal arms swap the lead, so that all its neighbours get tried.
         if (!anchor_ || observations.arms()[*anchor_].failed ||
             observations.estimate(*leader).value < observations.estimate(*anchor_).value - least_gain) {
             anchor_ = leader;
@@ -211,7 +211,7 @@ private:
     std::vector<Id> kept_;
     std::unordered_map<Id, std::vector<Id>> neighbours_;
     std::vector<std::size_t> offered_in_; ///< For each row, the last step that had it in the pool, or `taken`.
-    std::size_t marked_ = 0;              ///< How many of the observations's entries are marked as taken.
+    std::size_t marked_ = 0;              ///< How many observation entries are marked as taken.
     std::size_t step_ = 0;
     std::optional<std::size_t> anchor_; ///< The arm of the last clear gain.
     std::size_t anchored_at_ = 0;

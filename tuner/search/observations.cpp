@@ -9,7 +9,7 @@ namespace gputune::searching {
 namespace {
 
 constexpr std::size_t most_contenders = 24;
-/// In standard errors: how much a well-measured arm is preferred to a lucky one.
+/// The penalty, in standard errors, that favours a well-measured arm over a lucky one.
 constexpr double caution = 0.5;
 
 /// A standard deviation that one disturbed visit cannot inflate. `assumed` counts as one more deviation.
@@ -48,7 +48,7 @@ void Observations::record(std::size_t index, const Trial& trial) {
         }
         ended_.push_back(index);
     }
-    // Wrong output is remembered by identity, since the same code cannot be right under another name.
+    // Wrong output is recorded by identity, since the same code is wrong under any configuration.
     if (!entry.arm && (trial.status == Status::ok || trial.status == Status::wrong)) {
         entry.arm = trial.identity.empty() ? arms_.size()
                                            : by_identity_.try_emplace(trial.identity, arms_.size()).first->second;
@@ -82,7 +82,7 @@ void Observations::record(std::size_t index, const Trial& trial) {
     if (arm.readings.size() >= 2) {
         const std::vector<std::optional<double>> before = device_bias_;
         calibrate();
-        // A device's new bias can lift arms that had dropped out.
+        // A change in a device's bias can bring back arms that had dropped out.
         const auto alike = [](std::optional<double> one, std::optional<double> other) {
             return std::abs(one.value_or(0) - other.value_or(0)) < 0.01;
         };

@@ -13,13 +13,13 @@ struct Reading {
     double time_ms = 0;
     std::size_t samples = 0;
     std::size_t device = 0;
-    /// A lone launch, with no warm-up. Those are off by several percent, and on one card mostly in one direction.
+    /// A single launch with no warm-up. These are off by several percent, usually in one direction on a given GPU.
     bool brief = false;
 };
 
-/// The configurations that are one and the same to the device.
+/// A set of configurations with the same machine code and launch.
 struct Arm {
-    std::size_t entry = 0; ///< The one that stands for them all.
+    std::size_t entry = 0; ///< The entry that represents them all.
     std::vector<Reading> readings;
     std::vector<StepFacts> steps;
     bool failed = false;
@@ -30,11 +30,11 @@ struct Entry {
     Config config;
     std::optional<Row> row;         ///< Nothing for a default that has values outside the space.
     std::optional<std::size_t> arm; ///< Nothing until it has worked.
-    int pending = 0;                ///< Visits.
-    bool ended = false;             ///< Whether any visit has. The rest are of the first.
+    int pending = 0;                ///< The number of visits in flight.
+    bool ended = false;             ///< Whether any visit has ended. The fields below are from the first.
     double compile_ms = 0;
     double launch_ms = 0;
-    double registers_wanted = 0; ///< By a thread, with those that it spilled. 0 when unknown.
+    double registers_wanted = 0; ///< Per thread, including spills. 0 when unknown.
 };
 
 struct Estimate {
@@ -51,31 +51,31 @@ public:
     void note_submitted(std::size_t entry) { ++entries_[entry].pending; }
     void record(std::size_t entry, const Trial& trial);
     void forget_pending();
-    /// Makes the entry stand for its arm.
+    /// Makes the entry the representative of its arm.
     void prefer(std::size_t entry);
 
     [[nodiscard]] bool holds(const Row& row) const { return by_row_.contains(row); }
     [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
     [[nodiscard]] const std::vector<Arm>& arms() const { return arms_; }
-    /// The entries that have ended, in the order in which they first did.
+    /// The entries with a finished visit, in order of first completion.
     [[nodiscard]] const std::vector<std::size_t>& ended() const { return ended_; }
     /// Nothing unless the entry works.
     [[nodiscard]] std::optional<std::size_t> working_arm(std::size_t entry) const;
-    /// As a sustained run on the first device would measure it.
+    /// The arm's score, corrected to a sustained run on the first device.
     [[nodiscard]] Estimate estimate(std::size_t arm) const;
     /// The time that goes with the estimate. The two differ only under an objective.
     [[nodiscard]] double time_ms(std::size_t arm) const;
     /// The best few working arms, the leader first.
     [[nodiscard]] const std::vector<std::size_t>& contenders() const { return contenders_; }
     [[nodiscard]] std::optional<std::size_t> leader() const;
-    /// As SearchResult has it.
+    /// See SearchResult::device_bias.
     [[nodiscard]] std::vector<std::optional<double>> device_bias() const;
 
 private:
     void calibrate();
     void rank_all();
     void rank_contenders();
-    /// Without their devices' bias.
+    /// The arm's readings, with each device's bias removed.
     [[nodiscard]] std::vector<double> values_of(const Arm& arm, bool brief) const;
 
     const Space& space_;

@@ -8,7 +8,7 @@ public:
     RandomProposer(const Space& space, std::uint64_t seed) : listed_(space.listed()), shuffle_(space, seed) {}
 
     std::optional<Row> propose(const Observations& observations) override {
-        // A sampled space never runs dry, so it counts as used up once it gives only repeats.
+        // A sampled space never ends, so it counts as exhausted once it gives only repeats.
         for (std::size_t repeats = 0; listed_ || repeats < 2048 + observations.entries().size(); ++repeats) {
             std::optional<Row> row = shuffle_.next();
             if (!row || !observations.holds(*row)) {

@@ -14,13 +14,13 @@ namespace {
 constexpr std::size_t most_finalists = 6;
 constexpr std::size_t most_latecomers = 2;
 constexpr std::size_t longest_ranking = 10;
-/// One visit is one observation: launches within a visit agree better than visits do, and would claim too much.
+/// One visit is one observation: launches within a visit are correlated, and would overstate the confidence.
 constexpr int opening_rounds = 4;
 constexpr int most_duels = 12;
 /// Scores closer than this are a tie, however well they are measured.
 constexpr double tolerance = 0.005;
 constexpr Sampling race_sampling{.min_samples = 3, .max_samples = 16, .budget_ms = 10};
-/// What a visit is taken to cost beyond its launches.
+/// The assumed cost of a visit beyond its launches.
 constexpr double visit_overhead_ms = 2;
 
 double visit_ms(const Observations& observations, std::size_t arm) {
@@ -67,7 +67,7 @@ public:
           readings_(arms_.size() + most_latecomers),
           bandit_(readings_.size(), {.noise_floor = 0.001, .forgiving = false}) {}
 
-    /// False if the winner failed, and the race must be run again.
+    /// Returns false if the winner failed, and the race must be run again.
     bool run() {
         std::vector<std::size_t> lanes(arms_.size());
         std::iota(lanes.begin(), lanes.end(), 0);
@@ -148,12 +148,12 @@ private:
                     visit(lane, false);
                 }
             }
-            // Every other round runs backwards, so that a steady drift favours nobody.
+            // Every other round runs backwards, to cancel a steady drift.
             std::ranges::reverse(lanes);
         }
     }
 
-    /// An arm that was left out, but looks faster than the best has now proved to be: the leader had been lucky.
+    /// An unraced arm that looks faster than the best finalist's raced time, which means that the leader was lucky.
     [[nodiscard]] std::optional<std::size_t> latecomer() const {
         const std::optional<std::size_t> best = bandit_.best();
         if (!best || arms_.size() == readings_.size() || session_.remaining_ms() <= 0) {
@@ -189,7 +189,7 @@ private:
                           1 - race_fraction * (1 - done));
     }
 
-    /// How much slower the finalists are now than they were found to be, as a logarithm.
+    /// The log ratio of the finalists' raced times to their times during exploration.
     [[nodiscard]] double drift_since_exploring() const {
         std::vector<double> changes;
         for (std::size_t lane = 0; lane < arms_.size(); ++lane) {

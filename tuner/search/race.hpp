@@ -10,7 +10,7 @@ namespace gputune::searching {
 /// How much of a progress bar the race gets.
 constexpr double race_fraction = 0.05;
 
-/// What to keep back from a budget. The observations must have a leader.
+/// The time to reserve from the budget for the race. The observations must have a leader.
 double expected_race_ms(const Session& session);
 
 /// Sets `best`, `baseline`, `ranking` and `kept_earlier_winner`.

@@ -6,7 +6,7 @@
 namespace gputune::searching {
 namespace {
 
-/// Few enough for this job's own compiles to overrule them. A search's first trials are also its most varied.
+/// Costs taken from a history's first, most varied trials. They are few, so that this job's own compiles outweigh them.
 constexpr std::size_t borrowed_costs = 20;
 constexpr std::size_t fewest_register_counts = 4;
 /// The same on every architecture since sm_35.
@@ -33,7 +33,7 @@ ResourceModel::ResourceModel(const Space& space, const Encoder& encoder, const s
 }
 
 void ResourceModel::add_cost(std::span<const float> point, double compile_ms, double launch_ms) {
-    // Code that came from the cache, or was never compiled, says nothing of what new code costs.
+    // Cached or uncompiled code says nothing about compile time.
     if (compile_ms > 0) {
         cost_.add(point, std::log(compile_ms / compilers_ + launch_ms));
     }

@@ -6,17 +6,17 @@
 
 namespace gputune::searching {
 
-/// What compiles so far reveal about a configuration that has not been compiled. Points are the encoder's.
+/// Predicts a configuration's cost and register use from the compiles so far. Points come from the Encoder.
 class ResourceModel {
 public:
-    /// The closest history shows which configurations are dear, though not how dear they are here.
+    /// The closest history shows which configurations are expensive, though not their absolute cost here.
     ResourceModel(const Space& space, const Encoder& encoder, const std::vector<History>& histories,
                   std::size_t compilers);
 
     void add(std::span<const float> point, const Entry& entry);
-    /// The logarithm of the time that a trial takes, but for a constant.
+    /// The logarithm of a trial's time, up to a constant.
     [[nodiscard]] double cost(std::span<const float> point) const { return cost_.predict(point); }
-    /// The logarithm of the registers that a thread wants over those that it can have; 0 when they fit.
+    /// The log ratio of the registers that a thread needs to its limit; 0 when they fit.
     [[nodiscard]] float overflow(std::span<const float> point) const;
 
 private:

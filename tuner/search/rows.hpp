@@ -34,7 +34,7 @@ private:
     std::vector<Row> batch_;
 };
 
-/// The valid rows that differ in one parameter. Where such a change breaks a constraint, a second may mend it.
+/// The valid rows that differ in one parameter. If that change breaks a constraint, a second change may fix it.
 std::vector<Row> neighbours(const Space& space, const Row& row, Random& random);
 
 } // namespace gputune::searching

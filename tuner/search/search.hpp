@@ -19,8 +19,8 @@ constexpr std::array<std::string_view, 4> strategy_names = {"ucb", "random", "ex
 /// With neither limit, `ucb` stops by itself and the other strategies try everything.
 struct SearchOptions {
     Strategy strategy = Strategy::ucb;
-    std::optional<std::size_t> trials; ///< Distinct configurations, with those that are reused.
-    std::optional<double> budget_ms;   ///< On the evaluator's clock, with the race.
+    std::optional<std::size_t> trials; ///< Distinct configurations, including reused ones.
+    std::optional<double> budget_ms;   ///< On the evaluator's clock, including the race.
     std::uint64_t seed = 1;
 };
 
@@ -36,17 +36,17 @@ struct LaunchShape {
 struct SearchProblem {
     /// What the user runs today. It is always timed, and need not be in the space.
     std::optional<Config> default_config;
-    /// Every stored visit of this very job on this device, oldest first. Leave out those that deserve another try.
+    /// Every stored visit of exactly this job on this device, oldest first. Leave out those that should be retried.
     std::vector<Trial> earlier;
     /// It stays the winner unless another is shown to be faster.
     std::optional<Config> earlier_winner;
-    /// The most closely related first. Each is trusted as far as it proves to predict.
+    /// The most closely related first. Each is weighted by how well it predicts the new trials.
     std::vector<History> histories;
-    /// For a search that runs beside others. It is asked a few times early on, and its answer replaces `histories`.
+    /// Updates `histories` for a search that runs alongside others. It is called a few times early in the search.
     std::function<std::vector<History>()> more_histories;
     /// The launch of a configuration, worked out without compiling; nothing where that fails. May be empty.
     std::function<std::optional<LaunchShape>(const Config&)> shape_of;
-    /// Whether other programs can lengthen a launch, as on a CPU. Nothing is then judged by a single one.
+    /// Whether other programs can lengthen a launch, as on a CPU. If so, nothing is judged by a single launch.
     bool disturbed = false;
     int warp_size = 32;
     int multiprocessors = 0; ///< 0 when unknown.
@@ -60,11 +60,11 @@ enum class Phase : std::uint8_t { reuse, explore, race };
 
 struct Progress {
     Phase phase = Phase::explore;
-    std::optional<Config> leader; ///< What would be named if the search ended now.
+    std::optional<Config> leader; ///< The winner if the search ended now.
     double leader_time_ms = 0;
     std::size_t tried = 0; ///< Distinct configurations.
     double elapsed_ms = 0;
-    double fraction = 0; ///< An estimate of how much of the search is done, which never falls.
+    double fraction = 0; ///< Estimated progress. It never decreases.
 };
 
 /// Called for each visit as it ends, in order. `Phase::reuse` marks the trials of SearchProblem::earlier, which need
@@ -81,7 +81,7 @@ struct SearchResult {
     std::optional<Candidate> baseline; ///< The default. Nothing when there is none, or it failed.
     std::vector<Candidate> ranking;    ///< The winner and up to nine runners-up, or all with `race_all`.
     bool kept_earlier_winner = false;  ///< Another measured a little faster, but within the noise.
-    /// Each device's time over the first's; nothing where that was not measured.
+    /// Each device's time divided by the first device's; nothing where that was not measured.
     std::vector<std::optional<double>> device_bias;
     StopReason stop = StopReason::converged;
     std::size_t tried = 0;

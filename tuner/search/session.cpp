@@ -54,7 +54,7 @@ Outcome Session::enter(Trial trial) {
     const std::size_t entry = observations_.entry_of(trial.config);
     const bool first_visit = !observations_.entries()[entry].ended;
     observations_.record(entry, trial);
-    // Among configurations that are the same code, the user keeps the one that they have.
+    // Among configurations with the same code, prefer the one that the user already runs.
     for (const std::optional<std::size_t>& known : {baseline_, incumbent_}) {
         if (known) {
             observations_.prefer(*known);

@@ -5,14 +5,14 @@
 
 namespace gputune::searching {
 
-/// A visit that has ended and is in the observations.
+/// A finished visit that has been added to the observations.
 struct Outcome {
     Trial trial;
     std::size_t entry = 0;
     bool first_visit = false;
 };
 
-/// The search's dealings with the evaluator and the listener, and the observations that they fill.
+/// Connects the search to the evaluator and the listener, and records the results in the observations.
 class Session {
 public:
     Session(const Space& space, Evaluator& evaluator, const SearchProblem& problem, const SearchOptions& options,
@@ -21,7 +21,7 @@ public:
     /// `visit.config` is set from the entry.
     void submit(std::size_t entry, Visit visit);
     Outcome collect();
-    /// Enters a trial of an earlier run.
+    /// Records a trial from an earlier run.
     Outcome reuse(const Trial& trial);
     void cancel();
     void announce(const Outcome& outcome, Phase phase, std::optional<std::size_t> leading_arm, double fraction);

@@ -8,24 +8,24 @@ namespace gputune {
 struct SearchSettings {
     // The bound, in units of the rank score that the model fits, which has a deviation of about 1.
     double exploration = 2.5;      ///< Standard deviations.
-    double pool_exploration = 0.1; ///< The share that is added for e times as many compilers.
-    double thrift = 0.55;          ///< What a trial loses by costing e times as much.
-    double flatness = 0.3;         ///< Of the rank score: near 0 it is the rank's logarithm, and at 1 the rank.
+    double pool_exploration = 0.1; ///< The share added per e-fold increase in compilers.
+    double thrift = 0.55;          ///< The penalty per e-fold increase in a trial's cost.
+    double flatness = 0.3;         ///< The rank score's shape: near 0 it is the log rank, and at 1 the rank.
 
-    // A cold search opens with the greatest expected gain for the cost, in place of the bound.
+    // A cold search starts by maximising expected improvement per cost, instead of the bound.
     double opening = 20;   ///< Trials.
-    double boldness = 1.5; ///< What the model's deviation is multiplied by there, as it rests on so few.
+    double boldness = 1.5; ///< Inflates the model's deviation in the opening, when it has little data.
 
-    // Where the model's weights start. Each is the inverse square of a length scale.
+    // The model's initial weights. Each is the inverse square of a length scale.
     double value_weight = 0.7;
     double derived_weight = 0.06;
     double differs_weight = 0.02;
-    double weight_spread = 1; ///< Of the weights' logarithms.
+    double weight_spread = 1; ///< The prior deviation of the log weights.
     double trend_variance = 0.3;
-    double curve_variance = 0.05; ///< Of a parabola in each number.
+    double curve_variance = 0.05; ///< The prior variance of each quadratic term.
     double noise = 0.04;
 
-    // What is believed before the first trial.
+    // Priors.
     double power_of_two_bonus = 0.65;
     double doubling_bonus = 1; ///< For the large end of a list that doubles, such as a tile or a vector's width.
     double block_size_bonus = 0.3;
@@ -35,7 +35,7 @@ struct SearchSettings {
 
     double history_trust = 0.6;
     double history_doubt = 0.8; ///< The variance of that trust.
-    double history_span = 25;   ///< The trials after which a history counts half, and exploration is in full.
+    double history_span = 25;   ///< Trials until a history's weight halves and exploration is at full strength.
 
     // Launches, as shares of the time that compiling takes.
     double probe_share = 0.05;

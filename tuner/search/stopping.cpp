@@ -7,13 +7,13 @@ namespace gputune::searching {
 namespace {
 
 constexpr double least_patience = 24;
-/// A larger space gets no more patience: the model's needs grow with the parameters, not with their product.
+/// Patience stops growing at this size: the trials needed grow with the number of parameters, not with the space.
 constexpr double largest_size = 6400;
 
 } // namespace
 
 StopRule::StopRule(double space_size, std::size_t compilers, double patience)
-    // Trials that run side by side learn nothing from each other, and cost little, so a pool gets more of them.
+    // Parallel trials are cheap and cannot learn from each other, so a pool of compilers gets more of them.
     : patience_(std::max(patience * std::sqrt(std::min(space_size, largest_size)), least_patience) +
                 3 * (static_cast<double>(compilers) - 1)) {}
 

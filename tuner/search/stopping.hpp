@@ -18,7 +18,7 @@ public:
     void add(const Trial& first_visit);
     /// 1 or more when the search should stop.
     [[nodiscard]] double fraction() const;
-    /// How many more trials without a gain that takes.
+    /// How many more trials without a gain would stop the search.
     [[nodiscard]] double trials_left() const;
 
 private:

@@ -22,7 +22,7 @@ constexpr double warm_exploration = 0.1;
 double log_expected_gain(double mean, double deviation) {
     const double z = mean / deviation;
     const double log_density = -z * z / 2 - std::log(2 * std::numbers::pi) / 2;
-    // Far below zero the two terms cancel, and their limit takes over.
+    // Far below zero the two terms cancel, so use the asymptotic form.
     return std::log(deviation) + (z > -6 ? std::log(z * std::erfc(-z / std::numbers::sqrt2) / 2 + std::exp(log_density))
                                          : log_density - 2 * std::log(-z));
 }
@@ -95,7 +95,7 @@ std::vector<float> Surrogate::points_of(std::span<const Id> ids) {
     encode_new_rows();
     std::vector<float> points;
     points.reserve(ids.size() * (width_ + 1));
-    // Data alone would overrule a history only near the trials, so it also fades as they come in.
+    // Data overrides a history only near the trials, so its weight also decays as trials accumulate.
     const auto fading = static_cast<float>(1 / (1 + std::pow(entry_ids_.size() / settings_.history_span, 2)));
     for (const Id id : ids) {
         const std::span<const float> point = point_of(id);

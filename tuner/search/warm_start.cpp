@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t most_models = 3;
 constexpr std::size_t most_history_points = 100;
 constexpr double history_weight = 0.2;
-/// A shorter history lends only its best row.
+/// A shorter history contributes only its best row.
 constexpr std::size_t fewest_history_points = 8;
 
 /// The history's configuration in this space. A parameter that is new since then takes its value in `filler`.
@@ -59,7 +59,7 @@ WarmStart::WarmStart(const Space& space, const Encoder& encoder, const std::vect
             rows.push_back(row);
             values.push_back(outcome);
         }
-        // Plain ranks: which of the best was the very best seldom carries over.
+        // Use plain ranks: the order among the best few seldom carries over.
         const RankScores scores = rank_scores(values, most_history_points, 1);
         const auto best = std::ranges::find_if(
             scores.chosen, [&](std::size_t index) { return std::isfinite(values[index]) && space.valid(rows[index]); });

@@ -11,7 +11,7 @@ public:
     WarmStart(const Space& space, const Encoder& encoder, const std::vector<History>& histories,
               const SearchSettings& settings);
 
-    /// One for each model.
+    /// One feature for each model.
     [[nodiscard]] const std::vector<Feature>& features() const { return features_; }
     [[nodiscard]] std::size_t size() const { return models_.size(); }
     /// One model's prediction for each encoded point, centred on 0.

@@ -92,8 +92,8 @@ void Component::report_fault(RowView row) const {
     }).expression.fail("it takes too many steps to be tested on every configuration");
 }
 
-/// Walks down by picking among the values that pass so far. Returns one over the chance of the row that it reached, or
-/// 0 at a dead end. The mean of that is the number of valid rows (Knuth, 1975), even where they are one in a billion.
+/// Descends the tree, picking at random among the values valid so far. Returns the inverse probability of the row, or 0
+/// at a dead end. Its mean is the number of valid rows (Knuth, 1975), even if they are one in a billion.
 double Component::descend(Row& row, std::mt19937_64& random) const {
     double weight = 1;
     unsigned verdict = VerdictTable::passes;
@@ -134,7 +134,7 @@ void Component::estimate() {
         weight_cap_ = std::max(weight_cap_, weight);
     }
     if (found > 0) {
-        // Keeping a row with a chance of weight / cap makes all rows as likely. This bounds the cost of that.
+        // Accepting a row with probability weight / cap makes sampling uniform. This bounds the rejection cost.
         weight_cap_ = std::min(weight_cap_, 8 * total / found);
         count_ = std::max(count_, total / descents);
     }

@@ -13,7 +13,7 @@ public:
     /// The valid combinations form a tree, with a level for each parameter.
     struct Branch {
         ValueIndex value = 0;
-        std::uint32_t children_end = 0; ///< In the next level. They begin where those of the branch before end.
+        std::uint32_t children_end = 0; ///< An index in the next level. Children start at the previous branch's end.
     };
 
     /// `parameters` are in order, and include all that the constraints name. `rules` must outlive this.
@@ -21,7 +21,7 @@ public:
               SpaceLimits limits);
 
     [[nodiscard]] const std::vector<std::size_t>& parameters() const { return parameters_; }
-    /// If not, the tree holds only the first combinations, and `count` is an estimate.
+    /// If false, the tree holds only the first combinations, and `count` is an estimate.
     [[nodiscard]] bool complete() const { return complete_; }
     [[nodiscard]] double count() const { return count_; }
     [[nodiscard]] const std::vector<Branch>& level(std::size_t depth) const { return levels_[depth]; }
@@ -32,7 +32,7 @@ public:
     bool write_random(Row& row, std::mt19937_64& random) const;
 
 private:
-    using Tables = std::vector<std::vector<VerdictTable>>; ///< By the depth at which they can be asked.
+    using Tables = std::vector<std::vector<VerdictTable>>; ///< Indexed by the depth at which they apply.
 
     [[nodiscard]] Tables make_tables(bool in_order) const;
     /// Joins the verdicts of a level's tables, for each of its values.
@@ -50,7 +50,7 @@ private:
     std::vector<std::vector<Branch>> levels_;
     bool complete_ = true;
     double count_ = 0;
-    Row first_found_; ///< By a random descent.
+    Row first_found_; ///< Found by a random descent.
     double weight_cap_ = 0;
 
     mutable std::mutex mutex_;
@@ -59,7 +59,6 @@ private:
     mutable std::uint64_t tests_ = 0;
 };
 
-/// The configuration that a row stands for.
 Config config_of(const std::vector<Parameter>& parameters, RowView row);
 
 } // namespace gputune

@@ -13,7 +13,7 @@
 namespace gputune {
 namespace {
 
-/// Numbers by size, whatever their kind, and then tokens.
+/// Orders numbers by value, whatever their type, and then tokens.
 bool value_less(const Value& a, const Value& b) {
     if (a.index() == b.index() || std::holds_alternative<std::string>(a) || std::holds_alternative<std::string>(b)) {
         return a < b;
@@ -80,7 +80,7 @@ struct Space::State {
         }
     }
 
-    /// A group for each set of parameters that constraints tie together, each named by its first.
+    /// Groups the parameters that constraints tie together. Each group is identified by its first parameter.
     [[nodiscard]] std::vector<std::size_t> groups() const {
         std::vector<std::size_t> group(rules.parameters.size());
         std::iota(group.begin(), group.end(), 0);

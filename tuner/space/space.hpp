@@ -7,7 +7,7 @@
 
 namespace gputune {
 
-/// Which of a parameter's values.
+/// An index into a parameter's values.
 using ValueIndex = std::uint16_t;
 /// A configuration, as one ValueIndex for each of Space::parameters().
 using Row = std::vector<ValueIndex>;
@@ -16,7 +16,7 @@ using RowView = std::span<const ValueIndex>;
 struct SpaceLimits {
     /// A space with more valid configurations than this is sampled instead of listed.
     std::size_t rows = std::size_t{1} << 22U;
-    /// So is one whose listing would test more partial configurations than this.
+    /// A space is also sampled if listing it would test more partial configurations than this.
     std::uint64_t tests = std::uint64_t{1} << 26U;
 };
 
@@ -43,7 +43,7 @@ public:
     /// Throws a NegativeAnswer that says how many combinations each constraint rejects.
     void require_not_empty() const;
 
-    /// Whether the next two may be called. The rest work on every space.
+    /// Whether the next two functions may be called. The rest work on every space.
     [[nodiscard]] bool listed() const;
     [[nodiscard]] std::size_t size() const;
     /// Rows are in lexicographic order: the last parameter changes fastest.
@@ -58,7 +58,7 @@ public:
     [[nodiscard]] bool holds(const Config& config) const;
     /// The first valid row, the same on every run. The space must not be empty.
     [[nodiscard]] Row first() const;
-    /// Distinct valid rows, uniformly at random. Fewer only if the space has, or yields in a bounded search, no more.
+    /// Distinct valid rows, uniformly at random. Returns fewer only if a bounded search finds no more.
     [[nodiscard]] std::vector<Row> sample(std::size_t wanted, std::mt19937_64& random) const;
 
 private:

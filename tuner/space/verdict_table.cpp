@@ -91,7 +91,7 @@ void VerdictTable::evaluate_block(RowView row, std::uint8_t* block, std::uint64_
 }
 
 void VerdictTable::evaluate_lanes(std::size_t first, std::size_t count, std::uint8_t* block, std::uint64_t& tests) {
-    // In the time that the walk takes over one value, roughly.
+    // The rough cost of an exception, in units of testing one value.
     constexpr std::uint64_t cost_of_throwing = 1000;
     tests += cost_ * (2 + count / 16);
     for (std::size_t at = outer_; at < axes_.size(); ++at) {

@@ -13,7 +13,7 @@ struct SpaceRules {
 
 struct Constraint {
     Expression expression;
-    std::vector<std::size_t> parameters; ///< Those with several values that it names, in order.
+    std::vector<std::size_t> parameters; ///< The multi-valued parameters that it names, in order.
 };
 
 /// One constraint's answer for each combination of its own parameters, worked out a batch at a time when first needed.
@@ -25,7 +25,7 @@ public:
     static constexpr std::uint8_t rejects = 1;
     static constexpr std::uint8_t faults = 2;
 
-    /// Rows asked about `in_order` are worth evaluating ahead for.
+    /// If rows are queried `in_order`, the table evaluates ahead.
     VerdictTable(const SpaceRules& rules, const Constraint& constraint, bool in_order);
 
     /// A verdict for each value of its last parameter, given the row's values for the others. Adds its work to `tests`.

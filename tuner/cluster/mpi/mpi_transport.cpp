@@ -8,7 +8,7 @@
 #include <limits>
 #include <thread>
 
-// No call's result is looked at, because MPI's own error handler ends the job with a message before it returns one.
+// Return codes are not checked: MPI's default error handler aborts the job with a message before a call returns one.
 
 namespace gputune::cluster {
 namespace {
@@ -108,8 +108,8 @@ void MpiTransport::finish(int exit_code) {
     if (given_up_) {
         MPI_Abort(MPI_COMM_WORLD, exit_code);
     }
-    // MPI forbids finishing with a message unread, and an interrupted rank may have some on their way to it. A send can
-    // complete before its message arrives, so no barrier would do: each rank learns how many it was sent.
+    // MPI forbids finalising with unread messages, and some may be in flight to an interrupted rank. A send can
+    // complete before it arrives, so a barrier is not enough: each rank learns how many messages it was sent.
     std::uint64_t expected = 0;
     Transfer counting;
     MPI_Ireduce_scatter_block(sent_.data(), &expected, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD, &counting.request);

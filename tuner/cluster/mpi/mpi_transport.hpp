@@ -11,7 +11,7 @@
 
 namespace gputune::cluster {
 
-/// MPI_COMM_WORLD. A process makes one, and calls `finish` on it before it exits.
+/// A transport over MPI_COMM_WORLD. A process creates one, and calls `finish` before it exits.
 class MpiTransport : public Transport {
 public:
     MpiTransport();
@@ -24,7 +24,7 @@ public:
     std::optional<Frame> receive() override;
     void give_up_on_a_rank() override { given_up_ = true; }
 
-    /// Waits for the other ranks to finish too. If one never will, it ends them all with this code instead.
+    /// Waits for the other ranks to finish too. If one never will, aborts them all with this exit code.
     void finish(int exit_code);
 
 private:
@@ -40,7 +40,7 @@ private:
     int size_ = 1;
     RankPlacement placement_;
     std::atomic<bool> given_up_ = false;
-    std::vector<std::uint64_t> sent_; ///< How many frames, to each rank.
+    std::vector<std::uint64_t> sent_; ///< Frames sent to each rank.
     std::uint64_t received_ = 0;
     std::map<int, std::deque<Transfer>> leaving_;
     std::map<int, std::deque<Transfer>> arriving_;

@@ -11,7 +11,7 @@
 namespace gputune {
 namespace {
 
-/// `executor` may be null, and one is then opened if a winner has to be run.
+/// If `executor` is null, one is opened when a winner has to be run.
 BestCase stored_best(const BoundJob& job, const DeviceInfo& device, Executor* executor,
                      const Environment& environment) {
     BestCase best{JobCase(job, device)};
@@ -71,10 +71,10 @@ std::vector<LockEntry>::iterator entry_for(Lock& lock, const std::string& device
     });
 }
 
-/// The exact matches of every device that the store has, under its newest driver and compiler that has them all.
+/// The exact matches for each device in the store, under the newest driver and compiler that covers all cases.
 struct StoredBests {
     std::vector<BestCase> exact;
-    std::set<std::string> complete_devices; ///< Those with one for every case.
+    std::set<std::string> complete_devices; ///< Devices with an exact match for every case.
 };
 
 StoredBests stored_bests(const Job& job, const std::string& filter, const Environment& environment) {
@@ -113,7 +113,7 @@ StoredBests stored_bests(const Job& job, const std::string& filter, const Enviro
     return found;
 }
 
-/// Records what the job's file now says of the entry, for libgputune.
+/// Updates the entry from the job's current files, for libgputune.
 void judge_entry(LockEntry& entry, const Job& job, std::map<std::string, Value>& files) {
     const std::optional<JobCase> now = case_as_written(job, entry.winner.context);
     entry.stale = !now || !is_exact(choose({&entry.winner, 1}, now->query()));
@@ -123,7 +123,7 @@ void judge_entry(LockEntry& entry, const Job& job, std::map<std::string, Value>&
     entry.outline = now->outline;
     entry.winner.context = entry.stale ? entry.winner.context : now->context;
     for (const auto& [path, hashes] : hashes_of_files(*now)) {
-        // Without the hash of the bytes, a comment changes nothing in the lock.
+        // Omit the hash of the raw bytes, so that editing a comment does not change the lock.
         files.emplace(fs::path(path).lexically_relative(job.path.parent_path()),
                       to_string(hashes).substr(to_string(hashes).size() / 2));
     }
@@ -149,7 +149,7 @@ std::vector<BestCase> best_from_lock(const Job& job, const std::string& device) 
     const std::vector<Winner> winners = lock.winners();
     std::vector<BestCase> cases;
     for (const BoundJob& one : bind_job(job, locked)) {
-        // Each entry answers for the driver and compiler that it was tuned with.
+        // Each entry is matched under the driver and compiler that it was tuned with.
         const auto own = entry_for(lock, locked.name, one.constants);
         BestCase& best =
             cases.emplace_back(BestCase{JobCase(one, own != lock.entries.end() ? own->winner.context.device : locked)});
@@ -182,7 +182,7 @@ Lock lock_best(const Job& job, const std::string& device, const Environment& env
         if (const auto old = entry_for(lock, context.device.name, context.constants); old != lock.entries.end()) {
             if (match_of(old->winner.context, context) == Match::exact &&
                 same_settings(old->winner.config, entry.winner.config)) {
-                // A new time alone would only be noise in the file's history.
+                // Keep the old time: a change to the time alone would only be noise in the file's history.
                 entry.winner.time_ms = old->winner.time_ms;
                 entry.winner.speedup = old->winner.speedup;
                 entry.headers_first |= old->headers_first;

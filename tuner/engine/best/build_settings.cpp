@@ -11,12 +11,12 @@
 namespace gputune {
 namespace {
 
-/// nvcc hands its -D flags to a shell, and no escape keeps these from it.
+/// nvcc passes its -D flags through a shell, and these characters cannot be escaped.
 bool can_be_a_flag(const Macro& macro) {
     return macro.value.find_first_of("$`\n") == std::string::npos;
 }
 
-/// nvcc's log if it fails. Each answer is kept in the cache, so that the same build is compiled only once.
+/// Returns nvcc's log if it fails. Results are cached, so that the same build is compiled only once.
 std::string nvcc_failure(const fs::path& nvcc, const CompileRequest& request, const BuildSettings& settings,
                          BuildForm form) {
     const SourceTree tree(request.sources);
@@ -101,7 +101,7 @@ std::string BuildSettings::macros_header() const {
     const auto definitions = [&](bool of_parameters) {
         std::string text;
         for (const Macro& macro : macros) {
-            // A second definition is only a warning, and would build a configuration that nobody verified.
+            // A redefinition is only a warning and would build an unverified configuration, so make it an error.
             if ((find_setting(parameters, macro.name) != nullptr) == of_parameters) {
                 text += fmt::format("#ifdef {0}\n#error \"{0} is tuned, and is also defined by a flag or by another "
                                     "job\"\n#endif\n#define {0} {1}\n",

@@ -58,7 +58,7 @@ CheckResult Check::run(Executor& executor, const OutputGuard& guard) {
     compile_ahead(pairing.pairs, executor);
     for (Pair& pair : pairing.pairs) {
         const CaseResult& one = result.cases.emplace_back(compare(pair, executor, request_.policy, environment_));
-        // This frees its data.
+        // Free the pair's data.
         pair = {};
         environment_.notify(fmt::format("[{}/{}] {}: {}", result.cases.size(), pairing.pairs.size(),
                                         printable(title_of(one.job, one.case_name)), name_of(one.outcome)));

@@ -1,6 +1,6 @@
 #pragma once
 
-// The gate: verifies jobs, and times them against an earlier revision.
+// The `check` command: verifies jobs, and times them against an earlier revision.
 
 #include "tuner/engine/compare/pairing.hpp"
 #include "tuner/engine/output_guard.hpp"
@@ -11,7 +11,7 @@ struct CheckRequest {
     std::vector<std::string> jobs; ///< Job files, and folders of them.
     std::vector<std::string> sets;
     std::string against; ///< A saved baseline or a git revision. Empty for none.
-    std::string save;    ///< The name to keep the working tree under. Empty for none.
+    std::string save;    ///< The baseline name to save the working tree as. Empty for none.
     Policy policy;
 };
 
@@ -22,9 +22,9 @@ public:
     Check(const Check&) = delete;
     Check& operator=(const Check&) = delete;
 
-    /// Says how each case ended as it does.
+    /// Reports each case's outcome as soon as it is known.
     CheckResult run(Executor& executor, const OutputGuard& guard);
-    /// Keeps the working tree as a baseline, if that was asked for and the check passed.
+    /// Saves the working tree as a baseline, if that was requested and the check passed.
     void save(const CheckResult& result);
 
 private:
@@ -32,7 +32,7 @@ private:
     Environment environment_;
     std::vector<fs::path> places_;
     std::unique_ptr<Revision> baseline_;
-    Snapshot snapshot_; ///< The jobs note the links that they follow in it.
+    Snapshot snapshot_; ///< The jobs record the links that they follow here.
     JobList list_;
 };
 

@@ -52,7 +52,7 @@ public:
     }
 
 private:
-    /// Whose failure it would be.
+    /// Which side a failure would be attributed to.
     enum class Blame : std::uint8_t { working_tree, baseline, mismatch };
 
     void verify_and_time() {
@@ -92,22 +92,22 @@ private:
         }
         time_in_turn(now, before);
         if (pair_.now->job_case.resolver.has_random_fills()) {
-            // Other draws follow, and the worker would keep this one's data beside theirs.
+            // Other draws follow, so tell the worker to free this draw's data.
             now.sampling = {.max_samples = 0};
             now.last_use_of_data = true;
             executor_.run(now, {});
         }
     }
 
-    /// As `tune` does for a winner. Whatever fails but the edit itself says nothing of it, since the data is not the
-    /// job's own.
+    /// Verifies on another random draw, as `tune` does for a winner. Only a failure of the edit itself counts, since
+    /// this is not the job's own data.
     void verify_on_draw(int draw) {
         try {
             blame_ = Blame::working_tree;
             MeasureRequest now = verified(*pair_.now, true, draw);
             blame_ = Blame::baseline;
             if (!policy_.allow_changed) {
-                // An `expect` that holds only for the first draw may say that the output was meant to change.
+                // Skip outputs with an `expect`: one valid only for the first draw may describe an intended change.
                 MeasureRequest before = verified(*pair_.before, false, draw);
                 for_each_output(before.variant, [&](Buffer& output) {
                     output.verify = has_expect_.contains(output.name) ? Verify::never : output.verify;
@@ -134,7 +134,7 @@ private:
             result_.bad_input = error.code() == ExitCode::bad_input;
             return;
         }
-        // Whatever broke the baseline may be the runner's fault, and must not open the gate unasked.
+        // The runner may have broken the baseline, so the check passes only with --allow-new.
         const bool excused = blame_ == Blame::baseline && policy_.allow_new;
         result_.outcome = excused ? Outcome::is_new : Outcome::inconclusive;
         result_.status = Status::ok;
@@ -186,13 +186,13 @@ private:
                 }
             });
         }
-        // A time with transfers in it can be compared only with another such.
+        // A time that includes transfers is comparable only with another that does.
         const auto has_streams = [](const auto& one) { return one && one->job_case.resolver.job().tunes_streams; };
         return std::move(has_streams(pair_.now) && has_streams(pair_.before) ? streamed : request);
     }
 
-    /// A reference kernel may share a helper with the kernel, and go wrong with it. One that is new was written to say
-    /// what is right.
+    /// Whether the reference kernel is new or unchanged. A changed one may share a broken helper with the kernel, while
+    /// a new one was written to define the correct output.
     [[nodiscard]] bool has_a_steady_reference(const MeasureRequest& now, const MeasureRequest& before) const {
         const auto has_reference = [](const Side& side, const MeasureRequest& request) {
             return side.job_case.job().reference && !request.references.empty();
@@ -263,7 +263,7 @@ private:
             const bool spent = clock.elapsed_ms() >= policy_.budget_ms;
             if (spent || ratios.size() >= next_look) {
                 outcome = decide(ratios, policy_.threshold, spent);
-                // A look sorts all rounds, so looks grow rarer as they do more.
+                // Each test sorts all rounds, so tests become less frequent as the rounds grow.
                 constexpr std::size_t rounds_for_each_skipped = 50;
                 next_look = ratios.size() + 1 + ratios.size() / rounds_for_each_skipped;
             }
@@ -287,9 +287,9 @@ private:
     const Environment& environment_;
     CaseResult result_;
     Blame blame_ = Blame::working_tree;
-    bool edit_failed_ = false; ///< The latest fault was the working tree's own.
+    bool edit_failed_ = false; ///< The latest failure was in the working tree.
     std::set<std::string> has_expect_;
-    bool needed_rounding_ = false; ///< The working tree passed only once its own rounding was measured.
+    bool needed_rounding_ = false; ///< The working tree passed only after its rounding was measured.
 };
 
 } // namespace

@@ -4,7 +4,7 @@
 
 namespace gputune::gate {
 
-/// Fills the compile cache on all cores, so that the comparisons, which go one at a time, need not wait for compilers.
+/// Fills the compile cache on all cores, so that the serial comparisons need not wait for compilers.
 void compile_ahead(const std::vector<Pair>& pairs, Executor& executor);
 
 /// Verifies both versions, and times them in turn until it is clear whether the new one is slower.

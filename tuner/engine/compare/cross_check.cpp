@@ -14,7 +14,7 @@ const Buffer* namesake_in(const Variant& variant, const Buffer& output) {
     return found;
 }
 
-/// Gives each output the way in which `model` checks its namesake. One with no namesake is not checked.
+/// Checks each output as `model` checks the output of the same name. Outputs that `model` lacks are not checked.
 void check_like(Variant& variant, const Variant& model) {
     for_each_output(variant, [&](Buffer& output) {
         const Buffer* like = namesake_in(model, output);
@@ -25,7 +25,7 @@ void check_like(Variant& variant, const Variant& model) {
     });
 }
 
-/// The default comparison allows more for a type with a shorter fraction.
+/// The default tolerance is wider for a type with a shorter mantissa.
 bool is_less_precise(Scalar now, Scalar before) {
     return is_floating(now) && now != before &&
            (!is_floating(before) || size_of(now) < size_of(before) || now == Scalar::bfloat16);
@@ -50,7 +50,7 @@ std::optional<CrossCheck> cross_check(const MeasureRequest& now, const MeasureRe
     for_each_output(checked, [&](Buffer& output) {
         const Buffer& as_edited = *namesake_in(now.variant, output);
         const bool same_check = output.verify == as_edited.verify && output.tolerance == as_edited.tolerance;
-        // More inputs or threads for each result widen the default allowance.
+        // More inputs or threads per result widen the default tolerance.
         const bool edit_adds_terms = as_edited.terms > output.terms;
         cross.changes_the_check |= !same_check && output.verify != Verify::never;
         // An `expect` that is only a sum cannot say what each element should be.
@@ -69,7 +69,7 @@ std::optional<CrossCheck> cross_check(const MeasureRequest& now, const MeasureRe
     Variant baseline = before.variant;
     for_each_output(baseline, [&](Buffer& output) {
         const Buffer* own = namesake_in(checked, output);
-        // A variable that the edit no longer sets has no namesake.
+        // A variable that the edit no longer sets has no counterpart.
         cross.uses_baselines_output |= own == nullptr && output.is_variable && output.verify != Verify::never;
         output.verify = own != nullptr ? own->verify : output.is_variable ? output.verify : Verify::never;
         output.expected = own != nullptr && own->expected ? output.expected : Blob();

@@ -1,6 +1,6 @@
 #pragma once
 
-// What ties a compiled variant to the baseline's. An edit that breaks a kernel can also break what would catch it.
+// Verifies a compiled variant against the baseline's, since an edit that breaks a kernel can also break its check.
 
 #include "profiler/job/bound_job.hpp"
 #include "profiler/protocol/messages.hpp"
@@ -15,21 +15,21 @@ struct CrossCheck {
 };
 
 struct Trust {
-    bool in_reference_kernel = false; ///< The edit cannot have broken it along with the kernel.
-    bool doubts_rounding = false;     ///< The edit may have widened its allowance by making the default less precise.
+    bool in_reference_kernel = false; ///< The edit cannot have broken the reference kernel too.
+    bool doubts_rounding = false;     ///< The edit may have widened the tolerance by making the default less precise.
 };
 
-/// Verifies `now` once more, with the baseline's tolerances, kinds of check and rounding. An output with nothing else
-/// that can be trusted is compared with the baseline's. Nothing if that would only repeat what `now` has passed.
+/// A request to verify `now` with the baseline's tolerances, kinds of check and rounding. An output with no other
+/// trusted reference is compared with the baseline's. Returns nothing if `now` has already passed the same check.
 std::optional<CrossCheck> cross_check(const MeasureRequest& now, const MeasureRequest& before, Trust trust);
 
 /// Names a buffer that the baseline verified and nothing verifies now, if there is one.
 std::optional<std::string> dropped_buffer(const Variant& now, const Variant& before);
-/// Names a buffer whose size shows the two to solve different problems, if there is one. `job` is that of `now`.
+/// Names a buffer whose size shows that the two solve different problems, if any. `job` belongs to `now`.
 std::optional<std::string> resized_buffer(const BoundJob& job, const Variant& now, const Variant& before);
 
 bool same_code(const Variant& a, const Variant& b);
-/// The buffers that both have, and that start with other contents.
+/// The buffers that both versions have, but with different initial contents.
 std::vector<std::string> changed_inputs(const Variant& now, const Variant& before);
 
 } // namespace gputune::gate

@@ -12,7 +12,7 @@ namespace gputune::gate {
 namespace {
 
 Finished run_git(const fs::path& folder, const std::vector<std::string>& words) {
-    // In a git hook these variables would have git take `folder` for the top of the working tree.
+    // In a git hook, these variables would make git treat `folder` as the top of the working tree.
     Command command{.arguments = {"env", "-u", "GIT_DIR", "-u", "GIT_WORK_TREE", "-u", "GIT_INDEX_FILE", "git",
                                   "--no-optional-locks"},
                     .directory = folder};
@@ -30,7 +30,7 @@ std::string ask_git(const fs::path& folder, const std::vector<std::string>& word
     return std::move(finished.out);
 }
 
-/// Of output whose records end in a zero byte, which is how git gives names without quoting them.
+/// Splits null-terminated records, the format in which git prints names unquoted.
 template <class Use>
 void for_each_record(std::string_view text, Use use) {
     for (std::size_t end = text.find('\0'); end != std::string_view::npos; end = text.find('\0')) {
@@ -116,10 +116,10 @@ GitRevision& GitRevision::owner_of(const fs::path& path) {
 
 std::optional<fs::path> GitRevision::link_at(const fs::path& path) {
     GitRevision& owner = owner_of(path);
-    // What lies in a folder sorts straight after it.
+    // A folder's contents sort directly after it.
     const auto next = owner.entries_.lower_bound(path);
     if (next == owner.entries_.end() || std::ranges::mismatch(path, next->first).in1 != path.end()) {
-        // A link that the commit does not know may lead to files that it does, unless it is a file added since.
+        // A link missing from the commit may still lead to files in it. Follow it unless it is a newly tracked file.
         std::error_code absent;
         return owner.tracked_now_.contains(path) && !fs::is_directory(path, absent) ? std::nullopt : link_on_disk(path);
     }
@@ -168,7 +168,7 @@ fs::path GitRevision::locate(const fs::path& file) {
     if (const auto found = owner.entries_.find(path); found != owner.entries_.end()) {
         return owner.copy_out(path, found->second);
     }
-    // A header that has been added since must not hide the one that the commit found further along.
+    // A header added since the commit must not shadow the one that the commit found later on the include path.
     return owner.tracked_now_.contains(path) ? owner.copies_.path() / path.lexically_relative(owner.repository_) : path;
 }
 

@@ -8,10 +8,10 @@
 
 namespace gputune::gate {
 
-/// The top of the working tree that holds the folder. Outside one, nothing, and `why_not` is what git said.
+/// The top of the working tree that holds the folder. Outside one, returns nothing and sets `why_not` to git's error.
 std::optional<fs::path> repository_of(fs::path folder, std::string* why_not = nullptr);
 
-/// What git ignores below the folder, as `folder / NAME`. A folder that is ignored whole stands for all that it holds.
+/// The paths that git ignores below the folder, as `folder / NAME`. A wholly ignored folder is listed as one entry.
 std::set<fs::path> ignored_by_git(const fs::path& folder);
 
 /// A commit, whose files are copied out as they are asked for. The repository and its index are only read.
@@ -32,16 +32,16 @@ private:
     struct Entry {
         Kind kind = Kind::file;
         std::string object;
-        std::optional<fs::path> target; ///< Of a link, once it has been read.
+        std::optional<fs::path> target; ///< A link's target, once it has been read.
     };
-    /// A path with the commit's links followed, and the commit that answers for it: this one or a submodule's.
+    /// A path with the commit's links resolved, and the commit that owns it: this one or a submodule's.
     struct Place {
         GitRevision& owner;
         fs::path path;
     };
 
     Place follow(const fs::path& path);
-    /// Of a path whose folder has no links in it.
+    /// The path's folder must contain no links.
     GitRevision& owner_of(const fs::path& path);
     GitRevision& submodule(const fs::path& folder, const Entry& entry);
     fs::path copy_out(const fs::path& path, const Entry& entry);

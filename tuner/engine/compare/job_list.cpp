@@ -24,7 +24,7 @@ struct Whereabouts {
     [[nodiscard]] Whereabouts operator/(const fs::path& name) const { return {now / name, before / name}; }
 };
 
-/// Git, CMake, Python and caches keep copies of files in such folders, and a copy of a job is not the project's.
+/// Git, CMake, Python and caches keep copies of files in such folders, and those copies are not the project's jobs.
 bool is_a_tools_folder(const fs::path& folder) {
     std::error_code absent;
     const auto has = [&](const char* marker) { return fs::exists(folder / marker, absent); };
@@ -92,7 +92,7 @@ private:
             check_interrupt();
             const fs::path& path = waiting.front();
             const Whereabouts folder = folder_at(path);
-            // A link that leads back up would bring in all that lies beside the folder that was named.
+            // A link to an ancestor would pull in everything beside the named folder.
             const bool above = path != top && std::ranges::mismatch(folder.now, start.now).in1 == folder.now.end();
             if (above || !seen.insert(folder).second) {
                 continue;
@@ -143,7 +143,7 @@ private:
     [[nodiscard]] Whereabouts folder_at(const fs::path& path) const {
         const fs::path now = working_tree_.folder(path);
         const fs::path before = baseline_ != nullptr ? baseline_->real_path(path) : now;
-        // The baseline may have known the folder by its real name alone.
+        // The baseline may have the folder only under its real name.
         return {now, before == now || old_names_in(before).empty() ? now : before};
     }
 
@@ -157,7 +157,7 @@ private:
         return names;
     }
 
-    /// With those of the baseline's that an edit has left unrecognisable.
+    /// Includes the baseline's jobs that an edit has made unrecognisable as jobs.
     [[nodiscard]] std::set<fs::path> jobs_in(const Whereabouts& folder) const {
         std::set<fs::path> names = old_jobs_in(folder);
         std::erase_if(names, [&](const fs::path& name) { return !fs::exists(folder.now / name); });
@@ -176,7 +176,7 @@ private:
     std::vector<Whereabouts> folders_;
 };
 
-/// Leaves out each --set of a name that the baseline did not have yet.
+/// Ignores each --set of a name that the baseline does not have.
 Job load_baseline_job(const fs::path& path, std::vector<std::string> sets, Revision& baseline) {
     const Job plain = load_job(path, {}, baseline.locator());
     const JobNames names = names_in(plain);
@@ -184,7 +184,7 @@ Job load_baseline_job(const fs::path& path, std::vector<std::string> sets, Revis
     return sets.empty() ? plain : load_job(path, sets, baseline.locator());
 }
 
-/// A job whose file has moved is still known by its name.
+/// Pairs the two versions of a moved job by its name.
 void join_moved_jobs(std::vector<JobVersions>& jobs) {
     for (JobVersions& job : jobs) {
         if (!job.now || job.before || !job.baseline_error.empty()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Which jobs a command line asks about, and what each was in the baseline.
+// Finds the jobs that a command line names, and their baseline versions.
 
 #include "profiler/job/job.hpp"
 #include "tuner/engine/compare/revision.hpp"
@@ -15,7 +15,7 @@ struct JobVersions {
     std::string baseline_error; ///< Why the baseline's file could not be read.
 };
 
-/// A job that was found in a folder, and cannot be read. It fails the check, and the others are still checked.
+/// An unreadable job found in a folder. It fails the check, and the other jobs are still checked.
 struct FaultyJob {
     fs::path path;
     std::string reason;
@@ -26,11 +26,11 @@ struct JobList {
     std::vector<FaultyJob> faulty;
 };
 
-/// As a Job's own path is spelt: absolute, with the links of its folder followed. Throws InputError for an empty word.
+/// Normalises a path like a Job's: absolute, with its folder's links resolved. Throws InputError for an empty word.
 fs::path whole_path(const fs::path& word);
 
-/// `words` are job files, and folders that are searched to any depth. `baseline` may be null. It must outlive the jobs.
-/// Throws InputError for a file among `words` that is at fault in the working tree, or is in neither version.
+/// `words` are job files, and folders that are searched recursively. `baseline` may be null, and must outlive the jobs.
+/// Throws InputError for a file among `words` that is invalid in the working tree, or is in neither version.
 JobList list_jobs(const std::vector<std::string>& words, const std::vector<std::string>& sets,
                   const Locator& working_tree, Revision* baseline);
 

@@ -16,7 +16,7 @@ namespace {
 /// Other formats have one or two of these keys by chance. A job has at least the first four.
 constexpr std::array<std::string_view, 5> telling_keys = {"source", "kernel", "block", "grid", "arguments"};
 constexpr std::string_view t1_key = "KernelSpecification";
-/// Each telling key is one sign of a job. So is naming a .cu file, and having only keys that a job may have.
+/// One sign each: a key from `telling_keys`, the name of a .cu file, and having only valid job keys.
 constexpr std::ptrdiff_t signs_needed = 4;
 
 bool is_nearly(std::string_view word, std::string_view key) {
@@ -54,11 +54,11 @@ bool has_shape_of_a_job(const YamlNode& root) {
            });
 }
 
-/// For a file with bad syntax, or one that is too large. Text does not show how keys nest, so more is asked of it.
+/// The fallback for a malformed or oversized file. Plain text does not show nesting, so the test is stricter.
 bool has_words_of_a_job(const fs::path& file) {
     std::string start(job_limits::file_bytes, '\0');
     std::ifstream(file).read(start.data(), std::ssize(start));
-    // Without these a key reads the same in YAML and JSON, however it is quoted, and in UTF-16.
+    // Strip these characters, so that a key reads the same in YAML, JSON and UTF-16, however it is quoted.
     std::erase_if(start, [](unsigned char letter) { return letter <= ' ' || letter == '"' || letter == '\''; });
     const auto has_key = [&](std::string_view key) { return start.find(std::string(key) + ":") != std::string::npos; };
     const auto keys = std::ranges::count_if(telling_keys, has_key);
@@ -81,7 +81,7 @@ bool is_meant_as_a_job(const fs::path& file, const Locator& locate) {
     try {
         return has_shape_of_a_job(parse_yaml(read_settings(contents, file, job_limits::file_bytes, ""), file));
     } catch (const InputError&) {
-        // A page of text may quote a job.
+        // Check the extension too, since a text document may quote a job.
         return has_ending_of_a_job(file) && has_words_of_a_job(contents);
     }
 }

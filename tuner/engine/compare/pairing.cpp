@@ -9,7 +9,7 @@
 namespace gputune::gate {
 namespace {
 
-/// The constants that the sizes of the inputs and results come from. The rest may be the kernel's own business.
+/// The constants that determine the sizes of inputs and results. Others may be implementation details of the kernel.
 std::set<std::string> size_constants(const Job& job) {
     std::set<std::string> names;
     for (const BufferSpec& buffer : job.pipeline.buffers) {
@@ -28,8 +28,8 @@ std::set<std::string> size_constants(const Job& job) {
     return names;
 }
 
-/// An edit that halves the problem must not hide a kernel that has become slower, nor one that doubles it raise an
-/// alarm, so the baseline is given the working tree's sizes.
+/// Gives the baseline the working tree's sizes, so that halving the problem cannot hide a slowdown, and doubling it
+/// cannot cause a false alarm.
 BoundJob at_the_same_size(const BoundJob& before, const BoundJob& now, const DeviceInfo& device,
                           std::vector<std::string>& notes) {
     const std::set<std::string> sizes = size_constants(*before.job);
@@ -101,7 +101,7 @@ private:
             side->origin = "lock";
         }
         if (!winner) {
-            // An edit makes the winner stale, but it is still the one in use. Another device's is not.
+            // A winner made stale by an edit is still the one in use. Another device's winner is not.
             winner = choose_from_store(side->job_case, environment_, revision == nullptr);
             winner = winner && winner->context.device.name == device_.name ? winner : std::nullopt;
             side->origin = "store";

@@ -1,6 +1,6 @@
 #pragma once
 
-// Each case of each job beside the same case in the baseline, with the configuration that each ships.
+// Pairs each case of each job with the same case in the baseline, and picks the configuration that each ships.
 
 #include "tuner/engine/compare/job_list.hpp"
 #include "tuner/engine/compare/result.hpp"

@@ -14,16 +14,16 @@ struct SideResult {
     std::optional<double> time_ms; ///< Nothing where it was not timed.
 };
 
-/// What came of one case of one job.
+/// The result of one case of one job.
 struct CaseResult {
     std::string job;
     std::string case_name;
     std::string file;
     Outcome outcome = Outcome::is_new;
-    Status status = Status::ok; ///< How a `wrong` one failed.
-    std::string reason;         ///< Why it has this outcome, where the ratio does not say.
+    Status status = Status::ok; ///< How the case failed, if it is `wrong`.
+    std::string reason;         ///< Explains the outcome where the ratio does not.
     bool bad_input = false;     ///< The job's file is at fault, and not its kernel.
-    bool identical = false;     ///< In machine code, launch and data, so that there was nothing to time.
+    bool identical = false;     ///< Same machine code, launch and data, so timing was skipped.
     std::optional<Interval> ratio;
     std::size_t rounds = 0;
     std::optional<SideResult> now;
@@ -43,7 +43,7 @@ struct Vanished {
 
 struct Policy {
     double threshold = 0;
-    double budget_ms = 0; ///< For timing one case.
+    double budget_ms = 0; ///< The timing budget per case.
     bool allow_new = false;
     bool allow_removed = false;
     bool allow_changed = false;

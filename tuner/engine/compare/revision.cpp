@@ -11,12 +11,12 @@
 namespace gputune::gate {
 namespace {
 
-/// Saved paths start here, so that a store can be carried to another checkout.
+/// Saved paths are relative to this folder, so that a store can be moved to another checkout.
 fs::path root_of_saved_paths(const fs::path& folder, const fs::path& store_path) {
     return repository_of(folder).value_or(fs::weakly_canonical(fs::absolute(store_path).parent_path()));
 }
 
-/// A job in a submodule must not make the jobs of the repository round it look new.
+/// A job in a submodule must not make the jobs of the enclosing repository look new.
 std::optional<fs::path> outermost_repository(const std::vector<fs::path>& places, std::string& why_not) {
     const auto holds = [](const fs::path& folder, const fs::path& path) {
         return *path.lexically_relative(folder).begin() != "..";
@@ -39,7 +39,7 @@ public:
             const fs::path copy = copy_of(file);
             fs::create_directories(copy.parent_path());
             write_file(copy, contents);
-            // Any of them may be what `prepare` runs.
+            // Any of these files may be the program that `prepare` runs.
             fs::permissions(copy, fs::perms::owner_exec, fs::perm_options::add);
         }
         for (const std::string& name : record.jobs) {
@@ -71,7 +71,7 @@ public:
             }
             return name.has_value();
         };
-        // What lies in a folder sorts straight after it.
+        // A folder's contents sort directly after it.
         for (auto file = files_.upper_bound(folder); file != files_.end() && add(*file);) {
             ++file;
         }

@@ -10,26 +10,25 @@
 
 namespace gputune::gate {
 
-/// Paths are absolute, and name files by where they would be in the working tree. For one thread at a time.
+/// Paths are absolute, and name files by where they would be in the working tree. Not thread-safe.
 class Revision {
 public:
     virtual ~Revision() = default;
     /// "main (3f2a9c1)", "the saved baseline 'v1'"
     [[nodiscard]] virtual std::string title() const = 0;
-    /// Whether the file is the revision's own, and not borrowed from the working tree.
+    /// Whether the file comes from the revision, and not from the working tree.
     virtual bool has(const fs::path& file) = 0;
-    /// As a LinkReader.
+    /// See LinkReader.
     virtual std::optional<fs::path> link_at(const fs::path& path) = 0;
-    /// As Locator::file. What it names lasts as long as this object.
+    /// See Locator::file. The returned file exists for as long as this object.
     virtual fs::path locate(const fs::path& file) = 0;
-    /// The names of its own files and folders that lie directly in the folder, whose path must be a real one.
+    /// The names of the revision's files and folders directly in `folder`, which must be a real path.
     virtual std::set<fs::path> names_in(const fs::path& folder) = 0;
-    /// The jobs that it is known to have protected, wherever they lie.
+    /// The jobs that the revision is known to have covered, in any folder.
     [[nodiscard]] virtual std::vector<fs::path> jobs() const { return {}; }
 
-    /// With the revision's own links followed.
+    /// Resolves the path through the revision's own links.
     fs::path real_path(const fs::path& path);
-    /// For loading a job of this revision.
     Locator locator();
 };
 
@@ -48,7 +47,7 @@ struct Snapshot {
 std::unique_ptr<Revision> open_revision(const std::string& name, const std::vector<fs::path>& places,
                                         const fs::path& store_path);
 
-/// Keeps the files in the store. `place` is the first of those that `open_revision` will be given.
+/// Saves the files in the store. `place` is the first of the `places` that `open_revision` will be given.
 void save_revision(const std::string& name, const Snapshot& snapshot, const fs::path& place,
                    const fs::path& store_path);
 

@@ -10,9 +10,9 @@
 namespace gputune::gate {
 namespace {
 
-/// Each round falls on either side of the true median like a fair coin. This is the logarithm of what a gambler has
-/// made of 1 by betting that the coin is not fair, with a Beta(1/2, 1/2) belief in its bias. By Ville's inequality, the
-/// chance that a fair game ever multiplies a stake by 1/p is at most p, so looking after every round costs nothing.
+/// Each round falls on either side of the true median like a fair coin. This is the log likelihood ratio of a biased
+/// coin, with a Beta(1/2, 1/2) prior, against a fair one. By Ville's inequality, a fair coin's ratio ever reaches 1/p
+/// with probability at most p, so the test stays valid when it is repeated after every round.
 double log_winnings(std::size_t heads, std::size_t tosses) {
     const auto all = static_cast<double>(tosses);
     const auto some = static_cast<double>(heads);
@@ -44,7 +44,7 @@ std::optional<Outcome> decide(const std::vector<double>& ratios, double threshol
     if (interval.high > limit) {
         return last_look ? std::optional(Outcome::inconclusive) : std::nullopt;
     }
-    // It passes either way, so which word it gets is worth only a few more rounds.
+    // The case passes either way, so spend only a few more rounds on choosing between `same` and `faster`.
     constexpr std::size_t rounds_for_a_word = 40;
     const bool clear = interval.high < 1 / limit || interval.low >= 1 / limit;
     if (!clear && !last_look && ratios.size() < rounds_for_a_word) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Decides from paired timings whether one version is slower than another, however often it is asked.
+// A sequential test on paired timings of whether one version is slower. It stays valid however often it is run.
 
 #include "profiler/base/statistics.hpp"
 #include <array>
@@ -18,7 +18,7 @@ constexpr std::string_view name_of(Outcome outcome) {
     return names.at(static_cast<std::size_t>(outcome));
 }
 
-/// The chance that the true median ever lies outside its interval, over all looks together.
+/// The probability that the true median ever lies outside its interval, over all tests together.
 constexpr double error_chance = 0.001;
 
 /// Each ratio is one round's new time over its old time. Nothing is assumed of their distribution. The result is their

@@ -14,7 +14,7 @@
 namespace gputune {
 namespace {
 
-/// With times if there are any, and no diagnosis yet.
+/// The kernels' profiles, with times if available, before diagnosis.
 std::vector<KernelProfile> kernels_of(const Variant& variant, const std::vector<StepGroup>& groups,
                                       const DeviceInfo& device, const Measurement& measurement) {
     const std::vector<StepFacts> steps = describe_steps(variant, device);
@@ -37,7 +37,7 @@ std::vector<KernelProfile> kernels_of(const Variant& variant, const std::vector<
     return kernels;
 }
 
-/// `work:` is for the whole job. Each launch gets the part of it that it has of the counted work, or else of the time.
+/// `work:` covers the whole job. It is divided among launches by their counted work, or else by their time.
 std::optional<double> declared_part(std::optional<double> declared, const std::vector<KernelProfile>& kernels,
                                     const std::vector<double>& counted, std::size_t index) {
     double all_counted = 0;
@@ -80,7 +80,7 @@ void JobProfiler::measure_ceilings() {
         rate = std::max(rate, probe.amount / std::ranges::min(std::get<Measurement>(reply).samples_ms) * 1e3);
     }
     if (!on_gpu) {
-        // What lies nearer is never slower, whatever disturbed its measurement.
+        // A closer cache level is never slower, so correct any measurement that says it is.
         Amounts& rates = measured.bytes_per_second;
         rates["cache"] = std::max(rates["cache"], rates["dram"]);
         rates["l1"] = std::max(rates["l1"], rates["cache"]);
@@ -166,8 +166,7 @@ JobProfile JobProfiler::measure(const JobCase& job_case, const Config& config, c
         profile.counts = count_work(variant, typical);
     }
 
-    // Other programs take a core's time from it, so there the fastest launch is held against ceilings found the same
-    // way.
+    // Other programs disturb CPU times, so there the fastest launch is compared with ceilings measured alike.
     const double undisturbed =
         device.kind == DeviceKind::cpu ? std::ranges::min(profile.samples_ms) / median(profile.samples_ms) : 1;
     const auto figures_of = [&](std::size_t index, std::optional<double> flops, std::optional<double> bytes) {
@@ -189,7 +188,7 @@ JobProfile JobProfiler::measure(const JobCase& job_case, const Config& config, c
     for (std::size_t index = 0; index < groups.size(); ++index) {
         const Figures counted = figures_of(index, {}, {});
         if (!measured_ceilings_ && device.kind == DeviceKind::cpu && beats_ceilings(counted, profile.ceilings)) {
-            // They were measured while the machine was busy.
+            // The stored ceilings were measured while the machine was busy.
             measure_ceilings();
             profile.ceilings = ceilings();
         }
@@ -292,7 +291,7 @@ void compile_job(const Job& job, Executor& executor, const std::function<void(Jo
 }
 
 std::optional<double> mix_intensity_of(const std::vector<KernelRecord>& kernels) {
-    // A ratio, so the mean is geometric: the kernels that take the time decide.
+    // The value is a ratio, so use a geometric mean, weighted by each kernel's time.
     double weighted_logs = 0;
     double total_ms = 0;
     for (const KernelRecord& kernel : kernels) {

@@ -5,16 +5,16 @@
 
 namespace gputune {
 
-/// One configuration of one case of a job.
+/// The profile of one configuration of one case.
 struct JobProfile {
     Context context;
     Config config;
-    std::vector<double> samples_ms; ///< Of all steps together; none if the job was only compiled.
+    std::vector<double> samples_ms; ///< Totals over all steps; empty if the job was only compiled.
     std::string truth;              ///< What the output was verified against.
     /// In the order of their first launches. Launches of one kernel in one shape are one entry.
     std::vector<KernelProfile> kernels;
     std::vector<OutputCheck> checks;
-    /// What the verdicts rest on. Each is empty, or has an entry for each kernel.
+    /// The evidence for the verdicts. Each vector is empty, or has an entry for each kernel.
     std::vector<CounterReading> counters;
     std::vector<WorkCount> counts;
     Ceilings ceilings;
@@ -28,9 +28,9 @@ public:
 
     /// Verifies, times, explains and stores. `role` is as in KernelRecord. Throws NegativeAnswer if the kernel fails.
     JobProfile profile(const JobCase& job_case, const Config& config, const std::string& role);
-    /// The same in brief, for `tune` and `schedule`, and with no launch at all where the store has it already.
+    /// A shorter `profile` for `tune` and `schedule`. Launches nothing if the store already has the result.
     std::vector<KernelRecord> verdicts(const JobCase& job_case, const Config& config, const std::string& role);
-    /// Measures them again, in place of those in the store.
+    /// Measures the ceilings again, and replaces the stored ones.
     void measure_ceilings();
 
 private:
@@ -54,7 +54,7 @@ struct ProfileRequest {
     bool measure_ceilings = false;
 };
 
-/// Reports each case as it ends, so that one which fails does not cost those before it.
+/// Reports each case as it ends, so that a failure does not lose the earlier cases.
 void profile_job(const Job& job, Executor& executor, const ProfileRequest& request, const Environment& environment,
                  const std::function<void(JobProfile)>& profiled);
 

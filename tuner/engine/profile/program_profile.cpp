@@ -15,7 +15,7 @@ std::atomic<int> traced_process = 0;
 /// A signal that came before the program's id was known.
 std::atomic<int> early_signal = 0;
 
-/// While it lasts, a signal that would end us ends only the program, whose profile is then still shown.
+/// While it exists, terminating signals go only to the profiled program, so that its profile is still shown.
 class SignalRelay {
 public:
     SignalRelay() {
@@ -24,12 +24,12 @@ public:
         action.sa_sigaction = [](int signal, siginfo_t* info, void* /*context*/) {
             if (traced_process == 0) {
                 early_signal = signal;
-            } else if (info->si_code != SI_KERNEL) { // A terminal's signals reach the program by themselves.
+            } else if (info->si_code != SI_KERNEL) { // Terminal signals reach the program directly.
                 ::kill(traced_process, signal);
             }
         };
         for (auto& [signal, before] : before_) {
-            // One that is ignored, as under nohup, must stay so for the program.
+            // An ignored signal, as under nohup, must stay ignored in the program.
             if (::sigaction(signal, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) {
                 ::sigaction(signal, &action, nullptr);
             }
@@ -89,7 +89,7 @@ KernelProfile profile_of(trace::KernelSummary& kernel, const DeviceInfo& device)
 } // namespace
 
 ProgramProfile profile_program(const ProgramRequest& request) {
-    // Whatever can be refused is refused before the program has spent its time.
+    // Validate the request before spending time on running the program.
     const KernelFilter filter(request.kernel_pattern);
     std::optional<PerfettoWriter> timeline;
     if (!request.timeline_path.empty()) {

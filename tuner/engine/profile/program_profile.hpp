@@ -14,15 +14,15 @@ struct ProgramRequest {
 
 struct ProgramProfile {
     ProgramRequest request;
-    int status = 0; ///< As a shell reports it.
+    int status = 0; ///< The exit status, as a shell reports it.
     double wall_ms = 0;
-    trace::Summary summary;             ///< With only the kernels that match.
-    std::vector<KernelProfile> kernels; ///< One for each of the summary's.
+    trace::Summary summary;             ///< Only the kernels that match the pattern.
+    std::vector<KernelProfile> kernels; ///< One for each kernel in `summary`.
     std::size_t unmatched = 0;
-    double all_kernels_ms = 0; ///< Matching or not.
+    double all_kernels_ms = 0; ///< Includes kernels that do not match.
 };
 
-/// Runs the program once, with our library in it and with the caller's standard streams.
+/// Runs the program once, with the tracing library injected and with the caller's standard streams.
 ProgramProfile profile_program(const ProgramRequest& request);
 
 void save_program_profile(const Store& store, const ProgramProfile& profile);

@@ -6,7 +6,7 @@
 namespace gputune {
 namespace {
 
-/// --set leaves a parameter one value, though it could as well have its neighbours.
+/// A parameter pinned by --set has one value, so try double and half of it instead.
 std::vector<Value> values_of(const Parameter& parameter) {
     const auto* only = parameter.values.size() == 1 ? std::get_if<std::int64_t>(&parameter.values.front()) : nullptr;
     if (only == nullptr || *only < 1 || *only > INT32_MAX) {
@@ -15,7 +15,7 @@ std::vector<Value> values_of(const Parameter& parameter) {
     return {*only * 2, (*only + 1) / 2};
 }
 
-/// The launches with one parameter changed to its next value that gives any.
+/// The launches after changing one parameter to its next value that yields any launches.
 std::vector<Launch> launches_with_another(const JobCase& job_case, Config config, const Parameter& parameter) {
     Setting& setting = *std::ranges::find(config, parameter.name, &Setting::name);
     const Value current = setting.value;
@@ -27,7 +27,7 @@ std::vector<Launch> launches_with_another(const JobCase& job_case, Config config
         try {
             return job_case.resolver.resolve_without_data(config).launches;
         } catch (const InputError&) {
-            // Constraints were not asked, so an expression may have no value here.
+            // The constraints were not checked, so an expression may fail to evaluate here.
             continue;
         }
     }

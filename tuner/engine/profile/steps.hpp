@@ -11,17 +11,17 @@ namespace gputune {
 struct StepGroup {
     std::vector<std::size_t> launches;
 
-    /// The first of several meets a cold cache, and the rest do not.
+    /// The middle launch, since only the first of several has a cold cache.
     [[nodiscard]] std::size_t typical() const { return launches.at(launches.size() / 2); }
 };
 
 std::vector<StepGroup> group_steps(const Variant& variant);
 
-/// For each group, found by trying another value of each parameter and seeing what becomes of the launch.
+/// Finds each group's knobs by changing each parameter and seeing how the launch changes.
 std::vector<Knobs> find_knobs(const JobCase& job_case, const Config& config, const Variant& variant,
                               const std::vector<StepGroup>& groups);
 
-/// With `buffer_bytes`, `job_bytes` and `follows_another` set.
+/// Sets `buffer_bytes`, `job_bytes` and `follows_another`.
 EstimateInputs footprint_of(const Variant& variant, std::size_t launch);
 
 } // namespace gputune

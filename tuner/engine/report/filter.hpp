@@ -5,7 +5,7 @@
 
 namespace gputune {
 
-/// Which part of the store a report is about. An empty member lets everything through.
+/// Selects the part of the store to report on. An empty member matches everything.
 struct ReportFilter {
     std::string job;    ///< The name of a job, kernel, program or workload.
     std::string device; ///< A kind, as in "cpu" or "cuda:0", or any part of a name, as in "h100".
@@ -16,7 +16,7 @@ struct ReportFilter {
     [[nodiscard]] bool empty() const { return job.empty() && device.empty() && constants.empty(); }
 };
 
-/// `wanted` is as ReportFilter::device.
+/// `wanted` has the same form as ReportFilter::device.
 bool device_passes(const DeviceInfo& device, std::string_view wanted);
 
 /// The case, or else all of the constants.

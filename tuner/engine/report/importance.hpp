@@ -11,7 +11,7 @@ struct TimedConfig {
 
 struct Importance {
     std::string parameter;
-    double share = 0; ///< Of the variation in log time that the parameters explain. The shares sum to 1.
+    double share = 0; ///< Its share of the explained variance in log time. The shares sum to 1.
 };
 
 /// Largest first, without the parameters that never varied. A search visits good values together, so one parameter's

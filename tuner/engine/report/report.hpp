@@ -1,6 +1,6 @@
 #pragma once
 
-// What the store knows, worked out once for every format to render.
+// Report data, computed once from the store and rendered by every format.
 
 #include "db/plans.hpp"
 #include "db/profiles.hpp"
@@ -23,7 +23,7 @@ struct FailureGroup {
 
 struct SearchDetail {
     std::size_t tried = 0; ///< Distinct configurations.
-    /// Best first, with failures last. Of a large search: the best, each that set a record, and a sample of the rest.
+    /// Best first, failures last. A large search keeps only the best, each that set a record, and a sample of the rest.
     std::vector<TriedConfig> configurations;
     std::vector<Importance> importance;
     std::vector<FailureGroup> failures; ///< Commonest first.
@@ -34,7 +34,7 @@ struct TuningSummary {
     StoredContext stored;
     RunRecord run; ///< The latest.
     StatusCounts trials{};
-    /// What `best` hands out, or else the latest winner of this version, which is then `stale`.
+    /// What `best` returns, or else the latest winner of this version, which is then `stale`.
     std::optional<Winner> best;
     std::vector<Winner> history;
     std::optional<SearchDetail> detail;
@@ -58,7 +58,7 @@ struct Report {
 /// Keeps the time and size of a report from growing with the store.
 struct DetailLimits {
     std::size_t tunings = 0;        ///< How many of the newest get a SearchDetail.
-    std::size_t configurations = 0; ///< Shared between them.
+    std::size_t configurations = 0; ///< In total, over those tunings.
 };
 
 /// The version of each job, size and device that has the exact match, or else that was tuned last. Newest first.

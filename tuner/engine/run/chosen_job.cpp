@@ -14,7 +14,7 @@ namespace gputune {
 
 Devices::Devices(const std::string& list, const Environment& environment) {
     std::vector<std::future<std::unique_ptr<Executor>>> opening;
-    // Unlike a search, a split or a placement can make sense of two workers on one device.
+    // Unlike a search, a split or a placement may use two workers on one device.
     std::istringstream items((list == "all" ? join(cluster::device_specs("all"), ",") : list) + ",");
     for (std::string item; std::getline(items, item, ',');) {
         if (trim(item).empty() && !list.empty()) {

@@ -7,15 +7,15 @@
 namespace gputune {
 
 struct Devices {
-    /// Opens each that `list` names, with commas between, or else the default, and says what they are.
+    /// Opens and reports each device in the comma-separated `list`, or else the default device.
     Devices(const std::string& list, const Environment& environment);
 
     std::vector<std::unique_ptr<Executor>> owned;
     std::vector<Executor*> executors;
-    std::vector<std::string> names; ///< As --device spells them. One that is listed again is "cuda:0 (2)".
+    std::vector<std::string> names; ///< As given in --device. A repeated one is "cuda:0 (2)".
 
     [[nodiscard]] std::size_t size() const { return executors.size(); }
-    /// Their hardware, for people.
+    /// The devices' hardware, for display.
     [[nodiscard]] std::string description() const;
     [[nodiscard]] Json json() const;
 };
@@ -33,15 +33,15 @@ struct ChosenConfig {
 
 /// One case of a job on one device.
 struct ChosenJob : ChosenConfig {
-    /// Takes the stored best, else that of the job's lock file, else the nearest in either, else the default.
+    /// Uses the stored best, else the lock file's best, else the nearest match in either, else the default.
     ChosenJob(const BoundJob& job, Executor& device, const Environment& given);
 
-    /// Verifies it against the job's truth, after `adjust` has had its say. A nearest match that fails gives way to the
-    /// default. Throws NegativeAnswer.
+    /// Verifies the job, after `adjust` has edited the request. If a nearest match fails, falls back to the default.
+    /// Throws NegativeAnswer.
     Measurement verify(const std::function<void(MeasureRequest&)>& adjust);
-    /// With its data, and with no truth. The reason if it does not compile.
+    /// Returns the variant with its data but no expected outputs, or the compile error.
     [[nodiscard]] std::variant<Variant, std::string> compile() const;
-    /// Of the job, its configuration and the kind of device.
+    /// A hash of the job, its configuration and the kind of device.
     [[nodiscard]] Hash fingerprint() const;
 
     Executor& executor;

@@ -80,7 +80,7 @@ private:
         return workload_fingerprint(workload_, jobs);
     }
 
-    /// Empty unless it is an order in which this workload can run.
+    /// The stored task order. Empty unless it is valid for this workload.
     [[nodiscard]] std::vector<PlacedTask> stored_order(const Hash& fingerprint) const {
         const std::optional<PlanRecord> stored =
             request_.fresh ? std::nullopt : stored_plan(costs_.store(), "placement", fingerprint);
@@ -126,7 +126,7 @@ private:
                 throw NegativeAnswer("{}, and no device is left for some of the tasks: {}", what, lost.reason);
             }
             environment_.notify(fmt::format("{}, and the others took its share: {}", what, lost.reason));
-            // The copy that failed may have left a part of its outputs over those of the last that ended.
+            // The failed copy may have partly overwritten the outputs of the last copy that finished.
             used.erase({costs_.first_alike(lost.group), lost.device});
         }
         for (const auto& [task, device] : used) {
@@ -195,7 +195,7 @@ private:
         return json;
     }
 
-    /// Between the first device and each other kind of device, for each job that both have run at several sizes.
+    /// Finds crossovers between the first device and each other kind, for each job that both have run at several sizes.
     void find_crossovers() {
         std::set<std::pair<std::string, std::string>> seen;
         for_each_choice([&](std::size_t task, std::size_t other) {

@@ -13,7 +13,7 @@
 namespace gputune {
 namespace {
 
-/// Out of contents for each buffer, those that the kernel changed.
+/// The buffers that the kernel changed, given each buffer's final contents.
 std::vector<Buffer> changed_buffers(const Variant& variant, const std::vector<Blob>& contents) {
     std::vector<Buffer> changed;
     for (std::size_t index = 0; index < contents.size(); ++index) {
@@ -60,7 +60,7 @@ void run_alone(RunResult& result, ChosenJob& chosen, const RunRequest& asked) {
     }
 }
 
-/// A run that starts from a stored split never times the even one, so it could not find its way back there.
+/// A run that starts from a stored split never times the even split, so it could not fall back to it.
 std::optional<PlanRecord> useful_split(const Store& store, const Hash& fingerprint) {
     const std::optional<PlanRecord> plan = stored_plan(store, "split", fingerprint);
     return plan && plan->time_ms <= (1 + BestSplit::clearly_slower) * plan->baseline_ms ? plan : std::nullopt;
@@ -104,7 +104,7 @@ void run_through_host(RunResult& result, std::deque<ChosenJob>& chosen, const De
         .on_iteration = request.iterated,
         .on_note = first.environment.notify};
 
-    // The first device's configuration is verified against the job's truth, and the others' through the joined outputs.
+    // The first device's configuration is verified directly, and the others through the merged outputs.
     result.checks = first.verify([](MeasureRequest&) {}).checks;
     const std::vector<SplitDevice> parts = compile_for_each(chosen, devices);
     Hasher hasher;

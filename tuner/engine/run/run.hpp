@@ -15,7 +15,7 @@ struct RunRequest {
     std::int64_t verify_every = 1;
     SplitChoice split = SplitChoice::stored;
     bool wants_outputs = false;
-    /// Of a run that goes through the host.
+    /// Called after each iteration of a run that goes through the host.
     std::function<void(const Iteration&)> iterated = [](const Iteration&) {};
 };
 
@@ -31,7 +31,7 @@ struct RunResult {
     std::vector<Buffer> outputs; ///< The buffers that it writes, each with its contents as `initial`.
 
     std::optional<StreamStudy> streams;
-    /// Of a run through the host, which joins the devices' parts and hands on what `feeds` names.
+    /// Set for a run through the host, which merges the devices' parts and forwards the buffers in `feeds`.
     std::optional<SplitResult> split;
     bool reused_split = false;
     double even_ms = 0; ///< What an iteration takes with the even split.
@@ -41,7 +41,6 @@ struct RunResult {
 RunResult run_job(const BoundJob& job, const Devices& devices, const RunRequest& request,
                   const Environment& environment);
 
-/// Each device with its configuration.
 Json chosen_to_json(const std::vector<ChosenConfig>& chosen);
 
 } // namespace gputune

@@ -10,8 +10,8 @@
 namespace gputune {
 
 struct ScheduleRequest {
-    bool fresh = false;     ///< Leaves stored plans and times unread.
-    bool baselines = false; ///< Runs the placements that it would otherwise only predict.
+    bool fresh = false;     ///< Ignore stored plans and times.
+    bool baselines = false; ///< Run the baseline placements instead of predicting them.
 };
 
 struct TogetherResult {
@@ -23,7 +23,7 @@ struct TogetherResult {
 
     std::vector<Task> tasks; ///< In the workload's order.
     CoSchedule schedule;
-    std::string details; ///< All of it as JSON, as it is stored.
+    std::string details; ///< The whole result as JSON, as stored.
 };
 
 /// Finds which tasks to run together, and in what slices.
@@ -59,24 +59,24 @@ struct PlacedResult {
     Plan each_on_fastest;
     std::vector<JobCrossover> crossovers;
     Timeline timeline;
-    std::string details; ///< All but the timeline as JSON.
+    std::string details; ///< Everything except the timeline, as JSON.
 };
 
 /// Finds which task to run where.
 PlacedResult run_placed(const Workload& workload, const Devices& devices, const ScheduleRequest& request,
                         const Environment& environment);
 
-// The rest is shared by those two.
+// Helpers shared by run_together and run_placed.
 
 /// Which of the devices the task may run on. Throws InputError where it names one that is not among them.
 std::vector<bool> allowed_devices(const TaskSpec& task, const Devices& devices);
 
-/// Gives a compiled and verified task its handovers, out of the earlier tasks' results, and runs it for its own.
+/// Fills a compiled and verified task's handovers from earlier tasks' results, then runs it to get its own results.
 void run_unsliced(Executor& executor, const TaskSpec& task, Variant& variant, const std::vector<Variant>& earlier);
-/// Only the first half of that.
+/// Fills the handovers without running the task.
 void take_handovers(const TaskSpec& task, Variant& variant, const std::vector<Variant>& earlier);
 
-/// Of the tasks' counts and dependencies, and of their jobs as they were chosen.
+/// A hash of the tasks' counts, dependencies and chosen jobs.
 Hash workload_fingerprint(const Workload& workload, const std::vector<const ChosenJob*>& jobs);
 
 } // namespace gputune

@@ -51,7 +51,7 @@ std::optional<StreamStudy> study_streams(Executor& executor, const JobCase& job_
 
 BoundJob with_useful_streams(BoundJob job, Executor& executor, const DeviceInfo& device) {
     const auto parameter = std::ranges::find(job.parameters, streams_parameter, &Parameter::name);
-    // Counts that --set gives have another place than the job's file.
+    // Stream counts from --set are recognised by their `place`.
     const auto was_set = [](const ParameterSpec& spec) {
         return spec.name == streams_parameter && spec.place.starts_with("--set");
     };
@@ -75,7 +75,7 @@ std::vector<std::string> record_streams(const Store& store, Executor& executor, 
     if (!study) {
         return {};
     }
-    // The default may have another block size too, so the streams' own gain is timed apart, in turns.
+    // The default may differ in block size too, so time the gain from streams separately, with interleaved runs.
     MeasureRequest request = job_case.verifier->prepare_or_throw(executor, best);
     add_streams(executor, request, job_case.resolver.job(), best);
     request.verify = false;

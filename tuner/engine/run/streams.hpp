@@ -10,7 +10,7 @@ namespace gputune {
 struct StreamStudy {
     Stages stages;
     StreamModel model;
-    std::int64_t steps = 0; ///< Of the grid, and so the most chunks that there can be.
+    std::int64_t steps = 0; ///< The number of grid steps, which limits the number of chunks.
 
     /// The stages and the ceiling, a line each.
     [[nodiscard]] std::vector<std::string> lines() const;
@@ -20,10 +20,10 @@ struct StreamStudy {
 /// Measures the stages in one configuration. Nothing if that does not work.
 std::optional<StreamStudy> study_streams(Executor& executor, const JobCase& job_case, const Config& config);
 
-/// For `streams: auto`, the job with only the counts that its stages say are worth timing. Any other is left as it is.
+/// For `streams: auto`, keeps only the stream counts worth timing, judged by the stages. Other jobs are unchanged.
 BoundJob with_useful_streams(BoundJob job, Executor& executor, const DeviceInfo& device);
 
-/// Studies and stores a search's winner, and returns what there is to say of it.
+/// Measures and stores the stream stages of a search's winner, and returns lines to print.
 std::vector<std::string> record_streams(const Store& store, Executor& executor, const JobCase& job_case,
                                         const Config& best);
 

@@ -8,8 +8,7 @@
 namespace gputune {
 namespace {
 
-/// Times in the default configuration are kept apart, or a device that was slow before tuning would never be tried
-/// again.
+/// Default-configuration times are stored separately, or a device that was slow before tuning would never be retried.
 Context history_context(const ChosenJob& job) {
     Context context = job.context;
     for (Hash* hash : {&context.source, &context.fingerprint}) {
@@ -18,7 +17,7 @@ Context history_context(const ChosenJob& job) {
     return context;
 }
 
-/// A task that takes or hands over a buffer has data of its own, and so is like no other.
+/// A task that takes or hands over a buffer has its own data, so it is never equivalent to another.
 std::vector<std::size_t> first_alike_tasks(const std::vector<TaskSpec>& tasks) {
     std::set<std::size_t> unique;
     for (std::size_t task = 0; task < tasks.size(); ++task) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// A workload's tasks on every device, and what each should take there.
+// A workload's tasks on every device, with their predicted times.
 
 #include "tuner/engine/run/schedule.hpp"
 #include "tuner/schedule/placement.hpp"
@@ -15,12 +15,12 @@ struct TaskCost {
 
 class TaskCosts {
 public:
-    /// Compiles each task for each device, verifies it on the first, holds it on all, and probes where the store has
-    /// too little to go on.
+    /// Compiles each task for each device, verifies it on the first, loads it on all, and times it where the store has
+    /// too little history.
     TaskCosts(const Workload& workload, const Devices& devices, bool fresh, const Environment& environment);
 
     [[nodiscard]] PlacementProblem problem() const;
-    /// Tasks that differ only in name, count and order are compiled, verified and held once, as the first of them.
+    /// Tasks that differ only in name, count and order are compiled, verified and loaded once, under the first's index.
     [[nodiscard]] std::size_t first_alike(std::size_t task) const { return first_alike_[task]; }
     [[nodiscard]] const TaskCost& cost(std::size_t task, std::size_t device) const {
         return costs_[first_alike(task)][device];
@@ -33,7 +33,7 @@ public:
     [[nodiscard]] TaskDevices& held() { return *held_; }
     /// Adds a measured time to the history.
     void save(std::size_t task, std::size_t device, const SizedTime& time) const;
-    /// Of the task's job on the device, at every size.
+    /// The time model of the task's job on the device.
     [[nodiscard]] TimeModel model(std::size_t task, std::size_t device) const;
 
 private:

@@ -8,7 +8,7 @@
 namespace gputune {
 namespace {
 
-/// A task with no name of its own has its job's, so `after: saxpy` waits for each of those.
+/// An unnamed task takes its job's name, so `after: saxpy` waits for every such task.
 void find_predecessors(std::vector<TaskNode>& tasks) {
     std::multimap<std::string, std::size_t> by_name;
     std::vector<std::string> names;
@@ -42,7 +42,7 @@ void find_predecessors(std::vector<TaskNode>& tasks) {
     }
 }
 
-/// Every task that is still waiting waits for another such, so following them must come round.
+/// Every blocked task waits for another blocked task, so following the dependencies must reach a cycle.
 [[noreturn]] void refuse_cycle(const std::vector<TaskNode>& tasks, const std::vector<std::size_t>& unmet) {
     const auto waiting = [&](std::size_t task) { return unmet[task] > 0; };
     std::vector<std::size_t> path = {static_cast<std::size_t>(

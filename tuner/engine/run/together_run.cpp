@@ -19,7 +19,7 @@ Json overlap_json(const Overlap& overlap) {
             {"sliced_share", overlap.sliced_share},   {"partition_sms", overlap.partition_sms}};
 }
 
-/// Nothing for a record that does not list each task once, as one that was edited may not.
+/// Returns nothing unless the record lists each task exactly once; an edited record may not.
 std::optional<std::vector<Pairing>> pairings_of(const PlanRecord& plan, const std::vector<CoTask>& tasks) {
     const auto index_of = [&](const Json& name) {
         return static_cast<std::size_t>(std::ranges::find(tasks, name.get<std::string>(), &CoTask::name) -
@@ -47,7 +47,7 @@ std::optional<std::vector<Pairing>> pairings_of(const PlanRecord& plan, const st
 
 std::vector<CoTask> prepare_tasks(const Workload& workload, std::deque<ChosenJob>& jobs, const Store& store) {
     Executor& executor = jobs.front().executor;
-    // Compiling and making the data take most of the time, and each job's are kept for what follows.
+    // Compiling and generating data take most of the time, and the results are cached for later steps.
     constexpr std::size_t at_once = 8;
     for (std::size_t first = 0; first < jobs.size(); first += at_once) {
         std::vector<std::future<void>> compiling;

@@ -17,12 +17,12 @@ struct TaskSpec : WorkloadTask {
 
 struct Workload {
     std::string name;
-    std::vector<std::string> devices; ///< For when --device is not given.
-    std::vector<TaskSpec> tasks;      ///< Each after all that it waits for, and otherwise as in the file.
+    std::vector<std::string> devices; ///< Used when --device is not given.
+    std::vector<TaskSpec> tasks;      ///< In dependency order, and otherwise in file order.
 };
 
-/// Reads the workload and its jobs. Each of `sets` goes to every job that has its name. Throws InputError, with the
-/// line and the cure, for a cycle, an unknown task or job, and tasks that could touch a shared buffer at once.
+/// Reads the workload and its jobs. Each of `sets` applies to every job that has its name. Throws InputError, with the
+/// line and a fix, for a cycle, an unknown task or job, and tasks that could race on a shared buffer.
 Workload load_workload(const fs::path& path, const std::vector<std::string>& sets);
 
 } // namespace gputune

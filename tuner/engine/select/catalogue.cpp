@@ -14,7 +14,7 @@
 namespace gputune {
 namespace {
 
-/// No context has this for its source.
+/// A placeholder that matches no context's source hash.
 constexpr const char* edited_source = "edited";
 
 } // namespace
@@ -72,7 +72,7 @@ Query recorded_query(const Store& store, const StoredContext& stored, FileChecke
 Catalogue::Catalogue(const fs::path& file, const std::string& name)
     : name_(name), why_empty_(fmt::format("{} has no winner for '{}'", file.string(), name)) {
     ending_of(file) == ".lock" ? read_lock_file(file) : read_store(file);
-    // A job of that very name is what the caller means, whichever others run a kernel of the same name.
+    // A job with exactly this name takes precedence over jobs that run a kernel of this name.
     if (jobs_.contains(name)) {
         std::erase_if(jobs_, [&](const auto& job) { return job.first != name; });
     }

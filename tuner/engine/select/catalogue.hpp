@@ -1,6 +1,6 @@
 #pragma once
 
-// Applies the rule for a caller that has no job's file, from what the commands that had one recorded.
+// Selects winners for a caller that has no job file, using what earlier commands recorded about the job.
 
 #include "tuner/engine/select/rule.hpp"
 
@@ -8,16 +8,15 @@
 
 namespace gputune {
 
-/// A hash of a source or a job's file in which comments and layout do not count.
+/// A hash of a source or job file that ignores comments and layout.
 Hash hash_of_meaning(std::string_view text, bool is_job);
 
 /// Compares recorded files with those on this machine, and reads each only once.
 class FileChecker {
 public:
-    /// From the best to the worst.
+    /// Ordered from best to worst.
     enum class State : std::uint8_t { same, elsewhere, edited };
-    /// Of files as JobVersion lists them. Each hash is that of the bytes, or that of the meaning, or both in that
-    /// order.
+    /// `files` is as in JobVersion. Each entry has the hash of the raw bytes, the hash_of_meaning, or both in order.
     State state_of(const Config& files, const fs::path& folder = {});
 
 private:
@@ -32,16 +31,16 @@ Query recorded_query(const Store& store, const StoredContext& stored, FileChecke
 struct AskedDevice {
     std::string name;
     std::optional<DeviceKind> kind;
-    std::optional<DeviceInfo> limits; ///< From its driver.
+    std::optional<DeviceInfo> limits; ///< As reported by its driver.
 };
 
-/// All that a store or a lock file can say of one job or kernel. It is read at once, so that no file stays open.
+/// Everything that a store or lock file has on one job or kernel. It is read up front, so that no file stays open.
 class Catalogue {
 public:
     Catalogue(const fs::path& file, const std::string& name);
 
-    /// `size` gives some or all of the constants. Those that follow them are worked out, and the rest are as tuned.
-    /// Throws NegativeAnswer, with the reason, if there is no winner, and InputError for a constant that the job lacks.
+    /// `size` gives some or all of the constants. Derived constants are computed, and the rest are as tuned. Throws
+    /// NegativeAnswer, with the reason, if there is no winner, and InputError for a constant that the job lacks.
     [[nodiscard]] Winner find(const AskedDevice& device, const Config& size, bool nearest) const;
 
 private:

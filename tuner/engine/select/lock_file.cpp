@@ -59,7 +59,7 @@ std::string entry_text(const LockEntry& entry) {
     return "    {\n" + field_lines(fields, "      ") + "\n    }";
 }
 
-/// Keeping both sides of a merge repeats keys, and the last of each could pair one's winner with another's fingerprint.
+/// Keeping both sides of a merge repeats keys, and taking the last could pair a winner with the wrong fingerprint.
 Json parse_without_repeats(const std::string& text) {
     constexpr int deepest = 16;
     std::vector<std::set<std::string>> keys;

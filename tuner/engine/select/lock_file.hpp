@@ -7,11 +7,11 @@
 namespace gputune {
 
 struct LockEntry {
-    Winner winner; ///< Of the figures, only the time and the speed-up are kept.
+    Winner winner; ///< Only its time and speed-up are kept, of all measurements.
     JobOutline outline;
-    bool stale = false;         ///< It was no exact match when the lock was last written.
+    bool stale = false;         ///< It was not an exact match when the lock was last written.
     std::string withdrawn;      ///< Why a command found it wrong, if one has.
-    bool headers_first = false; ///< As BuildSettings has it.
+    bool headers_first = false; ///< See BuildSettings.
 };
 
 struct Lock {
@@ -20,16 +20,16 @@ struct Lock {
     Config files; ///< A hash of the job's file and of each source, by its path from the lock's folder.
     std::vector<LockEntry> entries;
 
-    /// Those that have not been withdrawn.
+    /// The winners that have not been withdrawn.
     [[nodiscard]] std::vector<Winner> winners() const;
 };
 
-/// saxpy.yaml has saxpy.lock.
+/// The lock file of saxpy.yaml is saxpy.lock.
 inline fs::path lock_path_of(fs::path job_file) {
     return job_file.replace_extension(".lock");
 }
 
-/// The same entries give the same text, in any order.
+/// The text does not depend on the order of the entries.
 std::string lock_text(Lock lock);
 
 /// Reads a lock of any version up to this one's. Throws InputError.

@@ -11,7 +11,7 @@
 namespace gputune {
 namespace {
 
-/// A lone value is written as itself, since a token need not parse. A formula is its text, in a list of one.
+/// A single value is written as is, since a token may not parse. A formula is written as a one-item list of its text.
 Json formula_to_json(const Expression& formula) {
     const std::vector<Value> values = formula.names().empty() ? formula.values({}) : std::vector<Value>{};
     return values.size() == 1 ? value_to_json(values.front()) : Json::array({formula.text()});
@@ -68,7 +68,7 @@ std::optional<Config> completed(const Winner& winner, const Query& query) {
         const Value* value = find_setting(winner.config, own.name);
         config.push_back({own.name, value != nullptr && is_listed(*value, own) ? *value : own.values.front()});
     }
-    // A stored device does not list its own parameters, whose names alone have a dot.
+    // A stored device does not list its parameters. They are the only ones with a dot in their names.
     if (device.parameters.empty() && device.name == winner.context.device.name) {
         std::ranges::copy_if(winner.config, std::back_inserter(config),
                              [](const Setting& setting) { return setting.name.find('.') != std::string::npos; });
@@ -113,7 +113,7 @@ bool fits(const Config& config, const Winner& winner, const Query& query) {
                                    [&](const Expression& constraint) { return constraint.truth(scope); }) &&
                can_launch(winner, query, scope);
     } catch (const InputError&) {
-        // A grid that is no whole number at this size, or a division by zero, rules the configuration out.
+        // A non-integer grid at this size, or a division by zero, rules the configuration out.
         return false;
     }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The one rule for which winner is handed out. Every command, lock files and libgputune go through `choose`.
+// The rule that selects a winner. Every command, lock files and libgputune go through `choose`.
 
 #include "db/winners.hpp"
 #include "profiler/base/config_json.hpp"
@@ -10,20 +10,20 @@
 
 namespace gputune {
 
-/// As much of a job as judging a winner takes. Stores and locks keep it, for callers that cannot read the job's file.
+/// The parts of a job needed to validate a winner. Stores and locks keep it for callers that cannot read the job file.
 struct JobOutline {
-    std::vector<NamedExpression> derived; ///< The constants that follow other constants or the device.
+    std::vector<NamedExpression> derived; ///< The constants derived from other constants or the device.
     std::vector<ParameterSpec> parameters;
     /// Nothing where only the constraints are known, as in what was stored before 0.3.0.
     std::optional<Config> default_config;
     std::vector<Expression> constraints;
-    std::vector<StepSpec> steps; ///< With only their grids, blocks, shared memory and repeats.
+    std::vector<StepSpec> steps; ///< Only their grids, blocks, shared memory and repeats.
 };
 
 Json outline_to_json(const JobOutline& outline);
 JobOutline outline_from_json(const Json& json);
 
-/// Of a job's contexts, only this many of the newest are searched for a winner.
+/// Only this many of a job's newest contexts are searched for a winner.
 constexpr std::int64_t most_contexts_considered = 1000;
 
 /// A job as it is now, at one size, on one device.
@@ -51,8 +51,7 @@ inline std::string title_of(const Context& context) {
 /// A sentence for the user: "the best of saxpy was tuned at another size (N=1000)".
 std::string describe_match(const std::optional<Winner>& winner, const Context& wanted);
 
-/// Stands for a device that nothing was tuned on. It has the limits of `like`, unless it is known to be of another
-/// kind.
+/// A placeholder for an untuned device. It has the limits of `like`, unless it is known to be of another kind.
 DeviceInfo untuned_device(const std::string& name, std::optional<DeviceKind> kind, const DeviceInfo& like);
 
 } // namespace gputune

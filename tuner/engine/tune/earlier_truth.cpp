@@ -8,12 +8,12 @@
 namespace gputune {
 namespace {
 
-/// One that failed an `expect` says nothing of the default, and if it has a race it may well pass today.
+/// A failed `expect` says nothing about the default, and a configuration with a data race may pass next time.
 bool disagreed_with_default(const Trial& trial) {
     return trial.cause == Cause::differs_from_reference;
 }
 
-/// A configuration whose verdict would show that the truth has changed. Null if there can be no doubt, or no proof.
+/// A trial whose result would show that the default's output has changed. Null if none is needed or none exists.
 const Trial* find_witness(const std::vector<Trial>& earlier, const JobCase& job_case) {
     std::map<std::string, const Trial*> latest;
     for (const Trial& trial : earlier) {

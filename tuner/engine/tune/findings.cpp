@@ -6,7 +6,7 @@
 namespace gputune {
 namespace {
 
-/// Whether some trials differ in this parameter alone and none of those differ in their code or launch.
+/// Whether some trials differ only in this parameter, and all of those have the same code and launch.
 bool changes_nothing(const std::string& name, const std::vector<const Trial*>& trials) {
     std::map<std::string, Hash> identities;
     bool compared = false;

@@ -10,14 +10,14 @@
 namespace gputune {
 namespace {
 
-/// Of those that are valid on all cases and known to fail on none: each case's best few, and the few that lose least
-/// at their worst.
+/// The contenders among configurations that are valid on all cases and have failed on none: each case's best few, and
+/// the few with the smallest worst-case slowdown.
 std::vector<Config> contenders_for_all(const std::vector<Tuning>& tunings) {
     constexpr std::size_t from_each_ranking = 3;
     constexpr double assumed_where_untried = 2;
     struct Record {
         Config config;
-        std::vector<double> ratios; ///< To each case's winner.
+        std::vector<double> ratios; ///< Relative to each case's winner.
         bool failed = false;
     };
     std::map<std::string, Record> records;
@@ -55,7 +55,7 @@ std::vector<Config> contenders_for_all(const std::vector<Tuning>& tunings) {
     return contenders;
 }
 
-/// Each contender that works, raced with the case's own winner in the default's place.
+/// Races each working contender on one case, with that case's winner in place of the default.
 std::vector<Candidate> race_on_case(const JobCase& job_case, std::vector<Config> field, const Config& winner,
                                     const std::vector<Executor*>& executors, const Store& store,
                                     const Environment& environment) {
@@ -100,7 +100,7 @@ std::vector<Candidate> find_overall(const std::vector<Tuning>& tunings, const st
     }
     std::vector<Config> field = contenders_for_all(tunings);
     std::map<std::string, std::vector<Candidate>> results;
-    // One case at a time, since each holds its data.
+    // Race one case at a time, since each keeps its data in memory.
     for (std::size_t index = 0; index < tunings.size() && !field.empty(); ++index) {
         const JobCase job_case(cases[index], tunings[index].context.device);
         for (const Candidate& raced : race_on_case(job_case, std::exchange(field, {}),

@@ -10,7 +10,7 @@
 namespace gputune {
 namespace {
 
-/// Ends a search of a source that no configuration can compile, long before the space is exhausted.
+/// Stops a search early when the source fails to compile in every configuration.
 class BrokenSourceAlarm {
 public:
     void watch(const Trial& trial) {

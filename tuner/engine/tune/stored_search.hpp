@@ -1,6 +1,6 @@
 #pragma once
 
-// The parts that `tune_job` is made of.
+// The steps of `tune_job`.
 
 #include "tuner/engine/tune/tune.hpp"
 
@@ -12,13 +12,13 @@ void run_search(
     Tuning& tuning, const Store& store, Evaluator& evaluator, SearchProblem problem, const TuneRequest& request,
     RunSpec spec, double started_ms, const std::function<void()>& stored = [] {});
 
-/// Whether the stored trials were verified against a default that computes something else than today's. A job's
-/// fingerprint cannot tell where some buffers have an `expect` and the kernel also changes a filled one in place, since
-/// only a launch shows that this is no input. Unless today's default is known to work, it costs one launch.
+/// Whether the stored trials were verified against a default whose output differs from the current default's. The
+/// fingerprint misses this when some buffers have an `expect` and the kernel also updates a filled buffer in place,
+/// since only a launch shows that it is an output. Costs one launch, unless the current default is known to work.
 bool had_another_truth(const std::vector<Trial>& earlier, const JobCase& job_case, const Store& store,
                        Executor& executor);
 
-/// What the user should know of a finished search of a job, beyond its winner: a sentence each.
+/// Notes for the user about a finished search, other than its winner: one sentence each.
 std::vector<std::string> findings_of(const Tuning& tuning, const JobCase& job_case);
 
 /// Races the most promising configurations on every case, and picks the lowest geometric mean.

@@ -40,7 +40,7 @@ public:
         }
         JobProfiler profiler(*lead_, store_, environment_);
         JobTuning tuned;
-        // Each case finds the earlier ones in the store, and starts warm from them.
+        // Each case warm-starts from the earlier cases in the store.
         for (const BoundJob& one : cases) {
             const JobCase job_case(with_useful_streams(one, *lead_, device_), device_);
             Tuning& tuning = tuned.cases.emplace_back(search_case(job_case));
@@ -105,7 +105,7 @@ private:
         };
         RunSpec spec = job_case.run_spec(environment_);
         spec.commit = commit_;
-        // The data is made while the first configurations compile. If that fails, their visits meet the same error.
+        // Generate the data while the first configurations compile. If that fails, their visits get the same error.
         [[maybe_unused]] const auto data = std::async(
             std::launch::async, [&] { return job_case.resolver.resolve(job_case.default_config).buffers.size(); });
         SearchProblem problem = problem_of(job_case);
@@ -138,7 +138,7 @@ private:
     Store store_;
     DeviceInfo device_;
     std::vector<Executor*> executors_;
-    std::unique_ptr<Executor> lead_; ///< For work that needs only one of them.
+    std::unique_ptr<Executor> lead_; ///< For work that needs only one device.
     std::vector<WorkerShare> workers_;
     std::string tag_;
     std::string commit_;

@@ -16,7 +16,6 @@ struct WorkerShare {
     std::optional<double> bias; ///< Its time over the first device's, where that was measured.
 };
 
-/// One search and all that came of it.
 struct Tuning {
     struct Entry {
         Trial trial;
@@ -29,7 +28,7 @@ struct Tuning {
     Space space;
     std::optional<Config> default_config;
     std::vector<WorkerShare> workers; ///< The identical devices that share it, in the order of Trial::device.
-    std::string tag;                  ///< Tells it from searches on other kinds of device. Empty if there are none.
+    std::string tag;                  ///< Distinguishes it from searches on other kinds of device, if any.
     std::vector<Entry> entries;
     SearchResult result;
     std::string truth; ///< What results were checked against. Empty for a replay.
@@ -47,8 +46,8 @@ struct Tuning {
 /// A job's searches on one kind of device.
 struct JobTuning {
     std::vector<Tuning> cases;
-    /// Of several cases: the one configuration to ship for all, as it raced on each. Its `speedup` is over that case's
-    /// own winner. Empty if none is valid and right on all.
+    /// For a job with several cases: the best single configuration for all, with its race result on each. Its `speedup`
+    /// is over that case's own winner. Empty if none is valid and correct on all.
     std::vector<Candidate> overall;
 };
 
@@ -57,7 +56,7 @@ struct TuneRequest {
     bool job_parameters_only = false;
     bool give_verdicts = true;
     Stopwatch clock; ///< Started with the command.
-    /// Called as each search starts. What it returns hears of each trial once that is stored, and ends with the search.
+    /// Called as each search starts. The returned listener gets each trial once it is stored, until the search ends.
     std::function<TrialListener(const Tuning&)> started = [](const Tuning&) { return TrialListener(); };
     /// Called as each search ends, so that its result is seen even if a later one is interrupted.
     std::function<void(const Tuning&)> finished = [](const Tuning&) {};
@@ -65,14 +64,14 @@ struct TuneRequest {
 
 struct TuneResult {
     std::vector<JobTuning> kinds;
-    std::exception_ptr failure; ///< Of one kind's search, which does not cost the others their results.
+    std::exception_ptr failure; ///< An error in one kind's search. The others keep their results.
 };
 
 /// The kinds of device are searched at the same time, and learn from each other through the store.
 TuneResult tune_job(const Job& job, const cluster::DevicePool& pool, const TuneRequest& request,
                     const Environment& environment);
 
-/// With a coordinator, its ranks play the launches, each as a worker on the simulated clock.
+/// With a coordinator, its ranks replay the launches, each as a worker on the simulated clock.
 Tuning tune_recording(const fs::path& path, cluster::Coordinator* coordinator, const TuneRequest& request,
                       const Environment& environment);
 

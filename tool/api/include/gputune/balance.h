@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-/* Any threads may read portions at once, but not while one reports. */
+/* Several threads may read portions at once, but not during a report. */
 typedef struct gputune_balancer gputune_balancer;
 
 /* Units [first, first + count). */
@@ -27,10 +27,10 @@ typedef struct gputune_portion {
 
 /* Starts from an even split of the units, which may be rows, blocks or anything else. NULL unless both are above 0. */
 GPUTUNE_API gputune_balancer* gputune_balance_open(size_t devices, int64_t units);
-/* Portions follow each other in the devices' order. That of a device which only slows the others is empty, until it is
+/* Portions are contiguous and in device order. A device that only slows the others down gets an empty one, until it is
  * tried again later. */
 GPUTUNE_API gputune_portion gputune_balance_portion(const gputune_balancer* balancer, size_t device);
-/* Divides the units anew, given each device's own time over its portion, all in one unit. Those of empty portions are
+/* Rebalances, given each device's time for its portion, all in the same unit. The times of empty portions are
  * not read. A time that is not above zero says that the device failed: it gets no more work, and redoing its portion is
  * up to the caller. 0, or -1 once no device is left. */
 GPUTUNE_API int gputune_balance_report(gputune_balancer* balancer, const double* times);

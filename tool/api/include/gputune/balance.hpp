@@ -12,7 +12,7 @@ namespace gputune {
 
 class Split {
 public:
-    /// Throws std::invalid_argument without a device or a unit.
+    /// Throws std::invalid_argument unless both counts are positive.
     Split(size_t devices, int64_t units)
         : devices_(devices), balancer_(gputune_balance_open(devices, units), gputune_balance_close) {
         if (!balancer_) {

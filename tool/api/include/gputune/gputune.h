@@ -21,7 +21,7 @@ GPUTUNE_API const char* gputune_error(void);
 
 /* Looking up */
 
-typedef struct gputune_store gputune_store;   /* Any threads may share one. */
+typedef struct gputune_store gputune_store;   /* Thread-safe. */
 typedef struct gputune_config gputune_config; /* Valid until its store is closed. */
 
 /* A NULL path is $GPUTUNE_DB, else ./gputune.db. A path that ends in .lock is a job's lock file. The file need not
@@ -42,15 +42,15 @@ enum { GPUTUNE_EXACT_ONLY = 0, GPUTUNE_NEAREST = 1 };
 GPUTUNE_API const gputune_config* gputune_lookup(gputune_store* store, const char* kernel, const char* device,
                                                  const char* size, int flags);
 
-/* Each gives `fallback` when the configuration is NULL, or has no such parameter of that type. */
+/* Each returns `fallback` when the configuration is NULL, or has no such parameter of that type. */
 GPUTUNE_API int64_t gputune_int(const gputune_config* config, const char* name, int64_t fallback);
 GPUTUNE_API double gputune_number(const gputune_config* config, const char* name, double fallback);
-/* Any value as source code spells it. A NULL name gives them all: "BLOCK=256 COARSEN=2". */
+/* Any value as source code text. A NULL name returns them all: "BLOCK=256 COARSEN=2". */
 GPUTUNE_API const char* gputune_text(const gputune_config* config, const char* name, const char* fallback);
 
 /* "exact", "other_size", "other_device", "stale", or "none" for NULL. */
 GPUTUNE_API const char* gputune_match(const gputune_config* config);
-/* Where it was tuned; 0 for NULL. */
+/* The time at the size and on the device where it was tuned; 0 for NULL. */
 GPUTUNE_API double gputune_time_ms(const gputune_config* config);
 
 typedef struct gputune_launch {
@@ -59,13 +59,13 @@ typedef struct gputune_launch {
     uint32_t shared_bytes;
 } gputune_launch;
 
-/* How a step was launched, counting from 0. NULL past the last, and unless the match is exact, since a launch follows
+/* A step's launch, counting from 0. NULL past the last step, or if the match is not exact, since a launch depends on
  * the size. */
 GPUTUNE_API const gputune_launch* gputune_launch_of(const gputune_config* config, size_t step);
 
 /* Tuning while running */
 
-typedef struct gputune_online gputune_online; /* Any threads may share one. */
+typedef struct gputune_online gputune_online; /* Thread-safe. */
 
 /* A bandit over distinct values, such as block sizes or stream counts, all of which must give right results. It starts
  * from what earlier runs saved under this name and device. With a NULL store or a lock file it saves nothing. NULL
@@ -74,14 +74,14 @@ GPUTUNE_API gputune_online* gputune_online_open(gputune_store* store, const char
                                                 const int64_t* values, size_t count);
 /* The value to use next. It may be called again before the last one is reported. */
 GPUTUNE_API int64_t gputune_online_next(gputune_online* online);
-/* What equal work cost with that value, always in the same unit. A time that is not above zero says that the value
+/* Reports the time of a fixed amount of work, always in the same unit. A time that is not positive means that the value
  * failed, and it is not offered again while another works. 0, or -1 for a value that is not one of the bandit's. */
 GPUTUNE_API int gputune_online_report(gputune_online* online, int64_t value, double time);
-/* The fastest so far, or the first value before any has a time. */
+/* The fastest value so far, or the first value before any has a time. */
 GPUTUNE_API int64_t gputune_online_best(gputune_online* online);
-/* Creates the store if need be. 0, or -1 when it cannot be written. */
+/* Creates the store if needed. Returns 0, or -1 if it cannot be written. */
 GPUTUNE_API int gputune_online_save(gputune_online* online);
-/* Saves, and frees it whatever the result. */
+/* Saves the bandit, and frees it even if saving fails. */
 GPUTUNE_API int gputune_online_close(gputune_online* online);
 
 #ifdef __cplusplus

@@ -11,7 +11,7 @@
 
 namespace gputune {
 
-/// A configuration, or none. Valid for as long as the Results that gave it.
+/// A configuration, possibly empty. Valid for as long as the Results that returned it.
 class Best {
 public:
     explicit Best(const gputune_config* config = nullptr) : config_(config) {}
@@ -30,7 +30,6 @@ private:
     const gputune_config* config_;
 };
 
-/// What a store holds.
 class Results {
 public:
     explicit Results(const char* path = nullptr) : store_(gputune_open(path), gputune_close) {}
