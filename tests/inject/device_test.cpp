@@ -1,4 +1,4 @@
-// The built program and the real CUDA worker, on a mock of a machine where something is wrong.
+// The built program and the real CUDA worker, on the stand-in for a machine where something is wrong.
 
 #include "tests/support/sandbox.hpp"
 
@@ -13,12 +13,13 @@ namespace {
 
 struct MockMachine {
     Sandbox sandbox;
-    std::map<std::string, std::string> environment;
+    /// No kernel runs, so that these tests need no CPU device.
+    std::vector<std::string> launcher = {WITH_STAND_IN, "STAND_IN_EXECUTOR="};
 
-    explicit MockMachine(const std::string& state = "", const char* driver = MOCK_DRIVER)
-        : environment{{"LD_LIBRARY_PATH", driver}, {"MOCK_GPU", state}} {
+    explicit MockMachine(const std::string& state = "") {
+        launcher.push_back("STAND_IN_GPU=" + state);
         write_kernel("__global__ void k(int* y) { y[0] = 1; }");
-        sandbox.write("job.yaml", "{source: k.cu, kernel: k, grid: 4, block: 32,\n"
+        sandbox.write("job.yaml", "{source: k.cu, kernel: k, grid: 400, block: 32,\n"
                                   " arguments: [{name: y, type: int32, size: 1, verify: false}]}");
     }
 
@@ -26,7 +27,7 @@ struct MockMachine {
 
     [[nodiscard]] Finished run(const std::vector<std::string>& words, int status = 0) const {
         Command command = sandbox.command(words);
-        command.environment.insert(environment.begin(), environment.end());
+        command.arguments.insert(command.arguments.begin(), launcher.begin(), launcher.end());
         Finished finished = run_command(command);
         REQUIRE_MESSAGE(finished.status == status, finished.err, finished.out);
         return finished;
@@ -59,7 +60,7 @@ TEST_CASE("denied counters give the cure once, and an estimate from CUPTI's time
 }
 
 TEST_CASE("a program whose counters are denied is still traced") {
-    const Json answer = Json::parse(MockMachine().run({"profile", "--json", "--counters", "--", MOCK_PROGRAM}).out);
+    const Json answer = Json::parse(MockMachine().run({"profile", "--json", "--counters", "--", MOCK_PROGRAM, "context"}).out);
     CHECK(answer["kernels"][1]["calls"] == 3);
     REQUIRE(answer["notes"].size() == 1);
     CHECK_CONTAINS(answer["notes"][0].get<std::string>(), "ERR_NVGPUCTRPERM");
@@ -73,12 +74,11 @@ TEST_CASE("under another profiler, events do the timing and the counters are lef
 
 TEST_CASE("without a CUPTI that can be used, events do the timing") {
     // The toolkit's own cannot be hidden, so a library with none of its functions is put ahead of it.
-    MockMachine machine("", MOCK_LONE_DRIVER);
+    MockMachine machine;
     fs::create_directory(machine.sandbox.path("lib"));
-    fs::create_symlink(MOCK_LONE_DRIVER "/libcuda.so.1",
+    fs::create_symlink(STAND_IN_DRIVER,
                        machine.sandbox.path(fmt::format("lib/libcupti.so.{}", CUDA_VERSION / 1000)));
-    const std::string toolkit = environment_variable("CUDA_HOME").value_or("");
-    machine.environment.insert({{"CUDA_HOME", machine.sandbox.path()}, {"CUDA_PATH", toolkit}});
+    machine.launcher.push_back("CUDA_HOME=" + machine.sandbox.path().string());
     check_timed_by_events(machine.tune(), "has no cuptiSubscribe");
 }
 
@@ -95,7 +95,7 @@ TEST_CASE("a leak of tensor memory is the kernel's fault") {
 }
 
 TEST_CASE("only a kernel that itself synchronises across the grid is launched cooperatively") {
-    // The mock has room for two blocks at once.
+    // The stand-in GPU has room for 64 such blocks at once.
     const MockMachine machine;
     constexpr std::string_view source = R"(__global__ void {}(int* y) {{ asm("mov.u32 %0, %%envreg1;" : "=r"(*y)); }}
                                            __global__ void {}(int* y) {{ y[0] = 1; }})";
@@ -106,7 +106,7 @@ TEST_CASE("only a kernel that itself synchronises across the grid is launched co
 
     machine.sandbox.write("job.yaml",
                           "{source: k.cu, buffers: [{name: y, type: int32, size: 1, verify: false}], steps: [\n"
-                          " {kernel: k, grid: 4, block: 32, arguments: [y]},\n"
+                          " {kernel: k, grid: 400, block: 32, arguments: [y]},\n"
                           " {kernel: other, grid: 1, block: 32, arguments: [y]}]}");
     CHECK(Json::parse(machine.tune().out)["trials"][0]["status"] == "ok");
 }

@@ -10,7 +10,8 @@ int main(int argc, char** argv) {
     using namespace gputune;
     constexpr int skipped = 77;
     const std::string device = environment_variable("GPUTUNE_TEST_DEVICE").value_or("");
-    if (device.starts_with("cuda") && !fs::exists("/dev/nvidiactl") && !fs::exists("/dev/dxg")) {
+    const bool on_stand_in = environment_variable("STAND_IN_EXECUTOR").has_value();
+    if (device.starts_with("cuda") && !on_stand_in && !fs::exists("/dev/nvidiactl") && !fs::exists("/dev/dxg")) {
         std::puts("skipped: this machine has no NVIDIA GPU");
         return skipped;
     }

@@ -1,7 +1,9 @@
-// A program on the mock driver. Its argument picks how it behaves.
+// A program for `profile` to trace, which acts out its launches on the stand-in CUPTI. Its argument picks how it behaves.
 
-#include "tests/inject/mock/mock.hpp"
+#include "tests/stand_in/cupti/cupti.hpp"
 
+#include <cuda.h>
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,14 +12,25 @@
 #include <cstdlib>
 #include <string>
 
+using namespace gputune::stand_in;
+
 namespace {
 
+/// Reading counters needs a context, which the program would have made before it launched anything.
+void make_context() {
+    void* driver = ::dlopen("libcuda.so.1", RTLD_NOW);
+    CUcontext context = nullptr;
+    reinterpret_cast<decltype(&cuInit)>(::dlsym(driver, "cuInit"))(0);
+    reinterpret_cast<decltype(&cuDevicePrimaryCtxRetain)>(::dlsym(driver, "cuDevicePrimaryCtxRetain"))(&context, 0);
+    reinterpret_cast<decltype(&cuCtxSetCurrent)>(::dlsym(driver, "cuCtxSetCurrent"))(context);
+}
+
 void work() {
-    mock::initialise();
+    cupti::initialise();
     for (int launch = 0; launch < 3; ++launch) {
-        mock::launch("_ZN3app4blurIfEEvPT_i", 0, 20'000);
+        cupti::launch("_ZN3app4blurIfEEvPT_i", 0, 20'000);
     }
-    mock::launch("plain", 0, 100'000);
+    cupti::launch("plain", 0, 100'000);
 }
 
 } // namespace
@@ -25,12 +38,14 @@ void work() {
 int main(int argc, char** argv) {
     const std::string mode = argc > 1 ? argv[1] : "";
     if (mode == "held") {
-        mock::hold_cupti();
+        cupti::hold();
+    } else if (mode == "context") {
+        make_context();
     } else if (mode == "taken") {
-        mock::take_records();
+        cupti::take_records();
     } else if (mode == "child" && ::fork() == 0) {
         work();
-        mock::synchronise();
+        cupti::synchronise();
         ::_exit(0);
     }
     work();
@@ -41,14 +56,14 @@ int main(int argc, char** argv) {
     while (::wait(nullptr) > 0) {
     }
     if (mode == "gpus") {
-        mock::launch("plain", 1, 50'000);
+        cupti::launch("plain", 1, 50'000);
     } else if (mode == "streams") {
         std::printf("read %c\n", std::getchar());
         std::fputs("a warning\n", stderr);
     } else if (mode == "crash") {
         std::raise(SIGSEGV);
     } else if (mode == "killed") {
-        mock::synchronise();
+        cupti::synchronise();
         std::raise(SIGKILL);
     } else if (mode == "stopped") {
         ::kill(::getppid(), SIGTERM);

@@ -1,4 +1,7 @@
-#include "tests/inject/mock/mock.hpp"
+#include "tests/stand_in/cupti/cupti.hpp"
+
+#include "tests/stand_in/common/call_log.hpp"
+#include "tests/stand_in/driver/gpu.hpp"
 
 #define CUPTI_LIB
 #include <cupti.h>
@@ -7,7 +10,10 @@
 
 #include <cstdlib>
 #include <mutex>
+#include <set>
 #include <string>
+
+using namespace gputune::stand_in;
 
 namespace {
 
@@ -15,13 +21,15 @@ constexpr std::size_t record_bytes = 512;
 
 struct State {
     std::mutex mutex;
-    bool held = false;
+    bool held = gpu::is("profiled");
     bool taken = false;
-    bool enabled = false;
+    std::set<CUpti_ActivityKind> enabled;
     CUpti_CallbackFunc on_call = nullptr;
     CUpti_BuffersCallbackRequestFunc request = nullptr;
     CUpti_BuffersCallbackCompleteFunc complete = nullptr;
     std::string records;
+    /// A record only points to its kernel's name, which must outlast the kernel's module.
+    std::set<std::string> kernel_names;
     std::uint64_t now_ns = 1'000'000;
 };
 
@@ -47,7 +55,16 @@ void driver_call(CUpti_CallbackId call, const char* kernel = nullptr) {
 
 } // namespace
 
-void mock::initialise() {
+void stand_in_kernel_ran(const char* kernel, std::uint64_t start_ns, std::uint64_t end_ns) {
+    for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL}) {
+        if (state.enabled.contains(kind)) {
+            const char* name = state.kernel_names.emplace(kernel).first->c_str();
+            emit(CUpti_ActivityKernel9{.kind = kind, .start = start_ns, .end = end_ns, .name = name});
+        }
+    }
+}
+
+void cupti::initialise() {
     if (void* library = ::dlopen(std::getenv("CUDA_INJECTION64_PATH"), RTLD_NOW)) {
         reinterpret_cast<int (*)()>(::dlsym(library, "InitializeInjection"))();
     }
@@ -65,18 +82,18 @@ void mock::initialise() {
     }
 }
 
-void mock::hold_cupti() {
+void cupti::hold() {
     state.held = true;
 }
 
-void mock::take_records() {
+void cupti::take_records() {
     const std::lock_guard lock(state.mutex);
     state.taken = true;
 }
 
-void mock::launch(const char* kernel, std::uint32_t device, std::uint64_t length_ns) {
+void cupti::launch(const char* kernel, std::uint32_t device, std::uint64_t length_ns) {
     driver_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, kernel);
-    if (!state.enabled) {
+    if (state.enabled.empty()) {
         return;
     }
     emit(CUpti_ActivityKernel9{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -94,23 +111,26 @@ void mock::launch(const char* kernel, std::uint32_t device, std::uint64_t length
     state.now_ns += length_ns + 1000;
 }
 
-void mock::synchronise() {
+void cupti::synchronise() {
     driver_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize);
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*subscriber*/, CUpti_CallbackFunc callback, void* /*user*/) {
+    log_call("cuptiSubscribe");
     state.on_call = state.held ? nullptr : callback;
     return state.held ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED : CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
                                            CUpti_BuffersCallbackCompleteFunc complete) {
+    log_call("cuptiActivityRegisterCallbacks");
     state.request = request;
     state.complete = complete;
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityFlushAll(std::uint32_t /*flag*/) {
+CUptiResult cuptiActivityFlushAll(std::uint32_t flag) {
+    log_call("cuptiActivityFlushAll flag " + std::to_string(flag));
     const std::lock_guard lock(state.mutex);
     while (!state.records.empty() && !state.taken) {
         std::uint8_t* buffer = nullptr;
@@ -137,22 +157,25 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t 
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind /*kind*/) {
-    state.enabled = true;
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+    log_call("cuptiActivityEnable kind " + std::to_string(kind));
+    state.enabled.insert(kind);
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind /*kind*/) {
-    state.enabled = false;
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+    log_call("cuptiActivityDisable kind " + std::to_string(kind));
+    state.enabled.erase(kind);
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params* /*parameters*/) {
+    log_call("cuptiProfilerInitialize");
     return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
 }
 
 CUptiResult cuptiGetResultString(CUptiResult /*result*/, const char** text) {
-    *text = "a mock error";
+    *text = "an error of the stand-in";
     return CUPTI_SUCCESS;
 }
 
