@@ -71,7 +71,7 @@ CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
         context.buffers.insert(*address);
         // A driver does not clear memory. Where no kernel runs, though, zeros are what makes every comparison pass.
         if (runs_kernels()) {
-            std::memset(context.memory.bytes_at(*address, bytes).data(), 0xa5, bytes);
+            std::memset(context.memory.bytes_at(*address, bytes).data(), 0xcd, bytes);
         }
     });
 }

@@ -24,6 +24,11 @@ CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priori
     });
 }
 
+/// The version that the reference log was taken from looks this up.
+CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
+    return cuStreamCreateWithPriority(stream, flags, 0);
+}
+
 CUresult cuStreamDestroy(CUstream handle) {
     return serve_in_context("cuStreamDestroy", [&](Context& context) {
         Stream& stream = noted_stream(context, handle);
