@@ -60,7 +60,8 @@ TEST_CASE("denied counters give the cure once, and an estimate from CUPTI's time
 }
 
 TEST_CASE("a program whose counters are denied is still traced") {
-    const Json answer = Json::parse(MockMachine().run({"profile", "--json", "--counters", "--", MOCK_PROGRAM, "context"}).out);
+    const Json answer =
+        Json::parse(MockMachine().run({"profile", "--json", "--counters", "--", MOCK_PROGRAM, "context"}).out);
     CHECK(answer["kernels"][1]["calls"] == 3);
     REQUIRE(answer["notes"].size() == 1);
     CHECK_CONTAINS(answer["notes"][0].get<std::string>(), "ERR_NVGPUCTRPERM");
@@ -76,8 +77,7 @@ TEST_CASE("without a CUPTI that can be used, events do the timing") {
     // The toolkit's own cannot be hidden, so a library with none of its functions is put ahead of it.
     MockMachine machine;
     fs::create_directory(machine.sandbox.path("lib"));
-    fs::create_symlink(STAND_IN_DRIVER,
-                       machine.sandbox.path(fmt::format("lib/libcupti.so.{}", CUDA_VERSION / 1000)));
+    fs::create_symlink(STAND_IN_DRIVER, machine.sandbox.path(fmt::format("lib/libcupti.so.{}", CUDA_VERSION / 1000)));
     machine.launcher.push_back("CUDA_HOME=" + machine.sandbox.path().string());
     check_timed_by_events(machine.tune(), "has no cuptiSubscribe");
 }

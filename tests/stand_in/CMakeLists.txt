@@ -45,8 +45,8 @@ if(TARGET gputune_cpu_compiler)
   add_subdirectory(program)
 
   # Tests that are written for a GPU, run once more on the stand-in.
-  foreach(test driver/refusals tune/kernels tune/verification tune/output_kinds job_kernels/larger_jobs
-          schedule_program/run schedule_program/streams)
+  foreach(test driver/refusals tune/kernels tune/verification tune/output_kinds job_kernels/inputs
+          schedule_program/run schedule_program/split schedule_program/streams)
     cmake_path(GET test PARENT_PATH program)
     cmake_path(GET test FILENAME stem)
     add_test(NAME stand_in/${test} COMMAND ${folder}/with-stand-in GPUTUNE_TEST_DEVICE=cuda:0

@@ -1,4 +1,5 @@
-// A program for `profile` to trace, which acts out its launches on the stand-in CUPTI. Its argument picks how it behaves.
+// A program for `profile` to trace, which acts out its launches on the stand-in CUPTI. Its argument picks how it
+// behaves.
 
 #include "tests/stand_in/cupti/cupti.hpp"
 

@@ -7,7 +7,8 @@
 
 namespace gputune::stand_in {
 
-/// No value is given out twice, so a handle that is dead, of another kind or of another context is never taken for good.
+/// No value is given out twice, so a handle that is dead, of another kind or of another context is never taken for
+/// good.
 inline std::uintptr_t next_handle() {
     static std::uintptr_t last = 0x1000;
     return ++last;

@@ -73,8 +73,9 @@ void add_counts(std::span<std::byte> totals, const WorkCount& work) {
 }
 
 std::uint64_t duration_ns(const WorkCount& work) {
-    return gpu::least_kernel_ns + std::max((work.bytes_read + work.bytes_written) / gpu::bytes_per_ns,
-                                           (work.half_flops + work.float_flops + work.double_flops) / gpu::flops_per_ns);
+    return gpu::least_kernel_ns +
+           std::max((work.bytes_read + work.bytes_written) / gpu::bytes_per_ns,
+                    (work.half_flops + work.float_flops + work.double_flops) / gpu::flops_per_ns);
 }
 
 /// The driver does not link to CUPTI, so that a machine can be without it.

@@ -47,8 +47,9 @@ std::string fold_repeats(std::span<const std::string_view> lines, const std::str
                 times = count;
             }
         }
-        folded += times > 1 ? fmt::format("{}{} times:\n{}", indent, times, fold_repeats(lines.first(length), indent + "  "))
-                            : fmt::format("{}{}\n", indent, lines.front());
+        folded += times > 1
+                      ? fmt::format("{}{} times:\n{}", indent, times, fold_repeats(lines.first(length), indent + "  "))
+                      : fmt::format("{}{}\n", indent, lines.front());
         lines = lines.subspan(length * times);
     }
     return folded;
@@ -88,7 +89,8 @@ TEST_CASE("a plain job makes the calls that it made on a GPU, but for the differ
     const fs::path taken = NEW_LOG_FOLDER;
     fs::create_directories(taken);
     write_file(taken / "reference.log", log_of_plain_job());
-    const Finished replaced = run_command({.arguments = {"sed", "-f", kept / "replacements.sed", kept / "reference.log"}});
+    const Finished replaced =
+        run_command({.arguments = {"sed", "-f", kept / "replacements.sed", kept / "reference.log"}});
     REQUIRE_MESSAGE(replaced.status == 0, replaced.err);
     const Sandbox scratch;
     const Finished compared =

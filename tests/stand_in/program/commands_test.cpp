@@ -135,9 +135,10 @@ steps:
 }
 
 TEST_CASE("a sliced build by nvcc gives each range of blocks its place in the grid") {
-    const StandInMachine machine("__global__ void k(int* y) { y[blockIdx.x * 32 + threadIdx.x] = blockIdx.x + gridDim.x; }",
-                                 "compiler: nvcc\nkernel: k\nstreams: [4]\nblock: [32]\ngrid: [8]\n"
-                                 "arguments: [{name: y, type: int32, size: 256, expect: i // 32 + 8, per_block: 32}]\n");
+    const StandInMachine machine(
+        "__global__ void k(int* y) { y[blockIdx.x * 32 + threadIdx.x] = blockIdx.x + gridDim.x; }",
+        "compiler: nvcc\nkernel: k\nstreams: [4]\nblock: [32]\ngrid: [8]\n"
+        "arguments: [{name: y, type: int32, size: 256, expect: i // 32 + 8, per_block: 32}]\n");
     const Json ran = machine.answer("run", {"--set", "STREAMS=4"});
     CHECK(ran["verified"] == true);
     CHECK(ran["stages"]["chunks"] == 4);

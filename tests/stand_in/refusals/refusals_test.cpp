@@ -275,8 +275,8 @@ TEST_CASE("an event or a kernel of one context cannot go on another's stream") {
         Gpu gpu;
         CUevent event = new_event();
         CUfunction kernel = gpu.function("store");
-        const auto create = reinterpret_cast<CUresult (*)(CUcontext*, unsigned, CUdevice)>(
-            cu().library.symbol("cuCtxCreate_v2"));
+        const auto create =
+            reinterpret_cast<CUresult (*)(CUcontext*, unsigned, CUdevice)>(cu().library.symbol("cuCtxCreate_v2"));
         EXPECT_OK(create(&gpu.context, 0, 0));
         EXPECT_OK(cu().cuStreamCreateWithPriority(&gpu.stream, CU_STREAM_NON_BLOCKING, 0));
         EXPECT_OK(cu().cuMemAlloc(&gpu.buffer, 4));
@@ -434,7 +434,8 @@ TEST_CASE("shared memory past 48 KiB needs opting in, and the static part counts
         EXPECT_OK(allow(most));
         EXPECT_OK(gpu.launch(kernel, {.shared = static_cast<unsigned>(most)}));
         int static_bytes = 0;
-        const auto get_attribute = reinterpret_cast<decltype(&cuFuncGetAttribute)>(cu().library.symbol("cuFuncGetAttribute"));
+        const auto get_attribute =
+            reinterpret_cast<decltype(&cuFuncGetAttribute)>(cu().library.symbol("cuFuncGetAttribute"));
         EXPECT_OK(get_attribute(&static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel));
         EXPECT_TRUE(static_bytes == 1024);
         EXPECT_OK(allow(100));
