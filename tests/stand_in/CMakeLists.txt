@@ -36,9 +36,11 @@ target_compile_definitions(stand_in_paths INTERFACE WITH_STAND_IN="${folder}/wit
 
 add_subdirectory(refusals)
 
-# All the rest is for running kernels, which needs the CPU device.
+# All the rest is for running kernels, which needs the CPU device and the libraries that are wrapped.
+find_library(GPUTUNE_REAL_nvrtc libnvrtc.so.${major} HINTS ${CUDAToolkit_LIBRARY_DIR})
+find_library(GPUTUNE_REAL_nvjitlink libnvJitLink.so.${major} HINTS ${CUDAToolkit_LIBRARY_DIR})
 set(executor "")
-if(TARGET gputune_cpu_compiler)
+if(TARGET gputune_cpu_compiler AND GPUTUNE_REAL_nvrtc AND GPUTUNE_REAL_nvjitlink)
   set(executor ${PROJECT_BINARY_DIR}/libexec/gputune/stand_in_executor)
   add_subdirectory(compilers)
   add_subdirectory(executor)

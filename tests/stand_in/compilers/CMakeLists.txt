@@ -3,7 +3,6 @@ file(MAKE_DIRECTORY ${folder}/toolkit/lib)
 foreach(library nvrtc nvJitLink)
   string(TOLOWER ${library} name)
   set(real_name lib${library}.so.${major})
-  find_library(GPUTUNE_REAL_${name} NAMES ${real_name} HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
   add_library(stand_in_${name} SHARED ${name}.cpp)
   target_link_libraries(stand_in_${name} PRIVATE stand_in_common ${CMAKE_DL_LIBS}
     -Wl,--push-state,--no-as-needed ${GPUTUNE_REAL_${name}} -Wl,--pop-state)

@@ -113,13 +113,20 @@ private:
     std::map<std::uint64_t, std::uint64_t> allowed_;
 };
 
+/// What is not compiled here is compiled when it is launched. So another block size only costs time, and a failure is
+/// left for the tests to report, and does not stop the build.
 void precompile_support_kernels() {
-    Executor executor({});
-    for (const char* kernel : {"gputune_support_compare", "gputune_support_flush"}) {
-        // Should gputune change this block size, the kernels are compiled when they are launched, like any other.
-        executor.compile({.source = support_kernels_source(), .kernels = {kernel}, .block = {256, 1, 1}});
+    Binaries binaries;
+    try {
+        Executor executor({});
+        for (const char* kernel : {"gputune_support_compare", "gputune_support_flush"}) {
+            executor.compile({.source = support_kernels_source(), .kernels = {kernel}, .block = {256, 1, 1}});
+        }
+        binaries = executor.binaries();
+    } catch (const Error& error) {
+        fmt::print(stderr, "warning: the stand-in driver cannot run the support kernels: {}\n", error.what());
     }
-    write_file(PRECOMPILED_FILE, encode_value(executor.binaries()).bytes);
+    write_file(PRECOMPILED_FILE, encode_value(binaries).bytes);
 }
 
 void serve_driver() {
