@@ -62,10 +62,11 @@ std::string log_of_plain_job() {
         machine.variables.push_back("STAND_IN_SOURCE_TREE=" + *tree);
     }
     // Configurations are tried in the order in which their compiles end. With the default stored, only one is left.
-    REQUIRE(machine.tune({"--trials", "1"})["best"]["config"]["STEPS"] == 4000);
+    // The timeout is long because another version's support kernels are compiled at their first launch.
+    REQUIRE(machine.tune({"--trials", "1", "--timeout", "120s"})["best"]["config"]["STEPS"] == 4000);
     fs::create_directory(machine.path("log"));
     machine.variables.push_back("STAND_IN_LOG=" + machine.path("log").string());
-    REQUIRE(machine.tune()["best"]["config"]["STEPS"] == 400);
+    REQUIRE(machine.tune({"--timeout", "120s"})["best"]["config"]["STEPS"] == 400);
     // The files are named after processes' ids, so they are put in the order of their contents.
     std::multiset<std::string> processes;
     for (const fs::directory_entry& file : fs::directory_iterator(machine.path("log"))) {
