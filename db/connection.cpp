@@ -12,7 +12,7 @@
 namespace gputune {
 namespace {
 
-constexpr int patience_ms = 60'000;
+constexpr int rank_timeout_ms = 60'000;
 
 std::string file_uri(const std::filesystem::path& path) {
     std::string uri = "file://";
@@ -77,7 +77,8 @@ Connection::Connection(std::filesystem::path path, Access access) : path_(std::m
                                                : SQLITE_OPEN_READONLY;
     const std::string uri = file_uri(path_) + (access == Access::frozen ? "?immutable=1" : "");
     translating_errors([&] {
-        database_ = std::make_unique<SQLite::Database>(uri, mode | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, patience_ms);
+        database_ =
+            std::make_unique<SQLite::Database>(uri, mode | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, rank_timeout_ms);
     });
 }
 
@@ -160,7 +161,7 @@ void Connection::detach_copy() {
 void Connection::use_write_ahead_log() {
     // Two processes that both change the mode would deadlock, so SQLite fails one at once instead of waiting.
     constexpr int pause_ms = 5;
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(patience_ms);
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(rank_timeout_ms);
     while (database_->tryExec("PRAGMA journal_mode = WAL") == SQLITE_BUSY &&
            std::chrono::steady_clock::now() < deadline) {
         std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));

@@ -2,7 +2,7 @@
 
 // The JSON encoding of the store's columns. Lock files and reports use the same encoding.
 
-#include "profiler/base/config_json.hpp"
+#include "profiler/base/config.hpp"
 #include "profiler/device/trial.hpp"
 
 namespace gputune {

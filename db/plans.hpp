@@ -5,6 +5,7 @@
 #include "db/store.hpp"
 #include "profiler/base/hash.hpp"
 
+#include "db/context.hpp"
 #include "profiler/base/timeline.hpp"
 
 namespace gputune {
@@ -26,5 +27,19 @@ void save_plan(const Store& store, const PlanRecord& plan);
 std::optional<PlanRecord> stored_plan(const Store& store, const std::string& kind, const Hash& fingerprint);
 /// The latest plan for each kind, name and set of devices.
 std::vector<PlanRecord> latest_plans(const Store& store);
+
+// A job's measured times on a device, including transfers. Placement predicts other sizes from them.
+
+struct TaskTime {
+    Config constants; ///< Set by the store, from the context.
+    double bytes = 0; ///< Moved to and from the device.
+    double kernel_ms = 0;
+    double transfer_ms = 0;
+};
+
+/// Replaces the time stored for this context.
+void save_task_time(const Store& store, const Context& context, const TaskTime& time);
+/// The latest time at each size for this job, source version, device, driver and compiler. Oldest first.
+std::vector<TaskTime> task_times(const Store& store, const Context& context);
 
 } // namespace gputune

@@ -180,7 +180,7 @@ std::vector<std::vector<Trial>> related_histories(const Store& store, const Cont
         }
     }
     std::ranges::stable_sort(related, {},
-                             [&](const StoredContext& stored) { return remoteness(stored.context, context); });
+                             [&](const StoredContext& stored) { return context_distance(stored.context, context); });
 
     bool has_weak_runs = false;
     store.connection().query("SELECT 1 FROM runs WHERE context_id = ? AND weakly_verified LIMIT 1", {own.value_or(0)},

@@ -110,7 +110,7 @@ Match match_of(const Context& stored, const Context& wanted) {
                                                                                                          : Match::stale;
 }
 
-Remoteness remoteness(const Context& stored, const Context& wanted) {
+ContextDistance context_distance(const Context& stored, const Context& wanted) {
     return {stored.device.name != wanted.device.name, stored.device.kind != wanted.device.kind,
             size_distance(stored.constants, wanted.constants), match_of(stored, wanted)};
 }

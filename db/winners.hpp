@@ -38,7 +38,7 @@ Match match_of(const Context& stored, const Context& wanted);
 
 /// A sort key for a stored context's distance from the wanted one: less is nearer. The same hardware counts first, then
 /// the size, then the version of the source.
-using Remoteness = std::tuple<bool, bool, double, Match>;
-Remoteness remoteness(const Context& stored, const Context& wanted);
+using ContextDistance = std::tuple<bool, bool, double, Match>;
+ContextDistance context_distance(const Context& stored, const Context& wanted);
 
 } // namespace gputune

@@ -50,7 +50,7 @@ endfunction()
 
 # The folders mirror those of the source. One named `program` tests that part through the built program.
 file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
-list(FILTER folders EXCLUDE REGEX "^(support/|data/|CMakeLists)")
+list(FILTER folders EXCLUDE REGEX "^(support/|data/|stand_in/.*/|CMakeLists)")
 foreach(folder ${folders})
   cmake_path(GET folder PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -141,7 +141,7 @@ private:
         const std::vector<BuildSettings> settings(cases.begin(), cases.end());
         if (const std::vector<std::string> missing = settings.front().missing_from_flags();
             format_ == "flags" && !missing.empty()) {
-            say(fmt::format("These flags do not carry the winner, since -D cannot give it {}: use --format header, or "
+            say(fmt::format("These flags do not carry the winner, because -D cannot set {}: use --format header, or "
                             "--format macros for a macro",
                             join(missing, ", ")));
         }

@@ -2,7 +2,7 @@
 #include "tool/init/draft.hpp"
 #include "tool/output/common_options.hpp"
 #include "tool/output/terminal.hpp"
-#include "tuner/engine/compare/job_shape.hpp"
+#include "tuner/engine/compare/job_list.hpp"
 #include "tuner/engine/output_guard.hpp"
 
 #include <nlohmann/json.hpp>

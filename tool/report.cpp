@@ -1,6 +1,5 @@
-#include "profiler/base/draft_file.hpp"
 #include "profiler/base/files.hpp"
-#include "profiler/base/interrupt.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/device/occupancy.hpp"
 #include "profiler/job/setting_text.hpp"

@@ -1,5 +1,5 @@
-#include "profiler/base/draft_file.hpp"
-#include "profiler/base/interrupt.hpp"
+#include "profiler/base/files.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/job/data/data_files.hpp"
 #include "profiler/job/read/load_job.hpp"

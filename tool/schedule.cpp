@@ -1,4 +1,4 @@
-#include "profiler/base/interrupt.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/base/text.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/output/timeline.hpp"

@@ -1,10 +1,10 @@
-#include "profiler/base/interrupt.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/device/occupancy.hpp"
 #include "profiler/replay/recording.hpp"
 #include "tool/launch/launcher.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/tune/tune_output.hpp"
-#include "tuner/cluster/device_choice.hpp"
+#include "tuner/cluster/rank.hpp"
 #include "tuner/engine/job_case.hpp"
 
 #include "profiler/base/text.hpp"
@@ -54,16 +54,16 @@ public:
             throw InputError("a recording has its own device and sizes, so --replay takes no --device or --set");
         }
         const SearchOptions options = search_options();
-        const double patience_ms = parse_duration_ms(rank_timeout_, "--rank-timeout");
+        const double rank_timeout_ms = parse_duration_ms(rank_timeout_, "--rank-timeout");
         cluster::Transport* ranks = join_cluster();
         if (ranks != nullptr && ranks->rank() != 0) {
-            serve(*ranks, patience_ms);
+            serve(*ranks, rank_timeout_ms);
             return 0;
         }
         // From here on, the other ranks are shut down however this rank exits.
         std::optional<cluster::Coordinator> coordinator;
         if (ranks != nullptr) {
-            coordinator.emplace(*ranks, job_ + replay_, patience_ms, say);
+            coordinator.emplace(*ranks, job_ + replay_, rank_timeout_ms, say);
         }
         const std::optional<Job> job = job_.empty() ? std::nullopt : std::optional(load_job(job_, common_.sets));
         if (dry_run_) {
@@ -119,9 +119,9 @@ private:
         return pool;
     }
 
-    void serve(cluster::Transport& ranks, double patience_ms) const {
+    void serve(cluster::Transport& ranks, double rank_timeout_ms) const {
         catch_interrupts();
-        cluster::serve_rank(ranks, job_ + replay_, patience_ms, [&] {
+        cluster::serve_rank(ranks, job_ + replay_, rank_timeout_ms, [&] {
             return job_.empty() || dry_run_
                        ? cluster::RankDevice{}
                        : cluster::open_rank_device(common_.device, common_.timeout_ms(), ranks.placement());

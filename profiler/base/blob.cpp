@@ -48,7 +48,7 @@ std::shared_ptr<std::byte> Blob::map_read_only() const {
     return size() == 0 ? nullptr : state_->memory.map(false);
 }
 
-Blob Blob::for_keeping() const {
+Blob Blob::pooled_if_needed() const {
     if (!SharedMemory::would_share_file(size())) {
         return *this;
     }

@@ -29,7 +29,7 @@ public:
     /// A read-only mapping, so that a kernel's stray write cannot corrupt the data.
     [[nodiscard]] std::shared_ptr<std::byte> map_read_only() const;
     /// Call once the sending process is done. Returns this blob, or a pooled copy if descriptors are running short.
-    [[nodiscard]] Blob for_keeping() const;
+    [[nodiscard]] Blob pooled_if_needed() const;
 
 private:
     struct State;

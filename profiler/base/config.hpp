@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -35,5 +36,16 @@ const Value* find_setting(const Config& config, std::string_view name);
 
 /// Converts 4.0 to 4. Any other value is unchanged.
 Value whole_as_integer(const Value& value);
+
+/// Keeps keys in insertion order, for human readers.
+using Json = nlohmann::ordered_json;
+
+Json value_to_json(const Value& value);
+Json config_to_json(const Config& config);
+/// Booleans become 0 and 1. Throws InputError for a list, an object or null.
+Value value_from_json(const Json& json);
+Config config_from_json(const Json& json);
+/// Bytes that are not UTF-8, as in a compiler's log, become U+FFFD.
+std::string json_text(const Json& json, int indent = -1);
 
 } // namespace gputune

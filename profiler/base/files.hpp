@@ -1,5 +1,6 @@
 #pragma once
 
+#include "profiler/base/descriptor.hpp"
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -42,6 +43,28 @@ public:
 
 private:
     fs::path path_;
+};
+
+/// cache_directory(name), without the entries that nobody has changed or touched for a week.
+std::filesystem::path swept_cache_directory(std::string_view name);
+
+/// Replaces a file atomically once the new contents are complete, and keeps its permissions. Throws SystemError.
+class DraftFile {
+public:
+    explicit DraftFile(std::filesystem::path path);
+    DraftFile(const DraftFile&) = delete;
+    DraftFile& operator=(const DraftFile&) = delete;
+    ~DraftFile();
+
+    void append(std::string_view bytes);
+    void finish();
+
+private:
+    [[noreturn]] void fail() const;
+
+    std::filesystem::path path_;
+    std::filesystem::path draft_; ///< Empty once finished, or when writing in place, as to a pipe.
+    Descriptor file_;
 };
 
 } // namespace gputune

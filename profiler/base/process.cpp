@@ -8,8 +8,10 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstring>
+#include <unistd.h>
 
 namespace gputune {
 namespace {
@@ -36,6 +38,9 @@ std::vector<char*> null_terminated(const std::vector<std::string>& strings) {
     pointers.push_back(nullptr);
     return pointers;
 }
+
+std::atomic<bool> interrupt_seen;
+std::atomic<unsigned> seconds_to_stop;
 
 } // namespace
 
@@ -128,6 +133,33 @@ Descriptor memory_file() {
 
 std::string read_all(const Descriptor& file) {
     return read_file(fmt::format("/proc/self/fd/{}", file.get()));
+}
+
+void catch_interrupts() {
+    struct sigaction action{};
+    action.sa_handler = [](int) {
+        if (!interrupt_seen.exchange(true)) {
+            ::alarm(seconds_to_stop);
+        }
+    };
+    action.sa_flags = SA_RESETHAND | SA_RESTART;
+    ::sigaction(SIGINT, &action, nullptr);
+    ::sigaction(SIGTERM, &action, nullptr);
+}
+
+void limit_time_to_stop(unsigned seconds) {
+    std::signal(SIGALRM, [](int) { ::_exit(static_cast<int>(ExitCode::interrupted)); });
+    seconds_to_stop = seconds;
+}
+
+bool interrupted() {
+    return interrupt_seen;
+}
+
+void check_interrupt() {
+    if (interrupted()) {
+        throw Interrupted("interrupted");
+    }
 }
 
 } // namespace gputune

@@ -1,7 +1,7 @@
 #include "profiler/base/shared_memory.hpp"
 
 #include "profiler/base/error.hpp"
-#include "profiler/base/parallel.hpp"
+#include "profiler/base/machine.hpp"
 #include "profiler/base/process.hpp"
 
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "profiler/classify/advice.hpp"
+#include "profiler/classify/diagnosis.hpp"
 
 #include "profiler/base/text.hpp"
 

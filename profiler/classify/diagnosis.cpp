@@ -1,13 +1,22 @@
 #include "profiler/classify/diagnosis.hpp"
 
-#include "profiler/classify/advice.hpp"
-
 #include <fmt/core.h>
 
+#include "profiler/device/occupancy.hpp"
 #include <algorithm>
+#include <cmath>
 
 namespace gputune {
 namespace {
+
+constexpr double near_peak = 0.8;
+constexpr double busy = 0.6;
+// Just under 0.1, so that 70% against 60% counts as a gap despite floating-point rounding.
+constexpr double clear_gap = 0.1 - 1e-9;
+
+Verdict busier_side(double compute, double memory) {
+    return compute >= memory ? Verdict::compute : Verdict::memory;
+}
 
 std::optional<Roofline> roofline_of(const Figures& figures, const Ceilings& ceilings) {
     const double bandwidth = amount_of(ceilings.bytes_per_second, "dram");
@@ -67,6 +76,28 @@ Verdict verdict_of(const Figures& figures, bool small_grid, const DeviceInfo& de
 
 } // namespace
 
+Verdict gpu_verdict(double compute, double memory) {
+    if (!std::isfinite(compute + memory)) {
+        return Verdict::unknown;
+    }
+    const double most = std::max(compute, memory);
+    if (most < busy) {
+        return Verdict::latency;
+    }
+    return most >= near_peak || std::abs(compute - memory) >= clear_gap ? busier_side(compute, memory)
+                                                                        : Verdict::balanced;
+}
+
+Verdict cpu_verdict(double compute, double memory) {
+    constexpr double idle_memory = 0.2;
+    constexpr double idle_core = 0.01;
+    if (!(std::max(compute, memory) < busy)) {
+        return gpu_verdict(compute, memory);
+    }
+    const Verdict side = busier_side(compute, memory);
+    return (side == Verdict::memory ? memory < idle_memory : compute < idle_core) ? Verdict::latency : side;
+}
+
 Diagnosis diagnose(const StepFacts& facts, const std::optional<Figures>& figures, const DeviceInfo& device,
                    const Ceilings& ceilings, const Knobs& knobs) {
     Diagnosis diagnosis{.residency = residency_of(facts, device), .figures = figures};
@@ -104,6 +135,32 @@ std::string verdict_text(const Diagnosis& diagnosis) {
 
 std::string verdict_text(const std::string& verdict, const std::string& limit) {
     return limit.empty() ? verdict : verdict + " (" + spoken_name(limit) + ")";
+}
+
+std::optional<Residency> residency_of(const StepFacts& facts, const DeviceInfo& device) {
+    const std::int64_t threads = volume(facts.block);
+    const bool described = device.sms > 0 && device.max_threads_per_sm > 0 && !device.architecture.empty();
+    const Occupancy now =
+        described ? occupancy_of(device, facts.resources, threads, facts.dynamic_shared) : Occupancy{};
+    if (now.blocks_per_sm == 0) {
+        return std::nullopt;
+    }
+    Residency residency{now.share, now.blocks_per_sm, now.limited_by,
+                        static_cast<double>(volume(facts.grid)) / (now.blocks_per_sm * device.sms)};
+    // Shared memory per block is assumed constant, though a kernel may size it by its block.
+    constexpr double clearly_more = 1.2;
+    const auto distance = [&](int size) { return std::abs(std::log(static_cast<double>(size) / threads)); };
+    const int most = facts.resources.max_threads > 0 ? facts.resources.max_threads : device.max_threads_per_block;
+    for (int size = device.warp_size; size <= most; size += device.warp_size) {
+        const double share = occupancy_of(device, facts.resources, size, facts.dynamic_shared).share;
+        if (share >= clearly_more * now.share &&
+            (share > residency.better_occupancy ||
+             (share == residency.better_occupancy && distance(size) < distance(residency.better_block)))) {
+            residency.better_block = size;
+            residency.better_occupancy = share;
+        }
+    }
+    return residency;
 }
 
 } // namespace gputune

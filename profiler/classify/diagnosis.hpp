@@ -1,12 +1,28 @@
 #pragma once
 
 #include "profiler/classify/figures.hpp"
-#include "profiler/classify/verdict.hpp"
 #include "profiler/device/trial.hpp"
 
+#include <array>
+#include <cstdint>
 #include <set>
+#include <string_view>
 
 namespace gputune {
+
+enum class Verdict : std::uint8_t { memory, compute, balanced, latency, unknown };
+
+constexpr std::string_view name_of(Verdict verdict) {
+    constexpr std::array<std::string_view, 5> names = {"memory", "compute", "balanced", "latency", "unknown"};
+    return names.at(static_cast<std::size_t>(verdict));
+}
+
+/// Nsight Compute's rule, from the busiest compute unit's and the busiest memory level's share of its peak (0 to 1).
+Verdict gpu_verdict(double compute, double memory);
+
+/// A core hides no latency behind other warps, and only its floating-point work is counted, so few kernels come near
+/// either peak. The nearer roof decides, unless the kernel is below the ridge and yet leaves memory idle.
+Verdict cpu_verdict(double compute, double memory);
 
 /// A shorter launch is mostly launch overhead.
 constexpr double shortest_launch_ms = 0.004;
@@ -68,5 +84,9 @@ std::string verdict_text(const std::string& verdict, const std::string& limit);
 std::string spoken_name(const std::string& limit);
 /// "91%"
 std::string percent(double share);
+
+/// One or two sentences, each with the figure that prompts it and, where the job has one, the parameter to try.
+std::vector<std::string> advise(const StepFacts& facts, const Diagnosis& diagnosis, const DeviceInfo& device,
+                                const Knobs& knobs);
 
 } // namespace gputune

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "profiler/classify/ceilings.hpp"
-#include "profiler/device/counter_reading.hpp"
 #include "profiler/device/work_count.hpp"
 
 namespace gputune {

@@ -1,6 +1,6 @@
 #include "profiler/client/job_evaluator.hpp"
 
-#include "profiler/base/interrupt.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/client/slicing.hpp"
 #include "profiler/device/launch_checks.hpp"
 
@@ -111,9 +111,10 @@ void JobEvaluator::cancel() {
 
 std::deque<Visit>::iterator JobEvaluator::first_visit_for(std::size_t lane) {
     // Visits pinned to a lost device go to the first remaining one, so that a race still runs on a single device.
-    const auto heir = static_cast<std::size_t>(std::ranges::find(lanes_, false, &Lane::lost) - lanes_.begin());
+    const auto fallback = static_cast<std::size_t>(std::ranges::find(lanes_, false, &Lane::lost) - lanes_.begin());
     return std::ranges::find_if(waiting_, [&](const Visit& visit) {
-        return !lanes_[lane].lost && (!visit.device || lane == (lanes_.at(*visit.device).lost ? heir : *visit.device));
+        return !lanes_[lane].lost &&
+               (!visit.device || lane == (lanes_.at(*visit.device).lost ? fallback : *visit.device));
     });
 }
 

@@ -1,4 +1,4 @@
-#include "profiler/base/cache_sweep.hpp"
+#include "profiler/base/files.hpp"
 #include "profiler/base/statistics.hpp"
 #include "profiler/client/compile_cache.hpp"
 #include "profiler/client/executor.hpp"

@@ -1,6 +1,6 @@
 #include "profiler/client/slicing.hpp"
 
-#include "profiler/protocol/streaming_room.hpp"
+#include "profiler/protocol/scheduling.hpp"
 
 #include <algorithm>
 #include <charconv>

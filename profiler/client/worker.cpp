@@ -1,6 +1,6 @@
 #include "profiler/client/worker.hpp"
 
-#include "profiler/base/interrupt.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
 
@@ -130,7 +130,7 @@ Reply Worker::await(const std::stop_token& stop) {
         if (!packet) {
             return lose(Status::crash, cause_of_death(), Cause::configuration);
         }
-        std::ranges::transform(packet->blobs, packet->blobs.begin(), &Blob::for_keeping);
+        std::ranges::transform(packet->blobs, packet->blobs.begin(), &Blob::pooled_if_needed);
         Reply reply = decode_reply(*packet);
         if (const auto* heartbeat = std::get_if<Heartbeat>(&reply)) {
             last = *heartbeat;

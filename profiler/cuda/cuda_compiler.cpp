@@ -3,10 +3,8 @@
 #include "profiler/base/error.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/cuda/cubin.hpp"
-#include "profiler/cuda/nvcc.hpp"
-#include "profiler/cuda/nvrtc.hpp"
-#include "profiler/cuda/options.hpp"
 #include "profiler/cuda/ptx_text.hpp"
+#include "profiler/cuda/translation.hpp"
 #include "profiler/device/signature_probe.hpp"
 
 #include "profiler/device/diagnostics.hpp"

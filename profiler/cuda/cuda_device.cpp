@@ -2,7 +2,7 @@
 
 #include "profiler/base/error.hpp"
 #include "profiler/base/text.hpp"
-#include "profiler/cuda/counters/counters.hpp"
+#include "profiler/cuda/counters/range_session.hpp"
 #include "profiler/cuda/cuda_compiler.hpp"
 #include "profiler/cuda/cuda_module.hpp"
 #include "profiler/cuda/gpu_info.hpp"

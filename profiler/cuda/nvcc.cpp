@@ -1,4 +1,4 @@
-#include "profiler/cuda/nvcc.hpp"
+#include "profiler/cuda/translation.hpp"
 
 #include "profiler/base/error.hpp"
 #include "profiler/base/process.hpp"

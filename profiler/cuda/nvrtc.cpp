@@ -1,7 +1,6 @@
-#include "profiler/cuda/nvrtc.hpp"
+#include "profiler/cuda/translation.hpp"
 
 #include "profiler/base/error.hpp"
-#include "profiler/cuda/options.hpp"
 #include "profiler/cuda/runtime/library.hpp"
 
 #include <nvJitLink.h>

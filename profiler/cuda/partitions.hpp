@@ -1,7 +1,7 @@
 #pragma once
 
 #include "profiler/cuda/handles.hpp"
-#include "profiler/device/streams.hpp"
+#include "profiler/device/device.hpp"
 
 #include <map>
 

@@ -6,7 +6,6 @@
 #include "profiler/base/error.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/cuda/ptx_cost.hpp"
-#include "profiler/cuda/ptx_probes.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "profiler/cuda/ptx_probes.hpp"
+#include "profiler/cuda/ptx_cost.hpp"
 
 #include "profiler/device/work_count.hpp"
 

@@ -4,19 +4,19 @@
 
 namespace gputune {
 
-Stretch even_part(std::int64_t steps, std::int64_t parts, std::int64_t index) {
+AxisRange even_part(std::int64_t steps, std::int64_t parts, std::int64_t index) {
     const std::int64_t first = steps * index / parts;
     return {first, steps * (index + 1) / parts - first};
 }
 
-BlockRange blocks_of(const Extent& grid, std::size_t axis, Stretch stretch) {
+BlockRange blocks_of(const Extent& grid, std::size_t axis, AxisRange stretch) {
     BlockRange range{.count = grid};
     range.first.at(axis) = stretch.first;
     range.count.at(axis) = stretch.count;
     return range;
 }
 
-ByteRange owned_bytes(const Buffer& buffer, std::int64_t steps, Stretch stretch) {
+ByteRange owned_bytes(const Buffer& buffer, std::int64_t steps, AxisRange stretch) {
     const std::size_t step_bytes = std::min(buffer.slicing.per_block, buffer.count) * size_of(buffer.type);
     if (step_bytes == 0) {
         return {0, buffer.bytes()};
@@ -27,7 +27,7 @@ ByteRange owned_bytes(const Buffer& buffer, std::int64_t steps, Stretch stretch)
     return {start_of(stretch.first), start_of(stretch.first + stretch.count) - start_of(stretch.first)};
 }
 
-ByteRange needed_bytes(const Buffer& buffer, std::int64_t steps, Stretch stretch) {
+ByteRange needed_bytes(const Buffer& buffer, std::int64_t steps, AxisRange stretch) {
     const ByteRange owned = owned_bytes(buffer, steps, stretch);
     const std::size_t halo = std::min(buffer.slicing.halo, buffer.count) * size_of(buffer.type);
     const std::size_t offset = owned.offset - std::min(owned.offset, halo);

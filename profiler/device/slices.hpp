@@ -8,7 +8,7 @@
 namespace gputune {
 
 /// Steps [first, first + count) along one axis of a grid.
-struct Stretch {
+struct AxisRange {
     std::int64_t first = 0;
     std::int64_t count = 0;
 };
@@ -19,13 +19,13 @@ struct ByteRange {
 };
 
 /// Part `index` of `parts` that differ by at most one step.
-Stretch even_part(std::int64_t steps, std::int64_t parts, std::int64_t index);
+AxisRange even_part(std::int64_t steps, std::int64_t parts, std::int64_t index);
 
-BlockRange blocks_of(const Extent& grid, std::size_t axis, Stretch stretch);
+BlockRange blocks_of(const Extent& grid, std::size_t axis, AxisRange stretch);
 
 /// The bytes that the stretch may write, in a grid of `steps` steps. The last step owns the rest of the buffer.
-ByteRange owned_bytes(const Buffer& buffer, std::int64_t steps, Stretch stretch);
+ByteRange owned_bytes(const Buffer& buffer, std::int64_t steps, AxisRange stretch);
 /// The bytes that the stretch may read: its own, plus the halo on each side.
-ByteRange needed_bytes(const Buffer& buffer, std::int64_t steps, Stretch stretch);
+ByteRange needed_bytes(const Buffer& buffer, std::int64_t steps, AxisRange stretch);
 
 } // namespace gputune

@@ -1,6 +1,6 @@
 #include "profiler/device/source_tree.hpp"
 
-#include "profiler/base/cache_sweep.hpp"
+#include "profiler/base/files.hpp"
 #include "profiler/base/text.hpp"
 #include <algorithm>
 

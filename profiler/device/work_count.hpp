@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <string>
 
 namespace gputune {
 
@@ -41,6 +43,12 @@ struct WorkCount {
     /// The bytes that miss a simulated L1 cache, and each of `simulated_cache_bytes`. Estimated from sampled sectors.
     std::uint64_t l2_bytes = 0;
     std::array<std::uint64_t, simulated_cache_bytes.size()> missed_bytes{};
+};
+
+/// The hardware counters of one launch.
+struct CounterReading {
+    std::map<std::string, double> values; ///< Keyed by NVIDIA's metric names; see metrics.hpp.
+    std::string missing;                  ///< If there are no values: why, and how to get them.
 };
 
 } // namespace gputune

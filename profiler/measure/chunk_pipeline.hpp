@@ -1,7 +1,6 @@
 #pragma once
 
 #include "profiler/device/slices.hpp"
-#include "profiler/measure/pins.hpp"
 #include "profiler/measure/workspace.hpp"
 #include "profiler/protocol/scheduling.hpp"
 
@@ -37,7 +36,7 @@ public:
 
 private:
     struct Chunk {
-        Stretch stretch;
+        AxisRange stretch;
         std::vector<std::byte*> bases; ///< Where each buffer would start.
         KernelCall call;
     };

@@ -57,6 +57,38 @@ std::vector<std::string> keys_of_outputs(const Staged& staged) {
     return keys;
 }
 
+/// Whether an element that was never written could pass for a right one, by holding the very bits of the poison.
+bool poison_could_pass(const std::optional<Expected>& expected) {
+    return expected && !expected->fill && (!is_floating(expected->type) || expected->summary.totals.nans > 0);
+}
+
+VerifiedRun verify_under(std::uint8_t poison, Staged& staged, Watch& watch, const Expectations& expectations,
+                         const QueueRun& run) {
+    VerifiedRun verified{run_guarded(staged, watch, poison, run)};
+    // Report first a failure that rounding cannot explain, to avoid a needless rounding measurement.
+    std::optional<CheckedOutput> doubtful;
+    for (std::size_t index = 0; index < expectations.size(); ++index) {
+        const auto& [buffer, memory, initial] = staged.outputs()[index];
+        const std::optional<Expected>& expected = expectations[index];
+        CheckedOutput checked{{.name = buffer.name, .count = buffer.count}};
+        if (expected && expected->is_the_fill && verified.unchanged[index]) {
+            checked.check.kind = OutputCheck::Kind::unchanged;
+            checked.check.against = expected->source;
+        } else if (expected) {
+            checked = check_output(staged.device(), buffer, memory.data.get(), *expected, poison);
+        }
+        if (!checked.may_be_rounding) {
+            verified.checks.push_back(require_match(std::move(checked)));
+        } else if (!doubtful) {
+            doubtful = std::move(checked);
+        }
+    }
+    if (doubtful) {
+        require_match(std::move(*doubtful));
+    }
+    return verified;
+}
+
 } // namespace
 
 Expected given_expectation(Workspace& workspace, const Output& output) {
@@ -199,9 +231,16 @@ Expectations ExpectationMaker::unchecked(const Staged& staged, const std::vector
 Expectations ExpectationMaker::checked(const Staged& staged, const std::vector<Reference>& references) {
     Expectations expectations = make(staged, references, true);
     watch_.blame(0);
-    require_telling(staged, expectations, references.empty());
+    require_discriminating(staged, expectations, references.empty());
     watch_.blame(std::nullopt);
     return expectations;
+}
+
+VerifiedRun verify(Staged& staged, Watch& watch, const Expectations& expectations, const QueueRun& run) {
+    VerifiedRun verified = verify_under(reference_poison, staged, watch, expectations, run);
+    return std::ranges::any_of(expectations, poison_could_pass)
+               ? verify_under(other_poison, staged, watch, expectations, run)
+               : verified;
 }
 
 } // namespace gputune

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/measure/guarded_run.hpp"
+#include "profiler/measure/staged.hpp"
 
 #include <deque>
 
@@ -43,5 +43,12 @@ private:
     Watch& watch_;
     std::deque<std::pair<Hash, Outputs>> remembered_;
 };
+
+struct VerifiedRun : GuardedRun {
+    std::vector<OutputCheck> checks;
+};
+
+/// Runs the variant and checks every output. A wrong one is a KernelFailure that names the first wrong element.
+VerifiedRun verify(Staged& staged, Watch& watch, const Expectations& expectations, const QueueRun& run = launch_whole);
 
 } // namespace gputune

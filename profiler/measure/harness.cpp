@@ -3,7 +3,7 @@
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/device/launch_checks.hpp"
-#include "profiler/measure/rounding_probe.hpp"
+#include "profiler/measure/output_probe.hpp"
 #include "profiler/verify/host_check.hpp"
 
 #include <fmt/core.h>

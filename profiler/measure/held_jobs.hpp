@@ -1,8 +1,8 @@
 #pragma once
 
-#include "profiler/measure/pins.hpp"
 #include "profiler/measure/staged.hpp"
 #include "profiler/measure/watch.hpp"
+#include "profiler/measure/workspace.hpp"
 
 #include <deque>
 

@@ -1,6 +1,6 @@
 #include "profiler/measure/moved_inputs.hpp"
 
-#include "profiler/base/parallel.hpp"
+#include "profiler/base/machine.hpp"
 #include "profiler/verify/host_check.hpp"
 
 #include <algorithm>
@@ -16,7 +16,7 @@ int fraction_bits(Scalar type) {
 }
 
 /// The step in ULPs.
-std::int64_t step_for(Scalar type, const Movement& movement) {
+std::int64_t step_for(Scalar type, const Perturbation& movement) {
     const double places = std::ldexp(1.0, fraction_bits(type));
     return std::llround(size_of(type) == 2 ? movement.narrow_step * std::sqrt(places) : movement.step * places);
 }
@@ -34,7 +34,7 @@ auto with_word_of(Scalar type, const auto& use) {
 
 template <class Word>
 void move_words(const Word* from, Word* to, std::size_t begin, std::size_t end, Scalar type, std::uint64_t limit,
-                const Movement movement) {
+                const Perturbation movement) {
     constexpr Word sign = Word{1} << (8 * sizeof(Word) - 1);
     const int fraction = fraction_bits(type);
     const std::int64_t step = step_for(type, movement);
@@ -42,7 +42,7 @@ void move_words(const Word* from, Word* to, std::size_t begin, std::size_t end, 
         const Word bits = from[index];
         const std::uint64_t magnitude = bits & static_cast<Word>(~sign);
         const std::uint64_t random = scrambled(movement.seed + index * 0x9e3779b97f4a7c15U);
-        if (movement.kind == Movement::Kind::halved) {
+        if (movement.kind == Perturbation::Kind::halved) {
             const std::uint64_t half =
                 magnitude >> fraction > 1 ? magnitude - (std::uint64_t{1} << fraction) : magnitude / 2;
             to[index - begin] = static_cast<Word>(magnitude <= limit ? (bits & sign) | half : bits);
@@ -50,19 +50,19 @@ void move_words(const Word* from, Word* to, std::size_t begin, std::size_t end, 
         }
         std::int64_t change = 0;
         std::uint64_t reach = step;
-        if (movement.kind == Movement::Kind::random) {
+        if (movement.kind == Perturbation::Kind::random) {
             change = (static_cast<std::int16_t>(random >> 16U) * step + 0x4000) >> 15;
-        } else if (movement.kind == Movement::Kind::upward) {
+        } else if (movement.kind == Perturbation::Kind::upward) {
             change = (bits & sign) != 0 ? -step : step;
-        } else if (movement.kind == Movement::Kind::multiple) {
+        } else if (movement.kind == Perturbation::Kind::multiple) {
             // A number is perturbed only if every multiple of the step stays in range.
             change = (random % 2 == 0 ? step : -step) * movement.times;
             reach = 2 * step;
-        } else if (movement.kind == Movement::Kind::truncated && type == Scalar::float32) {
+        } else if (movement.kind == Perturbation::Kind::truncated && type == Scalar::float32) {
             change = -static_cast<std::int64_t>(magnitude % (1U << 13U));
             reach = 0;
         }
-        const bool symmetric = movement.kind == Movement::Kind::multiple;
+        const bool symmetric = movement.kind == Perturbation::Kind::multiple;
         const std::uint64_t low = symmetric ? magnitude - reach : magnitude + std::min<std::int64_t>(change, 0);
         const std::uint64_t high = symmetric ? magnitude + reach : magnitude + std::max<std::int64_t>(change, 0);
         const bool stays = (random >> 32U & (movement.one_in - 1)) == 0 && low >> fraction == high >> fraction &&
@@ -73,7 +73,7 @@ void move_words(const Word* from, Word* to, std::size_t begin, std::size_t end, 
 
 } // namespace
 
-MovableInputs::MovableInputs(Staged& staged) : staged_(staged) {
+PerturbableInputs::PerturbableInputs(Staged& staged) : staged_(staged) {
     const std::vector<Buffer>& buffers = staged.variant().buffers;
     for (std::size_t index = 0; index < buffers.size(); ++index) {
         const Buffer& buffer = buffers[index];
@@ -105,7 +105,7 @@ MovableInputs::MovableInputs(Staged& staged) : staged_(staged) {
     }
 }
 
-double MovableInputs::largest_step(const Movement& movement) const {
+double PerturbableInputs::largest_step(const Perturbation& movement) const {
     double largest = 0;
     for (const auto& [index, input] : inputs_) {
         largest = std::max(largest, std::ldexp(step_for(input.type, movement), -fraction_bits(input.type)));
@@ -113,10 +113,10 @@ double MovableInputs::largest_step(const Movement& movement) const {
     return largest;
 }
 
-void MovableInputs::read(std::size_t output, const Movement& movement, std::size_t begin, std::size_t count,
-                         std::byte* to) const {
+void PerturbableInputs::read(std::size_t output, const Perturbation& movement, std::size_t begin, std::size_t count,
+                             std::byte* to) const {
     const Input& input = inputs_.at(output);
-    Movement own = movement;
+    Perturbation own = movement;
     own.seed = scrambled(movement.seed << 32U | output);
     for_each_piece(count, upload_piece / 16, [&](std::size_t first, std::size_t end) {
         with_word_of(input.type, [&]<class Word>(Word) {
@@ -126,7 +126,7 @@ void MovableInputs::read(std::size_t output, const Movement& movement, std::size
     });
 }
 
-void MovableInputs::upload(const Movement& movement) const {
+void PerturbableInputs::upload(const Perturbation& movement) const {
     std::vector<std::uint64_t> piece;
     for (const auto& [index, input] : inputs_) {
         const std::size_t total = staged_.variant().buffers[index].count;

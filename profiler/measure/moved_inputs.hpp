@@ -6,7 +6,7 @@ namespace gputune {
 
 /// How to perturb each input. A number moves by whole ULPs and stays between the same powers of two, so the change is
 /// exact and a bound such as "below 1" still holds.
-struct Movement {
+struct Perturbation {
     enum class Kind : std::uint8_t {
         none,
         random,    ///< By a share of `step` from -1 to 1.
@@ -26,19 +26,20 @@ struct Movement {
 
 /// The floating-point buffers of a staged variant that have a fill. Those that hold only whole numbers are left out,
 /// since they are exact, and may be indices or counts.
-class MovableInputs {
+class PerturbableInputs {
 public:
-    explicit MovableInputs(Staged& staged);
+    explicit PerturbableInputs(Staged& staged);
 
     [[nodiscard]] bool empty() const { return inputs_.empty(); }
     /// Whether some input has only a few different values, as from a constant fill.
     [[nodiscard]] bool repeat() const { return repeat_; }
-    /// The largest step of any input, in the units of `Movement::step`.
-    [[nodiscard]] double largest_step(const Movement& movement) const;
+    /// The largest step of any input, in the units of `Perturbation::step`.
+    [[nodiscard]] double largest_step(const Perturbation& movement) const;
     /// Uploads the perturbed inputs to the device.
-    void upload(const Movement& movement) const;
+    void upload(const Perturbation& movement) const;
     /// Reads elements [begin, begin + count) of the perturbed contents of one of Staged::outputs.
-    void read(std::size_t output, const Movement& movement, std::size_t begin, std::size_t count, std::byte* to) const;
+    void read(std::size_t output, const Perturbation& movement, std::size_t begin, std::size_t count,
+              std::byte* to) const;
     [[nodiscard]] bool moves(std::size_t output) const { return inputs_.contains(output); }
 
 private:

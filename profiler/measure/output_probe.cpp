@@ -1,6 +1,6 @@
 #include "profiler/measure/output_probe.hpp"
 
-#include "profiler/base/parallel.hpp"
+#include "profiler/base/machine.hpp"
 #include "profiler/base/statistics.hpp"
 
 #include <algorithm>
@@ -43,7 +43,7 @@ void OutputProbe::for_each_element(const auto& fetch, const auto& update) {
     }
 }
 
-OutputProbe::OutputProbe(Staged& staged, const MovableInputs& inputs, std::size_t index, const Expected& expected)
+OutputProbe::OutputProbe(Staged& staged, const PerturbableInputs& inputs, std::size_t index, const Expected& expected)
     : device_(staged.device()), inputs_(inputs), index_(index), output_(staged.outputs()[index]), expected_(expected),
       precision_(precision_of(output_.buffer, expected)), allowance_(allowance_for(output_.buffer, expected)),
       wanted_(device_, output_.buffer, expected.values.get(), expected.type, expected.count, unwritten()),
@@ -57,7 +57,7 @@ OutputProbe::OutputProbe(Staged& staged, const MovableInputs& inputs, std::size_
     }
 }
 
-void OutputProbe::add_changes(const Movement& movement, double weight) {
+void OutputProbe::add_changes(const Perturbation& movement, double weight) {
     OutputReader now = actual();
     const bool of_update = fill_ && expected_.summary.is_update && inputs_.moves(index_);
     std::optional<OutputReader> moved_fill = of_update ? fill_ : std::nullopt;
@@ -81,7 +81,7 @@ void OutputProbe::add_changes(const Movement& movement, double weight) {
         });
 }
 
-void OutputProbe::add_upward_run(const Movement& movement, double step) {
+void OutputProbe::add_upward_run(const Perturbation& movement, double step) {
     const Sample now = sample();
     // Terms of one sign move together, and do not cancel. If they repeat, they can all be rounded the same way.
     const double together = pooled(now.size(), [&](std::size_t at) { return now[at] - wanted_sample_[at]; }) / step;
@@ -121,7 +121,7 @@ std::vector<std::size_t> OutputProbe::cancelled() const {
     return places;
 }
 
-bool OutputProbe::are_faint(const Sample& errors) const {
+bool OutputProbe::are_below_half_rounding(const Sample& errors) const {
     return std::ranges::all_of(cancelled(), [&](std::size_t at) {
         return std::fabs(errors[at]) <=
                ulp_of(allowance_, wanted_sample_[at]) + precision_.epsilon * sampled_sensitivity(at) / 32;

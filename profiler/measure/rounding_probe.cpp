@@ -1,5 +1,3 @@
-#include "profiler/measure/rounding_probe.hpp"
-
 #include "profiler/measure/output_probe.hpp"
 
 #include <algorithm>
@@ -9,10 +7,10 @@
 namespace gputune {
 namespace {
 
-using MovementKind = Movement::Kind;
+using MovementKind = Perturbation::Kind;
 
 /// Large enough to stand out from the rounding of a 16-bit result or a TF32 input, and small enough to be linear.
-constexpr Movement sensing_step{.step = 0x1p-10, .narrow_step = 0.5};
+constexpr Perturbation sensing_step{.step = 0x1p-10, .narrow_step = 0.5};
 constexpr int random_runs = 6;
 /// The largest of the random runs' changes is about this share of the step times the element's sensitivity.
 constexpr double largest_of_random_runs = 0.65;
@@ -48,14 +46,14 @@ public:
     }
 
 private:
-    void launch(const Movement& movement) {
+    void launch(const Perturbation& movement) {
         staged_.restore();
         staged_.poison(reference_poison);
         inputs_.upload(movement);
         watch_.run(staged_.device(), staged_.variant().launches.size(), 1, [&] { staged_.launch(); });
     }
 
-    std::vector<Sample> samples_after(const Movement& movement) {
+    std::vector<Sample> samples_after(const Perturbation& movement) {
         launch(movement);
         std::vector<Sample> samples;
         std::ranges::transform(outputs_, std::back_inserter(samples), &OutputProbe::sample);
@@ -63,7 +61,7 @@ private:
     }
 
     void measure_sensitivities() {
-        Movement movement = sensing_step;
+        Perturbation movement = sensing_step;
         // Float inputs move as far as 16-bit ones beside them, or they would count for less.
         const double step = movement.step = inputs_.largest_step(movement);
         movement.kind = MovementKind::random;
@@ -89,7 +87,8 @@ private:
             condition = std::max(condition, output.condition());
             fewest = std::min(fewest, output.sample_size());
         }
-        Movement movement{MovementKind::multiple, move_wide ? 0x1p-5 / condition : 0, std::max(0.7 / condition, 0.1)};
+        Perturbation movement{MovementKind::multiple, move_wide ? 0x1p-5 / condition : 0,
+                              std::max(0.7 / condition, 0.1)};
         std::vector<Sample> differences(outputs_.size());
         constexpr std::size_t enough = 8;
         for (movement.seed = 0; movement.seed * fewest < enough; ++movement.seed) {
@@ -116,7 +115,7 @@ private:
     /// of a few where they were.
     bool has_many_terms(std::size_t index, const Sample& centre) {
         const auto change = [&](std::uint64_t one_in) {
-            const Movement movement{
+            const Perturbation movement{
                 .kind = MovementKind::multiple, .step = 0x1p-5, .narrow_step = 0.5, .times = 1, .one_in = one_in};
             return outputs_[index].cancelled_level_of(difference_of(samples_after(movement)[index], centre));
         };
@@ -129,7 +128,7 @@ private:
         Sample scaled = samples_after({.kind = MovementKind::halved})[index];
         for (int factors = 1; factors <= 3; ++factors) {
             std::ranges::for_each(scaled, [](double& value) { value *= 2; });
-            if (outputs_[index].are_faint(difference_of(scaled, centre))) {
+            if (outputs_[index].are_below_half_rounding(difference_of(scaled, centre))) {
                 return true;
             }
         }
@@ -174,10 +173,10 @@ private:
                 output.is_narrow() &&
                 (ulps > 0.36 || output.ulps_of(errors) > 0.45 ||
                  (cancels && output.cancelled_level_of(differences[index]) > output.epsilon() / 16));
-            noises[index].sums_in_float = output.is_narrow() && output.is_stored_once() && noises[index].level == 0 &&
-                                          cancels && output.are_faint(errors) && output.are_faint(differences[index]) &&
-                                          has_many_terms(index, centre[index]) &&
-                                          is_sum_of_products(index, centre[index]);
+            noises[index].sums_in_float =
+                output.is_narrow() && output.is_stored_once() && noises[index].level == 0 && cancels &&
+                output.are_below_half_rounding(errors) && output.are_below_half_rounding(differences[index]) &&
+                has_many_terms(index, centre[index]) && is_sum_of_products(index, centre[index]);
         }
         return noises;
     }
@@ -185,7 +184,7 @@ private:
     Staged& staged_;
     Watch& watch_;
     bool is_own_reference_;
-    MovableInputs inputs_;
+    PerturbableInputs inputs_;
     std::deque<OutputProbe> outputs_;
 };
 

@@ -74,7 +74,7 @@ void refuse_idle_kernels(Comparer& device, const Buffer& buffer, const Expected&
     *expected.summary.passed_self_test = key;
 }
 
-void require_telling(const Staged& staged, const Expectations& expectations, bool is_own_reference) {
+void require_discriminating(const Staged& staged, const Expectations& expectations, bool is_own_reference) {
     Device& device = staged.device();
     bool any_changes = false;
     for (std::size_t index = 0; index < expectations.size(); ++index) {

@@ -11,7 +11,7 @@ namespace gputune {
 void refuse_idle_kernels(Comparer& device, const Buffer& buffer, const Expected& expected);
 
 /// The same for every output. It also refuses a reference that sets nothing, or whose grid ends too soon.
-void require_telling(const Staged& staged, const Expectations& expectations, bool is_own_reference);
+void require_discriminating(const Staged& staged, const Expectations& expectations, bool is_own_reference);
 
 /// Refuses a reference's output that has a NaN, or that differs from what its first run gave.
 void require_repeatable(Comparer& device, const Buffer& buffer, const std::byte* second_run, const Expected& first_run);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "profiler/measure/watch.hpp"
 #include "profiler/measure/workspace.hpp"
 
 namespace gputune {
@@ -61,5 +62,20 @@ void restore_all(Device& device, const std::vector<SymbolData>& symbols);
 KernelCall make_call(const Variant& variant, std::size_t step, const std::vector<std::byte*>& addresses);
 
 constexpr std::uint8_t guard_byte = 0xa5;
+
+/// Queues one run of the staged variant, in whatever way is being verified.
+using QueueRun = std::function<void(Staged&)>;
+
+inline void launch_whole(Staged& staged) {
+    staged.launch();
+}
+
+struct GuardedRun {
+    std::vector<Span> spans;
+    std::vector<bool> unchanged; ///< For each of Staged::outputs, whether it still holds its fill, bit for bit.
+};
+
+/// Restores and poisons the buffers, and runs the variant once. A write into a guard band is a KernelFailure.
+GuardedRun run_guarded(Staged& staged, Watch& watch, std::uint8_t poison, const QueueRun& run = launch_whole);
 
 } // namespace gputune

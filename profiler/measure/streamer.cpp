@@ -1,10 +1,10 @@
 #include "profiler/measure/streamer.hpp"
 
-#include "profiler/base/parallel.hpp"
+#include "profiler/base/machine.hpp"
 #include "profiler/base/statistics.hpp"
 #include "profiler/device/launch_checks.hpp"
 #include "profiler/measure/self_test.hpp"
-#include "profiler/protocol/streaming_room.hpp"
+#include "profiler/protocol/scheduling.hpp"
 #include "profiler/verify/host_check.hpp"
 #include "profiler/verify/mismatch.hpp"
 

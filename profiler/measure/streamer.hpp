@@ -1,7 +1,7 @@
 #pragma once
 
 #include "profiler/measure/chunk_pipeline.hpp"
-#include "profiler/measure/verify.hpp"
+#include "profiler/measure/expectations.hpp"
 
 namespace gputune {
 

@@ -2,9 +2,8 @@
 #include "profiler/base/text.hpp"
 #include "profiler/job/expression/lexer.hpp"
 #include "profiler/replay/gzip.hpp"
-#include "profiler/replay/python_json.hpp"
+#include "profiler/replay/json_faults.hpp"
 #include "profiler/replay/row_table.hpp"
-#include "profiler/replay/syntax_error.hpp"
 
 #include <simdjson.h>
 
@@ -268,7 +267,7 @@ void read_document(std::string_view text, Recording& recording) {
     Element root;
     MendedJson mended;
     if (parser.parse(text.data(), text.size(), false).get(root) != simdjson::SUCCESS) {
-        mended = mend_python_json(text);
+        mended = repair_python_json(text);
         if (const auto error = parser.parse(mended.text).get(root)) {
             const std::string fault =
                 error == simdjson::EMPTY ? "the file is empty" : describe_syntax_error(mended.text);

@@ -1,6 +1,6 @@
 #include "profiler/trace/perfetto.hpp"
 
-#include "profiler/base/config_json.hpp"
+#include "profiler/base/config.hpp"
 #include "profiler/base/error.hpp"
 
 #include <fmt/compile.h>

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "profiler/base/draft_file.hpp"
 #include "profiler/base/files.hpp"
 
 #include <map>

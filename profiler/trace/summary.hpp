@@ -1,7 +1,7 @@
 #pragma once
 
-#include "profiler/device/counter_reading.hpp"
 #include "profiler/device/trial.hpp"
+#include "profiler/device/work_count.hpp"
 #include "profiler/trace/perfetto.hpp"
 #include "profiler/trace/trace_format.hpp"
 

@@ -71,7 +71,7 @@ StepFacts KernelTally::facts_of(const Operation& operation, std::uint64_t grid) 
                           .local_bytes = operation.local_bytes}};
 }
 
-std::vector<double> KernelTally::telling_samples() const {
+std::vector<double> KernelTally::dominant_shape_samples() const {
     const std::uint32_t leader = shape_hash(*leading_operation_, leading_grid_);
     double margin_ns = 0;
     for (const Sample& sample : samples_) {
@@ -101,7 +101,7 @@ KernelSummary KernelTally::finish() {
         return summary_;
     }
     summary_.facts = facts_of(*leading_operation_, leading_grid_);
-    summary_.samples_ms = telling_samples();
+    summary_.samples_ms = dominant_shape_samples();
     samples_ = std::vector<Sample>();
     summary_.facts.time_ms = median(summary_.samples_ms);
 

@@ -28,7 +28,7 @@ private:
     };
 
     /// The times of the leading shape if it holds most of the time, so that the median belongs to the shape shown.
-    [[nodiscard]] std::vector<double> telling_samples() const;
+    [[nodiscard]] std::vector<double> dominant_shape_samples() const;
 
     KernelSummary summary_;
     std::vector<Sample> samples_;

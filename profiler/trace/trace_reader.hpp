@@ -1,7 +1,7 @@
 #pragma once
 
 #include "profiler/base/files.hpp"
-#include "profiler/device/counter_reading.hpp"
+#include "profiler/device/work_count.hpp"
 #include "profiler/trace/trace_format.hpp"
 
 #include <functional>

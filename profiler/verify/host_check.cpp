@@ -1,6 +1,6 @@
 #include "profiler/verify/host_check.hpp"
 
-#include "profiler/base/parallel.hpp"
+#include "profiler/base/machine.hpp"
 #include "profiler/verify/mismatch.hpp"
 
 #include <fmt/core.h>

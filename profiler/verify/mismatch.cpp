@@ -1,10 +1,8 @@
 #include "profiler/verify/mismatch.hpp"
 
 #include "profiler/base/error.hpp"
-#include "profiler/verify/allowance.hpp"
+#include "profiler/verify/expected.hpp"
 #include "profiler/verify/host_check.hpp"
-#include "profiler/verify/patterns.hpp"
-#include "profiler/verify/sorting.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 // The test of whether an output holds what is expected.
 
-#include "profiler/device/output_check.hpp"
+#include "profiler/device/trial.hpp"
 #include "profiler/verify/expected.hpp"
 
 namespace gputune {
@@ -26,5 +26,20 @@ OutputCheck require_match(CheckedOutput result);
 
 /// Advice for a scratch variable, whose contents need not match.
 std::string scratch_variable_hint(const std::string& name);
+
+/// Describes a pattern of errors that are each within tolerance, but that together cannot be due to rounding. `name`
+/// names the output in the message. docs/verification.md lists the patterns.
+std::optional<std::string> find_pattern(const std::string& name, const Buffer& buffer, const Expected& expected,
+                                        const ErrorTally<double>& errors);
+
+struct DeviceArray {
+    const std::byte* data;
+    Scalar type;
+    std::size_t count; ///< The number of scalars.
+    std::size_t lanes; ///< The scalars of one vector, which stay together.
+};
+
+/// The array on the host, in rising order. Up to `unwritten` scalars that hold `poison` are put last.
+DeviceData sorted_copy(Comparer& device, const DeviceArray& array, std::uint8_t poison, std::size_t unwritten);
 
 } // namespace gputune

@@ -1,6 +1,6 @@
-#include "profiler/verify/patterns.hpp"
+#include "profiler/verify/mismatch.hpp"
 
-#include "profiler/verify/allowance.hpp"
+#include "profiler/verify/expected.hpp"
 
 #include <fmt/core.h>
 
@@ -60,7 +60,7 @@ public:
     }
 
     /// A few elements of any large output are biased by chance, where terms cancel or a sensitivity was underestimated.
-    [[nodiscard]] Finding leaning_small_elements() const {
+    [[nodiscard]] Finding biased_small_elements() const {
         const double floored = sum(tally::floored);
         if (!narrow_ || floored < std::max(enough_for_a_mean, count_ / 1024) ||
             std::fabs(sum(tally::floored_outward)) <= 0.9 * floored) {
@@ -144,7 +144,7 @@ std::optional<std::string> find_pattern(const std::string& name, const Buffer& b
     const PatternFinder finder(name, buffer, expected, errors);
     for (const auto find :
          {&PatternFinder::skipped_update, &PatternFinder::isolated_errors, &PatternFinder::ruined_small_elements,
-          &PatternFinder::leaning_small_elements, &PatternFinder::bias, &PatternFinder::unexplained_noise}) {
+          &PatternFinder::biased_small_elements, &PatternFinder::bias, &PatternFinder::unexplained_noise}) {
         if (auto finding = (finder.*find)()) {
             return finding;
         }

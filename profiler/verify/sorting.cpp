@@ -1,4 +1,4 @@
-#include "profiler/verify/sorting.hpp"
+#include "profiler/verify/mismatch.hpp"
 
 #include <boost/sort/spreadsort/integer_sort.hpp>
 

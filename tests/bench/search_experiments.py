@@ -5,7 +5,7 @@ warm      a start from a 150-trial run on another GPU, and from that run reverse
 workers   the time to the target with 8 and 32 simulated workers, and the efficiency of an exhaustive search
 own-stop  where the search ends with no limit
 settings  chooses settings on all kernels but one, and scores them on that one
-compare   the defaults against variations such as "thrift=0 noise=0.1"
+compare   the defaults against variations such as "cost_weight=0 noise=0.1"
 """
 
 import argparse
@@ -20,7 +20,7 @@ from statistics import geometric_mean, mean, median
 # The range that each setting is chosen from. Where the low end is above zero, draws are even in the logarithm.
 RANGES = {
     "exploration": (1.5, 4.5),
-    "thrift": (0, 1.4),
+    "cost_weight": (0, 1.4),
     "flatness": (0.05, 1),
     "value_weight": (0.25, 1.6),
     "derived_weight": (0.02, 0.3),

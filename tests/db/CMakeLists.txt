@@ -1,2 +1,2 @@
 find_package(rapidcheck REQUIRED)
-gputune_tests(LINK gputune_db rapidcheck)
+gputune_tests(LINK gputune_select rapidcheck)

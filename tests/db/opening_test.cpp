@@ -6,6 +6,7 @@
 
 #include <doctest/doctest.h>
 
+#include "tuner/engine/select/rule.hpp"
 #include <set>
 
 namespace gputune {
@@ -40,7 +41,7 @@ TEST_CASE("an empty file, as mktemp makes, becomes a store") {
     const std::string file = box.write("empty.db", "");
     CHECK_FALSE(Store::open_to_read(file));
     samples::tune(Store::open_to_write(file), samples::context(), samples::block(64));
-    CHECK(stored_winner(*Store::open_to_read(file), samples::context()));
+    CHECK(latest_winner(*Store::open_to_read(file), samples::context()));
     CHECK(contents_of(box.path()).size() == 1);
 }
 
@@ -49,7 +50,7 @@ TEST_CASE("any name is the name of a file") {
     for (const char* name : {"Zoë's 核 store.db", ":memory:", "a?mode=memory#b", "100%41.db", "file:x.db"}) {
         samples::tune(Store::open_to_write(box.path(name)), samples::context(), samples::block(64));
         CHECK(fs::file_size(box.path(name)) > 0);
-        CHECK(stored_winner(*Store::open_to_read(box.path(name)), samples::context()));
+        CHECK(latest_winner(*Store::open_to_read(box.path(name)), samples::context()));
     }
 }
 
@@ -99,7 +100,7 @@ TEST_CASE("a read-only store can be read, and gains no files") {
     const auto before = contents_of(box.path());
     for (const int folder_mode : {0555, 0777}) {
         const ReadOnly guard(box.path(), fs::perms(folder_mode));
-        CHECK(stored_winner(*Store::open_to_read(box.path("kept.db")), samples::context())->config ==
+        CHECK(latest_winner(*Store::open_to_read(box.path("kept.db")), samples::context())->config ==
               samples::block(64));
         CHECK_THROWS_WITH_AS(Store::open_to_write(box.path("kept.db")), doctest::Contains("read-only"), SystemError);
         CHECK((contents_of(box.path()) == before));
@@ -116,7 +117,7 @@ TEST_CASE("a reader without the right to write sees what a killed writer left in
         store.connection().leave_log_alone();
     }
     const ReadOnly guard(box.path());
-    CHECK(stored_winner(*Store::open_to_read(box.path("kept.db")), samples::context()));
+    CHECK(latest_winner(*Store::open_to_read(box.path("kept.db")), samples::context()));
 }
 
 TEST_CASE("migrations") {

@@ -4,12 +4,12 @@
 #include "db/plans.hpp"
 #include "db/profiles.hpp"
 #include "db/summaries.hpp"
-#include "db/task_times.hpp"
 #include "tests/db/samples.hpp"
 #include "tests/support/sandbox.hpp"
 
 #include <doctest/doctest.h>
 
+#include "tuner/engine/select/rule.hpp"
 #include <cmath>
 
 namespace gputune {
@@ -19,7 +19,7 @@ const std::string binary_contents("\0\xff\x01", 3);
 
 void write_one_of_everything(const Store& store) {
     Winner winner = samples::winner(samples::block(64), 1.5);
-    winner.ties = {samples::block(128)};
+    winner.ties = {{samples::block(128)}};
     Run run(store, samples::context(), samples::spec());
     run.add(samples::timed(samples::block(64), 1.5), 10);
     run.add(samples::failed(samples::block(256), Status::wrong, "y[3] is 0"), 20);
@@ -38,8 +38,8 @@ void write_one_of_everything(const Store& store) {
 }
 
 void check_one_of_everything(const Store& store, bool is_of_version_1 = false) {
-    const Winner winner = stored_winner(store, samples::context()).value();
-    CHECK((winner.config == samples::block(64) && winner.ties == std::vector<Config>{samples::block(128)}));
+    const Winner winner = latest_winner(store, samples::context()).value();
+    CHECK((winner.config == samples::block(64) && winner.ties.at(0).config == samples::block(128)));
     CHECK((winner.time_ms.high == 1.5 * 1.02 && winner.default_ms == 3 && winner.speedup->low == 1.9));
     CHECK((winner.steps.at(0).block[0] == 128 && winner.steps[0].dynamic_shared == 256));
     // Trials that were weakly verified only guide a search.
@@ -144,7 +144,7 @@ TEST_CASE("numbers that are not finite come back as they went, and the nulls tha
     context.constants = odd;
     Run(store, context, samples::spec()).finish("converged", samples::winner(samples::block(64), 1.5));
     store.connection().script(R"(UPDATE contexts SET constants = '{"FLOOR":null,"NORM":"inf","TOP":null}')");
-    CHECK(stored_winner(store, context).value().config == samples::block(64));
+    CHECK(latest_winner(store, context).value().config == samples::block(64));
 }
 
 } // namespace

@@ -35,13 +35,14 @@ inline Trial failed(Config config, Status status, const std::string& reason = "i
 }
 
 inline Winner winner(Config config, double ms) {
-    return {std::move(config),
-            {ms, ms * 0.98, ms * 1.02},
-            ms,
-            {{"axpy", {8, 1, 1}, {128, 1, 1}, 256}},
+    return {{std::move(config),
+             {ms, ms * 0.98, ms * 1.02},
+             ms,
+             0,
+             {{"axpy", {8, 1, 1}, {128, 1, 1}, 256}},
+             Interval{2, 1.9, 2.1}},
             block(32),
-            2 * ms,
-            Estimate{2, 1.9, 2.1}};
+            2 * ms};
 }
 
 inline RunSpec spec(std::vector<Value> blocks = {32, 64, 128, 256}) {

@@ -4,6 +4,7 @@
 #include "tests/db/samples.hpp"
 #include "tests/support/sandbox.hpp"
 
+#include "tuner/engine/select/rule.hpp"
 #include <doctest/doctest.h>
 #include <linux/magic.h>
 #include <sys/syscall.h>
@@ -40,9 +41,9 @@ TEST_CASE("a reader without the right to write follows a shared store's writer")
         const ReadOnly guard(box.path());
         return Store::open_to_read(box.path("store.nfs"));
     }();
-    CHECK_FALSE(stored_winner(*reader, samples::context(2000)));
+    CHECK_FALSE(latest_winner(*reader, samples::context(2000)));
     samples::tune(writer, samples::context(2000), samples::block(128));
-    CHECK(stored_winner(*reader, samples::context(2000)));
+    CHECK(latest_winner(*reader, samples::context(2000)));
 }
 
 TEST_CASE("a local store that was copied to a shared, read-only folder can be read") {
@@ -51,7 +52,7 @@ TEST_CASE("a local store that was copied to a shared, read-only folder can be re
     fs::rename(box.path("store.local"), box.path("store.nfs"));
     for (const int folder_mode : {0555, 0777}) {
         const ReadOnly guard(box.path(), fs::perms(folder_mode));
-        CHECK(stored_winner(*Store::open_to_read(box.path("store.nfs")), samples::context()));
+        CHECK(latest_winner(*Store::open_to_read(box.path("store.nfs")), samples::context()));
         CHECK_FALSE(fs::exists(box.path("store.nfs-wal")));
     }
 }

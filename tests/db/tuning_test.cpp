@@ -6,6 +6,7 @@
 #include <doctest/doctest.h>
 #include <rapidcheck.h>
 
+#include "tuner/engine/select/rule.hpp"
 #include <cmath>
 
 namespace gputune {
@@ -68,6 +69,30 @@ TEST_CASE_FIXTURE(FreshStore, "a crash or timeout is tried once more, and then b
     }
 }
 
+TEST_CASE_FIXTURE(FreshStore, "a failure is tried again by its cause, whatever its message says") {
+    const auto is_reused = [&](Status status, Cause cause, double timeout_now_ms = 1000) {
+        context.fingerprint += "+";
+        RunSpec asked = samples::spec();
+        asked.timeout_ms = 1000;
+        Trial trial = samples::failed(block(32), status, "header not found, out of memory");
+        trial.cause = cause;
+        Run run(store, context, asked);
+        run.add(trial, 0);
+        run.add(trial, 1);
+        const std::vector<Trial> reused = reusable_trials(store, context, timeout_now_ms);
+        return !reused.empty() && reused.front().cause == cause;
+    };
+    CHECK(is_reused(Status::compile, Cause::rejected_by_source));
+    CHECK(is_reused(Status::limits, Cause::configuration));
+    CHECK(is_reused(Status::wrong, Cause::differs_from_reference));
+    CHECK(is_reused(Status::timeout, Cause::launch_timeout));
+    CHECK_FALSE(is_reused(Status::timeout, Cause::launch_timeout, 2000));
+    CHECK_FALSE(is_reused(Status::compile, Cause::missing_file));
+    CHECK_FALSE(is_reused(Status::compile, Cause::toolchain));
+    CHECK_FALSE(is_reused(Status::limits, Cause::out_of_memory));
+    CHECK_FALSE(is_reused(Status::compile, Cause::unknown));
+}
+
 TEST_CASE_FIXTURE(FreshStore, "another toolchain, architecture or job is no exact hit, but history still links") {
     samples::tune(store, context, block(64));
     REQUIRE(reusable_trials(store, context).size() == 1);
@@ -91,12 +116,12 @@ TEST_CASE_FIXTURE(FreshStore, "another toolchain, architecture or job is no exac
         changed = samples::context(1000, "v2");
     }
     CHECK(reusable_trials(store, changed).empty());
-    CHECK_FALSE(stored_winner(store, changed));
+    CHECK_FALSE(latest_winner(store, changed));
     CHECK(name_of(match_of(context, changed)) == "stale");
     CHECK(related_histories(store, changed).size() == 1);
 
     samples::tune(store, changed, block(128), 3);
-    const std::vector<HistoryPoint> history = winner_history(store, current_contexts(store).at(0), 10);
+    const std::vector<Winner> history = winner_history(store, current_contexts(store).at(0), 10);
     REQUIRE(history.size() == 2);
     CHECK((history[0].config == block(64) && history[1].config == block(128)));
 }
@@ -105,7 +130,7 @@ TEST_CASE_FIXTURE(FreshStore, "one size is one context, however its constants ar
     context.constants = {{"N", 1e6}, {"M", 3}};
     samples::tune(store, context, block(64));
     context.constants = {{"M", 3}, {"N", 1'000'000}};
-    CHECK(stored_winner(store, context));
+    CHECK(latest_winner(store, context));
 }
 
 TEST_CASE_FIXTURE(FreshStore, "zero, NaN and failures never become a time") {
@@ -124,12 +149,12 @@ TEST_CASE_FIXTURE(FreshStore, "zero, NaN and failures never become a time") {
     CHECK(samples::rows_in(store, "trials") == 6);
     CHECK(samples::rows_in(
               store, "trials WHERE status = 'ok' OR time_ms NOTNULL OR score NOTNULL OR samples_ms <> '[]'") == 0);
-    CHECK_FALSE(stored_winner(store, context));
+    CHECK_FALSE(latest_winner(store, context));
 }
 
 TEST_CASE_FIXTURE(FreshStore, "which winner stands") {
     samples::tune(store, context, block(64), 1);
-    const auto standing = [&] { return to_string(stored_winner(store, context).value_or(Winner{}).config); };
+    const auto standing = [&] { return to_string(latest_winner(store, context).value_or(Winner{}).config); };
     SUBCASE("the later of two that competed, even on a slower day") {
         samples::tune(store, context, block(128), 1.5);
         CHECK(standing() == "BLOCK=128");

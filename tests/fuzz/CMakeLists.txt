@@ -16,6 +16,7 @@ endfunction()
 
 gputune_fuzzer(expression gputune_expression)
 gputune_fuzzer(npy gputune_job_read gputune_job_resolve)
+gputune_fuzzer(text gputune_select)
 gputune_fuzzer(trace gputune_trace_reader)
 gputune_fuzzer(messages gputune_protocol)
 if(TARGET gputune_cuda)

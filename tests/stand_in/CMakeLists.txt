@@ -47,10 +47,12 @@ if(TARGET gputune_cpu_compiler AND GPUTUNE_REAL_nvrtc AND GPUTUNE_REAL_nvjitlink
   add_subdirectory(program)
 
   # Tests that are written for a GPU, run once more on the stand-in.
-  foreach(test driver/refusals tune/kernels tune/verification tune/output_kinds job_kernels/inputs
-          schedule_program/run schedule_program/split schedule_program/streams)
+  foreach(test stand_in/refusals/refusals tool/tune/kernels tool/tune/verification tool/tune/output_kinds
+          profiler/job/program/inputs tool/schedule/run tool/schedule/split tool/schedule/streams)
     cmake_path(GET test PARENT_PATH program)
+    string(REPLACE / _ program ${program})
     cmake_path(GET test FILENAME stem)
+    string(REPLACE stand_in/ "" test ${test})
     add_test(NAME stand_in/${test} COMMAND ${folder}/with-stand-in GPUTUNE_TEST_DEVICE=cuda:0
       $<TARGET_FILE:test_${program}> --source-file=*/${stem}_test.cpp)
     set_tests_properties(stand_in/${test} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 ")

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/base/config_json.hpp"
+#include "profiler/base/config.hpp"
 #include "profiler/base/files.hpp"
 #include "profiler/base/process.hpp"
 

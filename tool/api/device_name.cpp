@@ -1,7 +1,7 @@
 #include "tool/api/device_name.hpp"
 
 #include "profiler/base/error.hpp"
-#include "profiler/base/processors.hpp"
+#include "profiler/base/machine.hpp"
 
 #include <dlfcn.h>
 

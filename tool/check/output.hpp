@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/base/config_json.hpp"
+#include "profiler/base/config.hpp"
 #include "tuner/engine/compare/result.hpp"
 
 namespace gputune::gate {

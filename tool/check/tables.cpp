@@ -1,7 +1,7 @@
 #include "profiler/base/text.hpp"
 #include "tool/check/output.hpp"
-#include "tool/output/checks.hpp"
 #include "tool/output/escape.hpp"
+#include "tool/output/findings.hpp"
 #include "tool/output/terminal.hpp"
 
 #include <algorithm>

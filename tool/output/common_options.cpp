@@ -1,7 +1,7 @@
 #include "tool/output/common_options.hpp"
 
 #include "db/store.hpp"
-#include "profiler/base/interrupt.hpp"
+#include "profiler/base/process.hpp"
 #include "tool/output/terminal.hpp"
 #include <algorithm>
 

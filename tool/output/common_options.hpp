@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/job/duration.hpp"
+#include "profiler/job/setting_text.hpp"
 #include "tool/command.hpp"
 #include "tuner/engine/job_case.hpp"
 

@@ -2,7 +2,7 @@
 
 // A timeline for the terminal, for scripts, and for Perfetto.
 
-#include "profiler/base/config_json.hpp"
+#include "profiler/base/config.hpp"
 #include "profiler/base/timeline.hpp"
 #include "profiler/trace/perfetto.hpp"
 

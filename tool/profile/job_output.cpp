@@ -1,6 +1,6 @@
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
-#include "tool/output/checks.hpp"
+#include "tool/output/findings.hpp"
 #include "tool/output/terminal.hpp"
 #include "tool/profile/profile_output.hpp"
 

@@ -1,4 +1,4 @@
-#include "profiler/base/config_json.hpp"
+#include "profiler/base/config.hpp"
 #include "profiler/base/text.hpp"
 #include "tool/report/formats.hpp"
 #include "tool/report/number_text.hpp"

@@ -1,6 +1,6 @@
 #include "tool/schedule/run_output.hpp"
 #include "profiler/base/text.hpp"
-#include "tool/output/checks.hpp"
+#include "tool/output/findings.hpp"
 #include "tool/output/terminal.hpp"
 #include "tuner/balance/balancer.hpp"
 

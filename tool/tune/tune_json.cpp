@@ -1,6 +1,5 @@
-#include "tool/output/checks.hpp"
+#include "tool/output/findings.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/output/verdicts.hpp"
 #include "tool/tune/progress_display.hpp"
 #include "tool/tune/tune_output.hpp"
 

@@ -1,7 +1,6 @@
 #include "profiler/base/text.hpp"
-#include "tool/output/checks.hpp"
+#include "tool/output/findings.hpp"
 #include "tool/output/terminal.hpp"
-#include "tool/output/verdicts.hpp"
 #include "tool/tune/progress_display.hpp"
 #include "tool/tune/tune_output.hpp"
 

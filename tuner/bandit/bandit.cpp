@@ -43,7 +43,7 @@ std::optional<std::size_t> Bandit::choose() {
             chosen = arm;
         }
     }
-    if (!chosen || !options_.forgiving) {
+    if (!chosen || !options_.robust) {
         return chosen;
     }
     credit_ += second_chance_share;
@@ -89,7 +89,7 @@ void Bandit::report(std::size_t arm, double cost) {
     }
     ArmRecord record = arms_.at(arm);
     double value = std::log(cost);
-    if (options_.forgiving && record.count > 0) {
+    if (options_.robust && record.count > 0) {
         const double limit = disturbance * noise();
         if (record.count <= 2 && value < record.mean - limit) {
             record = {.retired = record.retired};

@@ -22,7 +22,7 @@ struct BanditOptions {
     double noise_floor = 0.005;
     /// Tolerate disturbed launches, as in a running program: one slow sample cannot eliminate an arm, and a small share
     /// of the time is spent on retrying slower arms.
-    bool forgiving = true;
+    bool robust = true;
 };
 
 /// Chooses the cheapest arm. The textbook UCB bonus is so wide that it gives round robin at any real budget, so this

@@ -1,6 +1,6 @@
 #include "tuner/cluster/coordinator.hpp"
 
-#include "profiler/base/interrupt.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/base/text.hpp"
 #include "tuner/cluster/rank.hpp"
 
@@ -8,9 +8,9 @@
 
 namespace gputune::cluster {
 
-Coordinator::Coordinator(Transport& transport, std::string job, double patience_ms, Notify notify)
-    : transport_(transport), mailbox_(transport), own_(hello_from_here(std::move(job))), patience_ms_(patience_ms),
-      notify_(std::move(notify)) {
+Coordinator::Coordinator(Transport& transport, std::string job, double rank_timeout_ms, Notify notify)
+    : transport_(transport), mailbox_(transport), own_(hello_from_here(std::move(job))),
+      rank_timeout_ms_(rank_timeout_ms), notify_(std::move(notify)) {
     for (int rank = 1; rank < transport.size(); ++rank) {
         peers_[rank].name = fmt::format("rank {}", rank);
     }
@@ -47,7 +47,7 @@ void Coordinator::run_mailbox(const std::stop_token& closing) {
             }
         }
         // Time for which this rank was paused, as in a suspended job, does not count towards the others' timeouts.
-        watch_silence(std::min(std::exchange(since_watch, {}).elapsed_ms(), patience_ms_ / keep_alives));
+        watch_silence(std::min(std::exchange(since_watch, {}).elapsed_ms(), rank_timeout_ms_ / keep_alives));
         if (interrupted() && !std::exchange(interrupt_passed_on, true)) {
             for (auto& [id, call] : calls_) {
                 call.ended.notify_one();
@@ -97,12 +97,12 @@ void Coordinator::read(int rank, Message message) {
 void Coordinator::watch_silence(double step_ms) {
     for (auto& [rank, peer] : peers_) {
         peer.silence_ms += step_ms;
-        if (!peer.gone && peer.silence_ms > patience_ms_) {
+        if (!peer.gone && peer.silence_ms > rank_timeout_ms_) {
             peer.gone = true;
             transport_.give_up_on_a_rank();
             mailbox_.forget(rank);
             lose(rank, {ExitCode::system,
-                        fmt::format("it has been silent for {} (see --rank-timeout)", format_time(patience_ms_))});
+                        fmt::format("it has been silent for {} (see --rank-timeout)", format_time(rank_timeout_ms_))});
         }
     }
 }
@@ -133,7 +133,7 @@ std::vector<Coordinator::Member> Coordinator::gather() {
     while (!failure_ && !std::ranges::all_of(peers_, has_answered)) {
         if (std::ranges::none_of(peers_, is_ready)) {
             since_first = {};
-        } else if (since_first.elapsed_ms() >= patience_ms_) {
+        } else if (since_first.elapsed_ms() >= rank_timeout_ms_) {
             break;
         }
         gathering_.wait_for(lock, std::chrono::milliseconds(20));

@@ -16,8 +16,8 @@ public:
         DeviceOffer offer;
     };
 
-    /// A rank that is silent for `patience_ms` is dropped permanently. `notify` tells the user.
-    Coordinator(Transport& transport, std::string job, double patience_ms, Notify notify);
+    /// A rank that is silent for `rank_timeout_ms` is dropped permanently. `notify` tells the user.
+    Coordinator(Transport& transport, std::string job, double rank_timeout_ms, Notify notify);
 
     /// Waits for the ranks to open their devices. Throws if none does, or if one was started for another job.
     std::vector<Member> gather();
@@ -50,7 +50,7 @@ private:
     Transport& transport_;
     Mailbox mailbox_;
     Hello own_;
-    double patience_ms_;
+    double rank_timeout_ms_;
     Notify notify_;
 
     std::mutex mutex_;

@@ -52,7 +52,7 @@ std::vector<Mailbox::Delivery> Mailbox::exchange() {
     return {};
 }
 
-bool Mailbox::all_gone_to(int rank) {
+bool Mailbox::all_sent_to(int rank) {
     dispatch();
     return !links_[rank].has_frames() && transport_.backlog(rank) == 0;
 }

@@ -24,7 +24,7 @@ public:
     /// Sends and receives without blocking, and returns what has arrived. Sleeps briefly if nothing has.
     std::vector<Delivery> exchange();
     /// Whether every message queued for the rank has been sent.
-    bool all_gone_to(int rank);
+    bool all_sent_to(int rank);
     /// Drops the unsent messages for a rank that will not read them.
     void forget(int rank);
 

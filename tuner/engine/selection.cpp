@@ -64,10 +64,6 @@ std::optional<Winner> choose_from_store(const JobCase& job_case, const Environme
     return choose(winners, query);
 }
 
-std::optional<Winner> latest_winner(const Store& store, const Context& context) {
-    return choose(stored_winners(store, {find_context(store, context).value_or(0), context}), {context});
-}
-
 std::optional<JobCase> case_as_written(const Job& job, const Context& size_and_device) {
     try {
         return JobCase(

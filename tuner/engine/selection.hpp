@@ -12,9 +12,6 @@ namespace gputune {
 std::optional<Winner> choose_from_store(const JobCase& job_case, const Environment& environment,
                                         bool is_current = true);
 
-/// The current winner in exactly this context, even if the job no longer has its values or its default.
-std::optional<Winner> latest_winner(const Store& store, const Context& context);
-
 /// The case as the job file defines it at that size, without --set. Nothing if the job cannot take that size.
 std::optional<JobCase> case_as_written(const Job& job, const Context& size_and_device);
 

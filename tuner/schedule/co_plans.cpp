@@ -1,9 +1,9 @@
 #include "tuner/schedule/co_plans.hpp"
 
+#include "profiler/device/device.hpp"
 #include "profiler/device/launch_checks.hpp"
 #include "profiler/device/occupancy.hpp"
 #include "profiler/device/slices.hpp"
-#include "profiler/device/streams.hpp"
 
 #include <algorithm>
 #include <cmath>

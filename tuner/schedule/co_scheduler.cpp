@@ -1,9 +1,9 @@
 #include "tuner/schedule/co_scheduler.hpp"
 
 #include "profiler/base/statistics.hpp"
-#include "profiler/device/streams.hpp"
+#include "profiler/device/device.hpp"
 #include "tuner/bandit/bandit.hpp"
-#include "tuner/schedule/unsliced.hpp"
+#include "tuner/schedule/task.hpp"
 
 #include <algorithm>
 
@@ -85,7 +85,7 @@ private:
         const std::vector<Overlap> overlaps = overlaps_for(compute, memory, executor_.info());
         const int samples = samples_for(compute.alone_ms * static_cast<double>(compute.count) +
                                         memory.alone_ms * static_cast<double>(memory.count));
-        Bandit bandit(overlaps.size(), {.forgiving = false});
+        Bandit bandit(overlaps.size(), {.robust = false});
         constexpr std::size_t pulls_for_each = 4;
         for (std::size_t pull = 0; pull < pulls_for_each * overlaps.size(); ++pull) {
             const std::optional<std::size_t> arm = bandit.choose();

@@ -2,7 +2,7 @@
 
 #include "profiler/job/expression/expression.hpp"
 #include "profiler/verify/host_check.hpp"
-#include "tuner/schedule/unsliced.hpp"
+#include "tuner/schedule/task.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -195,8 +195,8 @@ TurnRequest SplitData::turn(std::size_t device, Portion portion) const {
     const Extent& grid = variant.launches.front().grid;
     const std::int64_t steps = grid[axis_];
     const std::int64_t first = portion.first * steps_per_unit_[device];
-    const Stretch stretch{first, portion.first + portion.count == units_ ? steps - first
-                                                                         : portion.count * steps_per_unit_[device]};
+    const AxisRange stretch{first, portion.first + portion.count == units_ ? steps - first
+                                                                           : portion.count * steps_per_unit_[device]};
     request.range = blocks_of(grid, axis_, stretch);
     for (Transfer& upload : request.uploads) {
         const Buffer& buffer = variant.buffers[upload.buffer];

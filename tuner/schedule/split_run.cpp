@@ -3,7 +3,7 @@
 #include "profiler/base/statistics.hpp"
 #include "profiler/client/slicing.hpp"
 #include "tuner/schedule/split_data.hpp"
-#include "tuner/schedule/unsliced.hpp"
+#include "tuner/schedule/task.hpp"
 
 #include <algorithm>
 #include <future>
@@ -34,7 +34,7 @@ public:
         for (std::size_t device = 0; device < devices_.size(); ++device) {
             hold(device);
         }
-        std::vector<double> starting_ms = rehearse();
+        std::vector<double> starting_ms = warm_up();
         for (std::int64_t number = 0; number < options_.iterations; ++number) {
             const bool verify =
                 devices_.size() > 1 && (number % options_.verify_every == 0 || number + 1 == options_.iterations);
@@ -147,7 +147,7 @@ private:
     }
 
     /// Warms up, since a cold first iteration would mislead the balancer and inflate its gain. Returns the warm times.
-    std::vector<double> rehearse() {
+    std::vector<double> warm_up() {
         constexpr int most = 5;
         constexpr double enough_ms = 200;
         std::vector<double> times;

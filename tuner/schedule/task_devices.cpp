@@ -2,7 +2,7 @@
 
 #include "profiler/base/statistics.hpp"
 #include "profiler/verify/host_check.hpp"
-#include "tuner/schedule/unsliced.hpp"
+#include "tuner/schedule/task.hpp"
 
 #include <algorithm>
 

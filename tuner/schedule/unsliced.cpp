@@ -1,4 +1,4 @@
-#include "tuner/schedule/unsliced.hpp"
+#include "tuner/schedule/task.hpp"
 
 #include "profiler/verify/host_check.hpp"
 #include "profiler/verify/mismatch.hpp"

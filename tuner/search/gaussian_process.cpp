@@ -19,8 +19,9 @@ constexpr float level_variance = 1;
 constexpr float least_noise = 2e-3F;
 
 /// A hyperparameter, fitted by Rprop steps on its logarithm, which need no line search and no tuning.
-struct Dial {
-    Dial(float start, float spread) : prior(std::log(start)), precision(1 / (spread * spread)), position(prior) {}
+struct Hyperparameter {
+    Hyperparameter(float start, float spread)
+        : prior(std::log(start)), precision(1 / (spread * spread)), position(prior) {}
 
     [[nodiscard]] float value() const { return std::exp(position); }
 
@@ -62,9 +63,9 @@ Matrix radii(const Scaled& left, const Scaled& right) {
 struct GaussianProcess::State {
     std::vector<Feature> features;
     Index width = 0;
-    std::vector<Dial> weights; ///< One for each feature; those of weight 0 are unused.
-    Dial scale;
-    Dial noise;
+    std::vector<Hyperparameter> weights; ///< One for each feature; those of weight 0 are unused.
+    Hyperparameter scale;
+    Hyperparameter noise;
 
     Scaled known;
     Eigen::LLT<Matrix> factor;
@@ -164,7 +165,8 @@ struct GaussianProcess::State {
 };
 
 GaussianProcess::GaussianProcess(std::vector<Feature> features, float noise, float spread)
-    : state_(new State{.features = std::move(features), .scale = Dial(1, 1), .noise = Dial(noise, 1)}) {
+    : state_(new State{
+          .features = std::move(features), .scale = Hyperparameter(1, 1), .noise = Hyperparameter(noise, 1)}) {
     for (const Feature& feature : state_->features) {
         state_->width += static_cast<Index>(feature.width);
         state_->weights.emplace_back(feature.weight > 0 ? feature.weight : 1, spread);

@@ -1,8 +1,8 @@
 // The bound is maximised by hill climbing from a pool of promising rows, and never evaluated on the whole space. A step
 // therefore costs the same in a space of a thousand rows as in one too large to list.
 
+#include "tuner/search/exploration.hpp"
 #include "tuner/search/proposer.hpp"
-#include "tuner/search/stopping.hpp"
 #include "tuner/search/surrogate.hpp"
 
 #include <algorithm>
@@ -70,7 +70,7 @@ private:
     struct Candidate {
         float bound = 0;
         Id id = 0;
-        bool climbed = false;
+        bool resolve_dot_dot = false;
     };
 
     static constexpr std::size_t taken = ~std::size_t{0};
@@ -79,7 +79,7 @@ private:
     [[nodiscard]] std::optional<Row> due_favourite(const Observations& observations) const {
         const WarmStart& warm_start = surrogate_.warm_start();
         std::size_t due = warm_start.size() == 0 ? 0 : favourite_spacing;
-        for (const Row& row : warm_start.favourites()) {
+        for (const Row& row : warm_start.history_winners()) {
             if (observations.entries().size() >= due && !observations.holds(row)) {
                 return row;
             }
@@ -192,7 +192,7 @@ private:
     void climb() {
         for (int round = 0; round < climbs; ++round) {
             for (Candidate& candidate : std::span(pool_).first(std::min(climbers, pool_.size()))) {
-                if (!std::exchange(candidate.climbed, true)) {
+                if (!std::exchange(candidate.resolve_dot_dot, true)) {
                     offer(neighbours_of(candidate.id));
                 }
             }

@@ -2,17 +2,35 @@
 
 #include "profiler/base/statistics.hpp"
 #include "tuner/bandit/bandit.hpp"
-#include "tuner/search/intervals.hpp"
 
 #include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numeric>
 
 namespace gputune::searching {
 namespace {
 
+/// The squared standard error of an arm's mean.
+struct MeanVariance {
+    double value = 0;
+    double degrees = 0;
+};
+
+MeanVariance variance_of(const ArmRecord& arm, double noise) {
+    const auto count = static_cast<double>(arm.count);
+    // Two visits alone would give an interval of 13 standard errors, so the pooled noise counts as one more.
+    const double borrowed = count < 3 ? 1 : 0;
+    const double degrees = count - 1 + borrowed;
+    return {(arm.squares + borrowed * noise * noise) / degrees / count + 1e-12, std::max(degrees, 2.0)};
+}
+
+double margin_for(MeanVariance variance) {
+    return boost::math::quantile(boost::math::students_t(variance.degrees), 0.975) * std::sqrt(variance.value);
+}
+
 constexpr std::size_t most_finalists = 6;
-constexpr std::size_t most_latecomers = 2;
+constexpr std::size_t most_unraced_rivals = 2;
 constexpr std::size_t longest_ranking = 10;
 /// One visit is one observation: launches within a visit are correlated, and would overstate the confidence.
 constexpr int opening_rounds = 4;
@@ -64,15 +82,15 @@ class Race {
 public:
     explicit Race(Session& session)
         : session_(session), observations_(session.observations()), arms_(finalists_of(session)),
-          readings_(arms_.size() + most_latecomers),
-          bandit_(readings_.size(), {.noise_floor = 0.001, .forgiving = false}) {}
+          readings_(arms_.size() + most_unraced_rivals),
+          bandit_(readings_.size(), {.noise_floor = 0.001, .robust = false}) {}
 
     /// Returns false if the winner failed, and the race must be run again.
     bool run() {
         std::vector<std::size_t> lanes(arms_.size());
         std::iota(lanes.begin(), lanes.end(), 0);
         run_rounds(lanes);
-        while (const std::optional<std::size_t> arm = latecomer()) {
+        while (const std::optional<std::size_t> arm = unraced_rival()) {
             lanes = {arms_.size(), *bandit_.best()};
             arms_.push_back(*arm);
             if (const std::optional<std::size_t> baseline = lane_of(session_.baseline());
@@ -154,7 +172,7 @@ private:
     }
 
     /// An unraced arm that looks faster than the best finalist's raced time, which means that the leader was lucky.
-    [[nodiscard]] std::optional<std::size_t> latecomer() const {
+    [[nodiscard]] std::optional<std::size_t> unraced_rival() const {
         const std::optional<std::size_t> best = bandit_.best();
         if (!best || arms_.size() == readings_.size() || session_.remaining_ms() <= 0) {
             return std::nullopt;
@@ -258,6 +276,23 @@ private:
 };
 
 } // namespace
+
+Interval around(double value, double margin) {
+    return {value, value * std::exp(-margin), value * std::exp(margin)};
+}
+
+double margin_of(const ArmRecord& arm, double noise) {
+    return margin_for(variance_of(arm, noise));
+}
+
+Interval ratio_interval(const ArmRecord& first, const ArmRecord& second, double noise) {
+    const MeanVariance one = variance_of(first, noise);
+    const MeanVariance other = variance_of(second, noise);
+    const double sum = one.value + other.value;
+    const double degrees =
+        sum * sum / (one.value * one.value / one.degrees + other.value * other.value / other.degrees);
+    return around(std::exp(first.mean - second.mean), margin_for({sum, degrees}));
+}
 
 double expected_race_ms(const Session& session) {
     double round_ms = 0;

@@ -9,12 +9,12 @@ struct SearchSettings {
     // The bound, in units of the rank score that the model fits, which has a deviation of about 1.
     double exploration = 2.5;      ///< Standard deviations.
     double pool_exploration = 0.1; ///< The share added per e-fold increase in compilers.
-    double thrift = 0.55;          ///< The penalty per e-fold increase in a trial's cost.
+    double cost_weight = 0.55;     ///< The penalty per e-fold increase in a trial's cost.
     double flatness = 0.3;         ///< The rank score's shape: near 0 it is the log rank, and at 1 the rank.
 
     // A cold search starts by maximising expected improvement per cost, instead of the bound.
-    double opening = 20;   ///< Trials.
-    double boldness = 1.5; ///< Inflates the model's deviation in the opening, when it has little data.
+    double opening = 20;            ///< Trials.
+    double opening_deviation = 1.5; ///< Inflates the model's deviation in the opening, when it has little data.
 
     // The model's initial weights. Each is the inverse square of a length scale.
     double value_weight = 0.7;

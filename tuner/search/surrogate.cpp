@@ -1,6 +1,6 @@
 #include "tuner/search/surrogate.hpp"
 
-#include "tuner/search/rank_scores.hpp"
+#include "tuner/search/warm_start.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -173,9 +173,9 @@ std::vector<float> Surrogate::bounds(std::span<const Id> ids) {
     for (std::size_t index = 0; index < ids.size(); ++index) {
         const auto [mean, deviation] = predictions[index];
         const double cost = resources_.cost(point_of(ids[index]));
-        bounds[index] =
-            static_cast<float>(opening ? log_expected_gain(mean - best_score_, settings_.boldness * deviation) - cost
-                                       : mean + exploration * deviation - settings_.thrift * cost);
+        bounds[index] = static_cast<float>(
+            opening ? log_expected_gain(mean - best_score_, settings_.opening_deviation * deviation) - cost
+                    : mean + exploration * deviation - settings_.cost_weight * cost);
     }
     return bounds;
 }

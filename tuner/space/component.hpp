@@ -2,6 +2,7 @@
 
 #include "tuner/space/verdict_table.hpp"
 
+#include <deque>
 #include <mutex>
 
 namespace gputune {
@@ -60,5 +61,9 @@ private:
 };
 
 Config config_of(const std::vector<Parameter>& parameters, RowView row);
+
+/// The `count` rows of the product of complete components, end to end, in lexicographic order. Their parameters may
+/// interleave. A parameter that is in none of them has index 0.
+std::vector<ValueIndex> list_rows(const std::deque<Component>& components, std::size_t width, std::size_t count);
 
 } // namespace gputune

@@ -1,7 +1,7 @@
 #include "tuner/space/space.hpp"
 
 #include "profiler/base/error.hpp"
-#include "tuner/space/listing.hpp"
+#include "tuner/space/component.hpp"
 #include "tuner/space/permutation.hpp"
 
 #include <algorithm>

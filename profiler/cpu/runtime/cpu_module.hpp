@@ -3,8 +3,25 @@
 #include "profiler/cpu/runtime/core_pool.hpp"
 #include "profiler/cpu/runtime/guarded_memory.hpp"
 #include "profiler/cpu/runtime/pending_sums.hpp"
+#include <memory>
+#include <string>
+
+struct LLVMOrcOpaqueLLJIT;
 
 namespace gputune::cpu {
+
+/// An object file, linked into this process against the C library and the kernel services.
+class LinkedObject {
+public:
+    explicit LinkedObject(const std::string& code);
+    [[nodiscard]] const void* find(const std::string& name) const;
+
+private:
+    struct Unlink {
+        void operator()(LLVMOrcOpaqueLLJIT* linker) const;
+    };
+    std::unique_ptr<LLVMOrcOpaqueLLJIT, Unlink> linker_;
+};
 
 /// As much as an H100 gives a block, so that a job's limits are the same on both.
 constexpr std::size_t max_shared_bytes = 232448;

@@ -57,7 +57,7 @@ std::string print_one(const std::string& conversion, PackedValues& values) {
 }
 
 /// Several cores may fail at once; only the first reports.
-[[noreturn]] void die_saying(const std::string& reason) {
+[[noreturn]] void abort_with(const std::string& reason) {
     static std::atomic_flag dying;
     while (dying.test_and_set()) {
         pause();
@@ -70,22 +70,22 @@ std::string print_one(const std::string& conversion, PackedValues& values) {
 // Allocating is safe here: a kernel that faults holds none of the allocator's locks.
 void explain_fault(int signal, siginfo_t* info, void* context) {
     if (signal == SIGFPE) {
-        die_saying("integer division by zero");
+        abort_with("integer division by zero");
     }
     if (signal == SIGILL) {
-        die_saying("the kernel trapped");
+        abort_with("the kernel trapped");
     }
     const auto& registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
     const auto* address = static_cast<const std::byte*>(info->si_addr);
     if (std::abs(reinterpret_cast<greg_t>(address) - registers[REG_RSP]) < 65536) {
-        die_saying("stack overflow");
+        abort_with("stack overflow");
     }
     if (info->si_code == SI_KERNEL) {
-        die_saying("illegal memory access through a wild pointer");
+        abort_with("illegal memory access through a wild pointer");
     }
     const std::string place = GuardedMemory::locate(address);
     const char* access = (registers[REG_ERR] & 2) != 0 ? "write" : "read";
-    die_saying(fmt::format("illegal memory access: a {} {}", access,
+    abort_with(fmt::format("illegal memory access: a {} {}", access,
                            place.empty() ? fmt::format("at {}, which is in no buffer", info->si_addr) : place));
 }
 
@@ -137,7 +137,7 @@ int kernel_print(const char* format, const std::byte* values) {
 
 void kernel_fail(const char* reason) {
     std::fflush(stdout);
-    die_saying(reason);
+    abort_with(reason);
 }
 
 void kernel_assert(const char* condition, const char* file, unsigned line, const char* function) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/device/counter_reading.hpp"
+#include "profiler/device/work_count.hpp"
 
 #include <cstdint>
 #include <memory>

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "profiler/cuda/counters/metric_plan.hpp"
+#include "profiler/device/work_count.hpp"
+#include <functional>
 
 struct CUctx_st;
 struct CUpti_RangeProfiler_Object;
@@ -31,5 +33,10 @@ private:
     std::shared_ptr<CUpti_RangeProfiler_Object> profiler_;
     bool started_ = false;
 };
+
+/// Reads the counters of one kernel in the current context, in about a dozen passes. Each pass calls `restore`, whose
+/// kernels are not counted, waits for it, and calls `launch`, which must queue exactly one kernel. Exceptions from the
+/// callbacks propagate. If CUPTI refuses, the result holds the reason and a suggested fix.
+CounterReading read_counters(const std::function<void()>& restore, const std::function<void()>& launch);
 
 } // namespace gputune

@@ -1,8 +1,8 @@
 #include "profiler/job/data/data_files.hpp"
 
 #include "profiler/base/error.hpp"
-#include "profiler/base/interrupt.hpp"
-#include "profiler/base/memory.hpp"
+#include "profiler/base/machine.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/job/data/mapped_file.hpp"
 #include "profiler/job/data/prepare_inputs.hpp"

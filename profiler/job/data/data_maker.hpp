@@ -1,10 +1,21 @@
 #pragma once
 
+#include "profiler/base/scalar.hpp"
 #include "profiler/job/data/blob_cache.hpp"
 #include "profiler/job/data/data_files.hpp"
 #include "profiler/job/data_type.hpp"
+#include <span>
 
 namespace gputune {
+
+// Element i depends only on the seed and i. So a buffer is the same on any number of cores, a longer one starts with
+// a shorter one, and a double buffer holds what a float one does.
+
+/// From `low` up to `high`.
+void fill_uniform(std::span<std::byte> array, Scalar type, std::uint64_t seed, double low, double high);
+/// Both ends are included, and must fit the type.
+void fill_integers(std::span<std::byte> array, Scalar type, std::uint64_t seed, std::int64_t low, std::int64_t high);
+void fill_normal(std::span<std::byte> array, Scalar type, std::uint64_t seed, double mean, double deviation);
 
 struct DataStore {
     DataFiles files;

@@ -1,7 +1,7 @@
 #include "profiler/job/data/prepare_run.hpp"
 
 #include "profiler/base/error.hpp"
-#include "profiler/base/interrupt.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/base/text.hpp"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 // Converts an expression's int64 and double results to buffer elements.
 
 #include "profiler/base/error.hpp"
-#include "profiler/base/interrupt.hpp"
-#include "profiler/base/parallel.hpp"
+#include "profiler/base/machine.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/job/expression/arithmetic.hpp"
 #include "profiler/job/expression/interpreter.hpp"
 #include "profiler/job/expression/narrow_float.hpp"

@@ -1,9 +1,9 @@
-#include "profiler/job/read/argument_reader.hpp"
+#include "profiler/job/read/pipeline_reader.hpp"
 
 #include "profiler/base/text.hpp"
 #include "profiler/job/job_limits.hpp"
 #include "profiler/job/pipeline_walk.hpp"
-#include "profiler/job/read/job_keys.hpp"
+#include "profiler/job/read/terms.hpp"
 
 #include <algorithm>
 

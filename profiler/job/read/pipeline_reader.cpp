@@ -1,8 +1,6 @@
 #include "profiler/job/read/pipeline_reader.hpp"
 
-#include "profiler/job/read/argument_reader.hpp"
-#include "profiler/job/read/compiler_options.hpp"
-#include "profiler/job/read/job_keys.hpp"
+#include "profiler/job/read/terms.hpp"
 
 #include <algorithm>
 

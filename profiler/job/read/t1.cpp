@@ -3,7 +3,6 @@
 #include "profiler/job/bound_job.hpp"
 #include "profiler/job/expression/lexer.hpp"
 #include "profiler/job/job_limits.hpp"
-#include "profiler/job/read/t1_kernel.hpp"
 #include "profiler/job/source_text.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "profiler/job/data_type.hpp"
 #include "profiler/job/job_limits.hpp"
-#include "profiler/job/read/t1_kernel.hpp"
+#include "profiler/job/read/t1.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
-#include "profiler/job/read/t1_kernel.hpp"
+#include "profiler/job/read/t1.hpp"
 
 #include "profiler/base/text.hpp"
 #include "profiler/job/expression/lexer.hpp"
-#include "profiler/job/read/compiler_options.hpp"
+#include "profiler/job/read/pipeline_reader.hpp"
 #include "profiler/job/source_text.hpp"
 
 #include <strings.h>

@@ -4,8 +4,32 @@
 
 #include "profiler/job/job.hpp"
 #include "profiler/job/read/yaml_tree.hpp"
+#include <string>
+#include <vector>
 
 namespace gputune {
+
+// The keys that each part of a job's file may have. job.schema.json lists the same ones.
+
+enum class JobSection : unsigned char {
+    job,
+    reference,
+    step,
+    parameter,
+    argument,
+    buffer,
+    symbol,
+    data,
+    verify,
+    tolerance,
+    prepare,
+    work,
+    /// Parts of the above.
+    program,
+    launch,
+};
+
+std::vector<std::string> keys_of(JobSection section);
 
 /// The names that a job defines.
 struct JobNames {

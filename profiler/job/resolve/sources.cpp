@@ -14,7 +14,7 @@ constexpr std::uintmax_t max_source_bytes = std::uintmax_t{64} << 20U;
 constexpr std::size_t max_source_files = 10000;
 
 /// Resolves ".." as the OS does: after a link to a folder, it leads to the parent of the link's target.
-fs::path climbed(const fs::path& path, const Locator& locate) {
+fs::path resolve_dot_dot(const fs::path& path, const Locator& locate) {
     fs::path reached;
     for (const fs::path& part : path) {
         if (part == "..") {
@@ -95,7 +95,7 @@ public:
         for (const fs::path name : headers) {
             std::error_code absent;
             const bool near =
-                name.is_absolute() || fs::is_regular_file(locate_(climbed(folder / name, locate_)), absent);
+                name.is_absolute() || fs::is_regular_file(locate_(resolve_dot_dot(folder / name, locate_)), absent);
             lines += near ? fmt::format("#include \"{}\"\n", (folder / name).string())
                           : fmt::format("#include <{}>\n", name.string());
             for (Hasher* hasher : {&contents, &tokens}) {
@@ -181,7 +181,7 @@ private:
         std::vector<fs::path> folders = folders_;
         folders.insert(folders.begin(), header[0] == '"' ? 1 : 0, paths[mention.file].parent_path());
         for (const fs::path& folder : folders) {
-            if (const fs::path path = climbed(folder / name, locate_); add(path) && !mention.next) {
+            if (const fs::path path = resolve_dot_dot(folder / name, locate_); add(path) && !mention.next) {
                 return path == (folder / name).lexically_normal() ? std::nullopt : std::optional(path);
             }
         }

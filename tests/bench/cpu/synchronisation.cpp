@@ -1,7 +1,7 @@
 // The baselines run a block's threads on operating-system threads, with pthread barriers and a pthread mutex.
 
 #include "profiler/base/error.hpp"
-#include "profiler/base/processors.hpp"
+#include "profiler/base/machine.hpp"
 #include "profiler/base/statistics.hpp"
 #include "tests/bench/cpu/device_timing.hpp"
 

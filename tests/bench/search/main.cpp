@@ -1,6 +1,6 @@
 // Runs many searches in one process, for tests/bench/search_experiments.py.
 //
-//   bench_search laps FOLDER         reads a variation from each line of input, such as "seeds=50 thrift=0", and
+//   bench_search laps FOLDER         reads a variation from each line of input, such as "seeds=50 cost_weight=0", and
 //                                    prints a line for each run: space, kernel, seconds, reached, tried, won, total
 //   bench_search step DIGITS TRIALS  the cost of a choice
 
@@ -42,9 +42,9 @@ Variation parse_variation(const std::string& line) {
         {"exploration", &settings.exploration},
         {"pool_exploration", &settings.pool_exploration},
         {"opening", &settings.opening},
-        {"boldness", &settings.boldness},
+        {"opening_deviation", &settings.opening_deviation},
         {"stall", &settings.stall},
-        {"thrift", &settings.thrift},
+        {"cost_weight", &settings.cost_weight},
         {"flatness", &settings.flatness},
         {"value_weight", &settings.value_weight},
         {"derived_weight", &settings.derived_weight},

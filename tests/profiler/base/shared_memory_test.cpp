@@ -22,7 +22,7 @@ TEST_CASE("very many blobs share descriptors, and each keeps bytes of its own") 
         const Blob received("id", 3, Descriptor(::dup(blob.descriptor())), blob.offset());
         CHECK(received.descriptor() == blob.descriptor());
         CHECK(received.map_read_only().get()[2] == blob.bytes()[2]);
-        CHECK(received.for_keeping().bytes()[2] == blob.bytes()[2]);
+        CHECK(received.pooled_if_needed().bytes()[2] == blob.bytes()[2]);
     }
 }
 

@@ -1,4 +1,4 @@
-#include "profiler/classify/verdict.hpp"
+#include "profiler/classify/diagnosis.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-#include "profiler/job/read/job_keys.hpp"
+#include "profiler/job/read/terms.hpp"
 #include "tests/profiler/job/job_folder.hpp"
 
 #include <nlohmann/json.hpp>

@@ -62,12 +62,13 @@ TEST_CASE("the fingerprint follows contents, and not places, times or the space"
     write_project(folder, "first");
     const Hash original = resolver_at(folder.path("first/jobs/job.yaml")).fingerprint(config_of({{"BLOCK", 32}}));
     CHECK(fingerprint_after("include/deep.cuh", "// deep\n") == original);
-    CHECK(fingerprint_after("src/unused.cuh", "// edited\n") == original);
+    CHECK(fingerprint_after("src/unused.cuh", "int edited;\n") == original);
     CHECK(with_job("[32, MOST]", "[16, 32, MOST]") == original);
     CHECK(with_job("MOST: 64", "MOST: 128") == original);
     CHECK(with_job("{BLOCK: 32}", "{BLOCK: 64}") == original);
 
-    CHECK(fingerprint_after("include/deep.cuh", "// edited\n") != original);
+    CHECK(fingerprint_after("include/deep.cuh", "// edited\n") == original);
+    CHECK(fingerprint_after("include/deep.cuh", "int edited;\n") != original);
     CHECK(fingerprint_after("jobs/x.bin", "abce") != original);
     CHECK(with_job("N: 16", "N: 17") != original);
     CHECK(with_job("expect: 1", "expect: 2") != original);
@@ -141,7 +142,7 @@ TEST_CASE("a header that -include names counts by its contents, and moves no lin
     CHECK(folder.fingerprint(one_launch + "options: [--pre-include=first.h]\n") == before);
     CHECK(folder.fingerprint(one_launch + "options: -include " + folder.path("first.h").string() + "\n") == before);
     CHECK(folder.fingerprint(one_launch + "options: -include cuda_fp16.h\n") != folder.fingerprint(one_launch));
-    folder.write("second.h", "// 2\n");
+    folder.write("second.h", "int second;\n");
     CHECK(folder.fingerprint(job) != before);
     folder.write("k.cu", "\n#define P 1\n");
     CHECK_CONTAINS(folder.error(job + "parameters: {P: [1, 2]}\n"), "k.cu:2: this #define redefines");

@@ -1,4 +1,4 @@
-#include "profiler/base/config_json.hpp"
+#include "profiler/base/config.hpp"
 #include "profiler/device/metrics.hpp"
 #include "profiler/trace/kernel_names.hpp"
 #include "profiler/trace/summary.hpp"

@@ -1,1 +1,1 @@
-gputune_tests(driver GPU LINK gputune_cuda_runtime)
+gputune_tests(GPU LINK gputune_cuda_runtime)

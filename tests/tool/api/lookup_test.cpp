@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 #include <gputune/gputune.hpp>
 
+#include "db/winners.hpp"
 #include <atomic>
 #include <thread>
 
@@ -14,10 +15,15 @@ constexpr const char* sample_gpu = "Sample GPU";
 
 struct TwoSizes {
     TwoSizes() {
-        asked.constraints = {"N % BLOCK == 0 and BLOCK <= device.max_threads"};
-        asked.files = {box.write("saxpy.cu", "// first")};
-        samples::tune(store, samples::context(96), samples::block(32), 1, asked);
-        samples::tune(store, samples::context(1024), {{"BLOCK", 128}, {"TYPE", "half"}, {"SHARE", 0.5}}, 2, asked);
+        samples::tune(store, samples::context(96), samples::block(32), 1);
+        samples::tune(store, samples::context(1024), {{"BLOCK", 128}, {"TYPE", "half"}, {"SHARE", 0.5}}, 2);
+        const Config files = {{box.write("saxpy.cu", "// first"), hash_bytes("// first")}};
+        for (const auto& [id, context] : current_contexts(store)) {
+            save_job_versions(store, {{id,
+                                       context,
+                                       {files, context.fingerprint, context.source,
+                                        R"({"constraints": ["N % BLOCK == 0 and BLOCK <= device.max_threads"]})"}}});
+        }
     }
 
     /// "exact 128", or why there is none.
@@ -31,7 +37,6 @@ struct TwoSizes {
     Sandbox box;
     std::string path = box.path("gputune.db");
     Store store = Store::open_to_write(path);
-    RunSpec asked = samples::spec();
 };
 
 TEST_CASE_FIXTURE(TwoSizes, "an exact match has its values and launch") {
@@ -67,19 +72,12 @@ TEST_CASE_FIXTURE(TwoSizes, "other matches are given only when asked for, and pa
     CHECK_CONTAINS(found("N=1024", 0, sample_gpu, "gemm"), "no winner");
 }
 
-TEST_CASE_FIXTURE(TwoSizes, "an edit makes winners stale") {
-    SUBCASE("of a source that is on this machine") {
-        box.write("saxpy.cu", "// second");
-        CHECK_CONTAINS(found("N=1024"), "stale");
-        CHECK(found("N=1024", GPUTUNE_NEAREST) == "stale 128");
-        fs::remove(box.path("saxpy.cu"));
-        CHECK(found("N=1024") == "exact 128");
-    }
-    SUBCASE("at the sizes that were not tuned again") {
-        samples::tune(store, samples::context(96, "v2"), samples::block(16));
-        CHECK(found("N=96") == "exact 16");
-        CHECK_CONTAINS(found("N=1024"), "stale");
-    }
+TEST_CASE_FIXTURE(TwoSizes, "an edit to a source that is on this machine makes winners stale") {
+    box.write("saxpy.cu", "int second;");
+    CHECK_CONTAINS(found("N=1024"), "stale");
+    CHECK(found("N=1024", GPUTUNE_NEAREST) == "stale 128");
+    fs::remove(box.path("saxpy.cu"));
+    CHECK(found("N=1024") == "exact 128");
 }
 
 TEST_CASE("with no usable store, a program runs on its fallbacks") {

@@ -63,7 +63,7 @@ gputune_use_best(lenient "my jobs/fill.yaml" NEAREST SET N=2048 DEVICE "Sample G
     REQUIRE(cmake({"--build", "build"}) == "built");
     CHECK(exit_code_of("strict") == 64 + 8);
 
-    box.write("my jobs/deep.h", "// second\n");
+    box.write("my jobs/deep.h", "int second;\n");
     CHECK_CONTAINS(cmake({"--build", "build"}), "is stale");
     REQUIRE(cmake({"--build", "build", "--target", "lenient"}) == "built");
     CHECK(exit_code_of("lenient") == 64 + 16);

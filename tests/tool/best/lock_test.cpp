@@ -1,5 +1,5 @@
 #include "tests/tool/best/tuned_job.hpp"
-#include "tuner/engine/select/rule.hpp"
+#include "tuner/engine/selection.hpp"
 
 #include "profiler/job/read/load_job.hpp"
 #include <doctest/doctest.h>
@@ -15,7 +15,7 @@ TEST_CASE_FIXTURE(TunedJob, "the store's answer says how well it matches") {
     win(32, samples::gpu(), {"N=96"});
     const auto answer = [&](const std::vector<std::string>& sets, const DeviceInfo& device = samples::gpu()) {
         const JobCase job_case(bind_job(load_job(box.path(job), sets), device).front(), device);
-        const std::optional<Choice> choice = choose_from_store(*Store::open_to_read(box.path("gputune.db")), job_case);
+        const std::optional<Winner> choice = choose_from_store(job_case, {box.path("gputune.db")});
         return choice ? fmt::format("{} {}", name_of(choice->match), to_string(choice->config.front().value)) : "none";
     };
     CHECK(answer({}) == "exact 128");
@@ -29,7 +29,7 @@ TEST_CASE_FIXTURE(TunedJob, "the store's answer says how well it matches") {
     upgraded.compiler = "NVRTC 14.0";
     CHECK(answer({}, upgraded) == "stale 128");
 
-    box.write("my jobs/deep.h", "// second\n");
+    box.write("my jobs/deep.h", "int second;\n");
     CHECK(answer({}) == "stale 128");
     box.write("my jobs/deep.h", "// first\n");
     CHECK(answer({}) == "exact 128");
@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(TunedJob, "nothing unverified is given out unless it is asked 
         match = "other_device";
     }
     SUBCASE("an edited header") {
-        box.write("my jobs/deep.h", "// second\n");
+        box.write("my jobs/deep.h", "int second;\n");
         match = "stale";
     }
     const Json refused = box.json(words, 1);
@@ -109,7 +109,7 @@ TEST_CASE_FIXTURE(TunedJob, "a lock holds every device and case, and keeps a col
     CHECK(best({"--from-lock", "--device", "sample", "--format", "flags", "--set", "N=256"}).status == 0);
     CHECK_CONTAINS(best({"--from-lock", "--device", "sample", "--format", "header"}).out, "namespace N_4096 {");
 
-    box.write("my jobs/deep.h", "// second\n");
+    box.write("my jobs/deep.h", "int second;\n");
     CHECK(best({"--lock"}).status == 1);
     CHECK(read_file(lock) == text);
     win(32);
@@ -121,6 +121,20 @@ TEST_CASE_FIXTURE(TunedJob, "an infinite constant is stored and locked, and a he
     win(128);
     REQUIRE(best({"--lock"}).status == 0);
     CHECK_CONTAINS(best({"--from-lock", "--format", "header"}).out, "constexpr double FLOOR = -__builtin_inf();");
+}
+
+TEST_CASE_FIXTURE(TunedJob, "a nearest match must fit the device") {
+    win(128);
+    const auto fits = [&](std::int64_t max_shared, const std::string& size) {
+        DeviceInfo small = samples::gpu("Small GPU");
+        small.max_shared = max_shared;
+        return choose_from_store(JobCase(bind_job(load_job(box.path(job), {size}), small).front(), small),
+                                 {box.path("gputune.db")})
+            .has_value();
+    };
+    CHECK(fits(512, "N=2**20"));
+    CHECK_FALSE(fits(511, "N=2**20"));
+    CHECK_FALSE(fits(512, "N=2**40"));
 }
 
 TEST_CASE_FIXTURE(TunedJob, "a lock as people save it") {
@@ -137,7 +151,7 @@ TEST_CASE_FIXTURE(TunedJob, "a lock as people save it") {
 
     for (const auto& [text, cause] : {std::pair("{\n<<<<<<< HEAD\n", "merge conflict"),
                                       {R"({"entries": [{"config": {}, "config": {}}]})", "duplicate key 'config'"},
-                                      {R"({"gputune_lock": 2})", "newer gputune"},
+                                      {R"({"gputune_lock": 3})", "newer gputune"},
                                       {"another tool's lock", "not a gputune lock"},
                                       {R"({"gputune_lock": 1, "entries": [{}]})", "not a gputune lock"}}) {
         write_file(lock, text);

@@ -1,4 +1,4 @@
-#include "tuner/engine/compare/sequential.hpp"
+#include "tuner/engine/compare/result.hpp"
 
 #include <doctest/doctest.h>
 

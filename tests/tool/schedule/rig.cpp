@@ -1,6 +1,6 @@
 #include "tests/tool/schedule/rig.hpp"
 
-#include "profiler/base/processors.hpp"
+#include "profiler/base/machine.hpp"
 #include "profiler/job/data/npy.hpp"
 
 #include <cstring>

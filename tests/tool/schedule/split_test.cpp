@@ -58,9 +58,7 @@ private:
 struct TwoOpenDevices {
     static Devices open_for(const Rig& rig) {
         ::setenv("GPUTUNE_CACHE", rig.path(".cache").c_str(), 1);
-        CommonOptions options;
-        options.device = two_devices();
-        return Devices(options);
+        return {two_devices(), {.launch_timeout_ms = 10e3}};
     }
     TwoOpenDevices() = default;
     TwoOpenDevices(const TwoOpenDevices&) = delete;
@@ -68,6 +66,7 @@ struct TwoOpenDevices {
     ~TwoOpenDevices() { ::unsetenv("GPUTUNE_CACHE"); }
 
     const Rig rig;
+    const Environment environment{rig.path("none.db")};
     const Devices devices = open_for(rig);
 };
 
@@ -138,7 +137,7 @@ TEST_CASE_FIXTURE(TwoOpenDevices,
                   "devices in different configurations share the grid, and the share of one that dies is redone") {
     const auto part = [&](std::size_t device, Executor& executor, const std::string& block) {
         const ChosenJob job(bind_job(load_job(rig.path("smooth.yaml"), {block}), executor.info()).front(), executor,
-                            std::nullopt);
+                            environment);
         return SplitDevice{&executor, devices.names[device], std::get<Variant>(job.compile())};
     };
     Mortal mortal(*devices.executors[0], 2);
@@ -162,7 +161,7 @@ TEST_CASE_FIXTURE(
          {load_job(rig.path("smooth.yaml")), load_job(example_job("allocation.yaml"), {"COLUMNS=1000"})}) {
         Executor& first = *devices.executors[0];
         const Variant variant =
-            std::get<Variant>(ChosenJob(bind_job(job, first.info()).front(), first, std::nullopt).compile());
+            std::get<Variant>(ChosenJob(bind_job(job, first.info()).front(), first, environment).compile());
         const auto run = [&](int right_turns, bool meanwhile) {
             Careless second(*devices.executors[1], right_turns);
             return run_split({{&first, "first", variant}, {&second, "second", variant}},

@@ -71,6 +71,21 @@ TEST_CASE("budgets that make no sense are refused, and an empty space says which
     CHECK_CONTAINS(project.refusal(1), "B > 128");
 }
 
+TEST_CASE("what the source rules out is not compiled again, whatever it says, and a missing header is") {
+    const Project project(
+        "#if WAY == 1\n#error header not found\n#elif WAY == 2\n#include <absent_header.h>\n#endif\n"
+        "static_assert(WAY != 3, \"No such file: not found\");\n__global__ void k(float* y) { y[threadIdx.x] = 1; }",
+        "kernel: k\nparameters: {WAY: [0, 1, 2, 3]}\nblock: [32]\ngrid: [1]\narguments: [{name: y, type: float, size: "
+        "32, expect: 1}]\n");
+    CHECK(outcomes(project.tune(), "WAY")[3].starts_with("compile"));
+    std::map<int, bool> reused;
+    const Json again = project.tune();
+    for (const Json& trial : again["trials"]) {
+        reused.emplace(trial["config"]["WAY"], trial["phase"] == "reuse");
+    }
+    CHECK(reused == std::map<int, bool>{{0, true}, {1, true}, {2, false}, {3, true}});
+}
+
 TEST_CASE("a configuration that found no room on the device is tried again by the next tune") {
     const Project project("__global__ void k(int* y, char* scratch) { y[threadIdx.x] = 4; }",
                           "kernel: k\nparameters: {BITS: {values: [10, 40], macro: false}}\nblock: [32]\ngrid: [1]\n"

@@ -182,7 +182,7 @@ TEST_CASE("half and bfloat16 are held to a wider truth by their own tolerance") 
     CHECK_CONTAINS(ended[2], "wrong: h[0] is inf");
 }
 
-TEST_CASE("a default that cannot be the truth ends the run, with the cure") {
+TEST_CASE("a default that fails, and is the only reference, ends the run, with the cure") {
     const std::string job = "kernel: k\nparameters: {V: [0, 1]}\ndefault: {V: 0}\nblock: [32]\ngrid: [1]\n"
                             "arguments: [{name: y, type: float, size: 32}]\n";
     CHECK_CONTAINS(Project("__global__ void k(float* y) { y[threadIdx.x] += V + 1; }", job).refusal(1),

@@ -88,13 +88,13 @@ TEST_CASE("zero, NaN, infinity and a negative cost never win") {
 }
 
 TEST_CASE("a restored bandit knows what the saved one knew") {
-    Bandit saved(3, {.forgiving = false});
+    Bandit saved(3, {.robust = false});
     for (const double cost : {2.0, 2.1, 1.9, 2.05}) {
         saved.report(0, cost);
         saved.report(1, cost / 2);
     }
     saved.retire(2);
-    Bandit restored(3, {.forgiving = false});
+    Bandit restored(3, {.robust = false});
     for (std::size_t arm = 0; arm < 3; ++arm) {
         restored.restore(arm, saved.arms()[arm]);
     }
@@ -106,7 +106,7 @@ TEST_CASE("a restored bandit knows what the saved one knew") {
 }
 
 TEST_CASE("a challenger is named only while it could be faster") {
-    Bandit bandit(3, {.forgiving = false});
+    Bandit bandit(3, {.robust = false});
     for (const double wobble : {0.98, 1.02, 0.99, 1.01}) {
         bandit.report(0, wobble);
         bandit.report(1, 1.005 * wobble);

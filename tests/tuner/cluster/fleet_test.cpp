@@ -78,11 +78,11 @@ public:
     explicit PretendCluster(std::vector<Gpu> gpus) : gpus_(std::move(gpus)) {
         ::setenv("GPUTUNE_CACHE", cache_.path().c_str(), 1);
         network_.size = static_cast<int>(gpus_.size()) + 1;
-        coordinator_.emplace(first_, "job", patience_ms, [&](const std::string& line) { notices += line + "\n"; });
+        coordinator_.emplace(first_, "job", rank_timeout_ms, [&](const std::string& line) { notices += line + "\n"; });
         for (int rank = 1; rank < network_.size; ++rank) {
             ranks_.emplace_back([this, rank] {
                 Endpoint endpoint(network_, rank);
-                serve_rank(endpoint, "job", patience_ms, [&] {
+                serve_rank(endpoint, "job", rank_timeout_ms, [&] {
                     const Gpu& gpu = gpus_[rank - 1];
                     if (!gpu.opens) {
                         throw SystemError("no driver");
@@ -103,7 +103,7 @@ public:
     std::atomic<int> compiles = 0;
 
 private:
-    static constexpr double patience_ms = 60e3;
+    static constexpr double rank_timeout_ms = 60e3;
 
     TemporaryDirectory cache_;
     std::vector<Gpu> gpus_;

@@ -1,5 +1,5 @@
 #include "tests/support/sandbox.hpp"
-#include "tuner/engine/tune/tune.hpp"
+#include "tuner/engine/tune/stored_search.hpp"
 
 #include <doctest/doctest.h>
 #include <nlohmann/json.hpp>
@@ -26,21 +26,22 @@ std::string write_hollow(const Sandbox& sandbox, const std::string& card, double
 /// A search that starts on an empty store, which the other card's search fills once this one is under way.
 bool finds_hollow(const std::string& tag, std::uint64_t seed) {
     const Sandbox sandbox;
-    const auto session = [&](const SearchOptions& options) {
-        return TuneSession{.store = Store::open_to_write(sandbox.path("gputune.db")),
-                           .options = options,
-                           .finished = [](const Tuning&) {},
-                           .crew = {{"worker"}, tag}};
-    };
+    const Environment environment{sandbox.path("gputune.db")};
     bool other_has_run = false;
     const auto player = [&](std::size_t, const RecordedRow& row, std::size_t launched, const Sampling& sampling) {
         if (!std::exchange(other_has_run, true)) {
-            tune_recording(write_hollow(sandbox, "Fast", 1), session({.strategy = Strategy::exhaustive}));
+            tune_recording(write_hollow(sandbox, "Fast", 1), nullptr, {.options = {.strategy = Strategy::exhaustive}},
+                           environment);
         }
         return play(row, launched, sampling);
     };
-    const Tuning tuning =
-        tune_recording(write_hollow(sandbox, "Slow", 3), session({.trials = 16, .seed = seed}), player);
+    const Recording slow = read_recording(write_hollow(sandbox, "Slow", 3));
+    Tuning tuning{.context = {.job = slow.kernel, .fingerprint = slow.fingerprint, .device = slow.device},
+                  .space = Space(slow.configs()),
+                  .tag = tag};
+    Replay replay(slow, 1, player);
+    run_search(tuning, Store::open_to_write(environment.store), replay, {}, {.options = {.trials = 16, .seed = seed}},
+               {}, 0);
     return to_string(tuning.result.best.value().config) == "A=9 B=2";
 }
 

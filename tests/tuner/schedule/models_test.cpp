@@ -47,7 +47,7 @@ TEST_CASE("the parts of a grid own each byte of a buffer once, and need their ha
         const auto parts = static_cast<std::int64_t>(1 + random() % steps);
         std::size_t end = 0;
         for (std::int64_t part = 0; part < parts; ++part) {
-            const Stretch stretch = even_part(steps, parts, part);
+            const AxisRange stretch = even_part(steps, parts, part);
             const ByteRange owned = owned_bytes(buffer, steps, stretch);
             const ByteRange needed = needed_bytes(buffer, steps, stretch);
             REQUIRE((stretch.count > 0 && owned.offset == end));

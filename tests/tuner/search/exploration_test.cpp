@@ -109,7 +109,7 @@ TEST_CASE("a budget holds the race too, and the shortest still gives a verified 
 TEST_CASE("a space of one configuration, or of no parameters, is timed and named") {
     const auto flat = [](const Config&) { return 1.0; };
     CHECK(Rig(flat).run(space_from({{"A", "[1]"}})).best->config == Config{{"A", 1}});
-    CHECK(Rig(flat).run(space_from({}), {}, {.default_config = Config{}}).speedup->value == 1);
+    CHECK(Rig(flat).run(space_from({}), {}, {.default_config = Config{}}).best->speedup->value == 1);
 }
 
 TEST_CASE("a product of 10^12 is searched without being listed") {

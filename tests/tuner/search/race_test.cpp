@@ -50,7 +50,7 @@ TEST_CASE("when nothing works the search gives up, and says so") {
     rig.tamper = [](const Visit&, Trial& trial) { make_fail(trial, Status::compile); };
     const SearchResult result = rig.run(bowl_space(), {}, {.default_config = bowl_config(1, 1, 1, "a")});
     CHECK(!result.best);
-    CHECK(!result.speedup);
+    CHECK(!result.best->speedup);
     CHECK(result.stop == StopReason::nothing_works);
     CHECK(result.tried < 300);
 }
@@ -92,9 +92,9 @@ TEST_CASE("the intervals hold the truth about as often as they claim") {
         const SearchResult result =
             rig.run(numbers(3), {.strategy = Strategy::exhaustive}, {.default_config = numbered(0)});
         times_held += result.best->time_ms.low < 1.5 && 1.5 < result.best->time_ms.high ? 1 : 0;
-        speedups_held += result.speedup->low < 2 && 2 < result.speedup->high ? 1 : 0;
-        CHECK(result.speedup->high < 1.3 * result.speedup->low);
-        CHECK(result.ties.empty());
+        speedups_held += result.best->speedup->low < 2 && 2 < result.best->speedup->high ? 1 : 0;
+        CHECK(result.best->speedup->high < 1.3 * result.best->speedup->low);
+        CHECK(result.best->ties.empty());
     }
     CHECK(times_held >= 182);
     CHECK(speedups_held >= 182);
@@ -105,7 +105,7 @@ TEST_CASE("the speed-up is measured interleaved, so a drifting machine does not 
     rig.tamper = [&](const Visit&, Trial& trial) { trial.score = trial.time_ms *= 1 + 0.01 * rig.visits.size(); };
     const Trial slow_day{.config = numbered(0), .samples_ms = {9, 9}, .time_ms = 9, .score = 9};
     const SearchResult result = rig.run(numbers(2), {}, {.default_config = numbered(0), .earlier = {slow_day}});
-    CHECK(result.speedup->value == doctest::Approx(2).epsilon(0.02));
+    CHECK(result.best->speedup->value == doctest::Approx(2).epsilon(0.02));
 }
 
 TEST_CASE("runners-up that were not raced stay comparable with the winner when the machine slows down") {
@@ -121,12 +121,12 @@ TEST_CASE("a tie is reported and keeps the earlier winner; a real gain replaces 
     const SearchResult tie = rig_of({1, 1.003, 2}).run(numbers(3), {}, {.earlier_winner = numbered(1)});
     CHECK(tie.best->config == numbered(1));
     CHECK(tie.kept_earlier_winner);
-    REQUIRE(tie.ties.size() == 1);
-    CHECK(tie.ties[0].config == numbered(0));
+    REQUIRE(tie.best->ties.size() == 1);
+    CHECK(tie.best->ties[0].config == numbered(0));
 
     const SearchResult gain = rig_of({1, 1.03, 2}).run(numbers(3), {}, {.earlier_winner = numbered(1)});
     CHECK(gain.best->config == numbered(0));
-    CHECK(gain.ties.empty());
+    CHECK(gain.best->ties.empty());
 }
 
 TEST_CASE("configurations of one identity are one arm, and the default stands for its own") {
@@ -136,7 +136,7 @@ TEST_CASE("configurations of one identity are one arm, and the default stands fo
     };
     const SearchResult result = rig.run(numbers(4), {}, {.default_config = numbered(2)});
     CHECK(result.best->config == numbered(2));
-    CHECK(result.speedup->high == 1);
+    CHECK(result.best->speedup->high == 1);
     CHECK(result.ranking.size() == 2);
     CHECK(std::ranges::none_of(rig.visits,
                                [](const Visit& visit) { return visit.fresh && setting_of(visit.config, "A") < 2; }));
@@ -148,13 +148,13 @@ TEST_CASE("the score decides, and the time is reported beside it") {
     const SearchResult result = rig.run(numbers(3), {}, {.default_config = numbered(0)});
     CHECK(result.best->config == numbered(2));
     CHECK(result.best->time_ms.value == doctest::Approx(3).epsilon(0.01));
-    CHECK(result.speedup->value == doctest::Approx(100.0 / 3).epsilon(0.01));
+    CHECK(result.best->speedup->value == doctest::Approx(100.0 / 3).epsilon(0.01));
 }
 
 TEST_CASE("a default outside the space is timed all the same") {
     const SearchResult result = rig_of({2, 1, 4}).run(numbers(2), {}, {.default_config = numbered(2)});
     CHECK(result.baseline->config == numbered(2));
-    CHECK(result.speedup->value == doctest::Approx(4).epsilon(0.01));
+    CHECK(result.best->speedup->value == doctest::Approx(4).epsilon(0.01));
 }
 
 TEST_CASE("under random failures and noise, the winner is the last leader and has never failed") {

@@ -1,6 +1,6 @@
 #include "tuner/engine/best/best.hpp"
 
-#include "profiler/base/parallel.hpp"
+#include "profiler/base/machine.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/client/job_evaluator.hpp"
 #include "tuner/engine/report/filter.hpp"

@@ -158,7 +158,7 @@ void check_build(BestCase& best, BuildForm form, const Environment& environment)
         environment.notify(fmt::format(
             "nvcc cannot build {} with {}:\n{}{}", program.request.sources.files.front().name,
             to_string(settings.parameters), errors_in(log),
-            cure.empty() ? "\nMend the source, or give the job the `include` and `options` that your own build has"
+            cure.empty() ? "\nFix the source, or give the job the `include` and `options` that your own build has"
                          : cure));
     }
 }

@@ -1,7 +1,7 @@
 #include "tuner/engine/compare/check.hpp"
 
 #include "profiler/base/text.hpp"
-#include "tuner/engine/compare/comparison.hpp"
+#include "tuner/engine/compare/pairing.hpp"
 #include "tuner/engine/select/lock_file.hpp"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
-#include "tuner/engine/compare/comparison.hpp"
+#include "tuner/engine/compare/pairing.hpp"
 
-#include "profiler/base/interrupt.hpp"
-#include "profiler/base/parallel.hpp"
+#include "profiler/base/machine.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/client/slicing.hpp"

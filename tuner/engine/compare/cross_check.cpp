@@ -5,7 +5,7 @@
 namespace gputune::gate {
 namespace {
 
-const Buffer* namesake_in(const Variant& variant, const Buffer& output) {
+const Buffer* find_by_name(const Variant& variant, const Buffer& output) {
     const Buffer* found = nullptr;
     for_each_output(variant, [&](const Buffer& other) {
         found =
@@ -17,7 +17,7 @@ const Buffer* namesake_in(const Variant& variant, const Buffer& output) {
 /// Checks each output as `model` checks the output of the same name. Outputs that `model` lacks are not checked.
 void check_like(Variant& variant, const Variant& model) {
     for_each_output(variant, [&](Buffer& output) {
-        const Buffer* like = namesake_in(model, output);
+        const Buffer* like = find_by_name(model, output);
         output.verify = like != nullptr ? like->verify : Verify::never;
         output.tolerance = like != nullptr ? like->tolerance : std::nullopt;
         output.terms = like != nullptr ? like->terms : output.terms;
@@ -48,7 +48,7 @@ std::optional<CrossCheck> cross_check(const MeasureRequest& now, const MeasureRe
     bool uses_kernel = trust.in_reference_kernel;
     bool more_terms = false;
     for_each_output(checked, [&](Buffer& output) {
-        const Buffer& as_edited = *namesake_in(now.variant, output);
+        const Buffer& as_edited = *find_by_name(now.variant, output);
         const bool same_check = output.verify == as_edited.verify && output.tolerance == as_edited.tolerance;
         // More inputs or threads per result widen the default tolerance.
         const bool edit_adds_terms = as_edited.terms > output.terms;
@@ -68,7 +68,7 @@ std::optional<CrossCheck> cross_check(const MeasureRequest& now, const MeasureRe
     });
     Variant baseline = before.variant;
     for_each_output(baseline, [&](Buffer& output) {
-        const Buffer* own = namesake_in(checked, output);
+        const Buffer* own = find_by_name(checked, output);
         // A variable that the edit no longer sets has no counterpart.
         cross.uses_baselines_output |= own == nullptr && output.is_variable && output.verify != Verify::never;
         output.verify = own != nullptr ? own->verify : output.is_variable ? output.verify : Verify::never;
@@ -90,7 +90,7 @@ std::optional<CrossCheck> cross_check(const MeasureRequest& now, const MeasureRe
 std::optional<std::string> dropped_buffer(const Variant& now, const Variant& before) {
     std::optional<std::string> dropped;
     for_each_output(before, [&](const Buffer& old) {
-        const Buffer* output = namesake_in(now, old);
+        const Buffer* output = find_by_name(now, old);
         if (!dropped && old.verify != Verify::never &&
             (output != nullptr ? output->verify == Verify::never : !old.is_variable)) {
             dropped = fmt::format("the baseline verified '{}', which {}", old.name,
@@ -106,7 +106,7 @@ std::optional<std::string> dropped_buffer(const Variant& now, const Variant& bef
 
 std::optional<std::string> resized_buffer(const BoundJob& job, const Variant& now, const Variant& before) {
     for (const Buffer& buffer : now.buffers) {
-        const Buffer* old = namesake_in(before, buffer);
+        const Buffer* old = find_by_name(before, buffer);
         if (old != nullptr && old->count != buffer.count &&
             (old->verify == Verify::elements || old->verify == Verify::sorted) &&
             !size_follows_a_parameter(job, buffer)) {
@@ -125,7 +125,7 @@ bool same_code(const Variant& a, const Variant& b) {
 std::vector<std::string> changed_inputs(const Variant& now, const Variant& before) {
     std::vector<std::string> names;
     for (const Buffer& buffer : now.buffers) {
-        const Buffer* old = namesake_in(before, buffer);
+        const Buffer* old = find_by_name(before, buffer);
         if (old != nullptr && old->initial.id() != buffer.initial.id()) {
             names.push_back(buffer.name);
         }

@@ -1,7 +1,6 @@
 #include "tuner/engine/compare/git_revision.hpp"
 
 #include "profiler/base/error.hpp"
-#include "profiler/base/interrupt.hpp"
 #include "profiler/base/process.hpp"
 #include "profiler/base/text.hpp"
 

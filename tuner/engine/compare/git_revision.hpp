@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/base/cache_sweep.hpp"
+#include "profiler/base/files.hpp"
 #include "tuner/engine/compare/revision.hpp"
 
 #include <map>

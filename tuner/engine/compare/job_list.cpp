@@ -1,27 +1,84 @@
 #include "tuner/engine/compare/job_list.hpp"
 
 #include "profiler/base/error.hpp"
-#include "profiler/base/interrupt.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/base/text.hpp"
 #include "profiler/job/read/terms.hpp"
 #include "tuner/engine/compare/git_revision.hpp"
-#include "tuner/engine/compare/job_shape.hpp"
 
+#include "profiler/job/job_limits.hpp"
 #include "profiler/job/read/load_job.hpp"
+#include "profiler/job/read/yaml_tree.hpp"
+#include "tuner/engine/output_guard.hpp"
 #include <algorithm>
+#include <array>
+#include <fstream>
 #include <queue>
 #include <set>
 
 namespace gputune::gate {
 namespace {
 
+/// Other formats have one or two of these keys by chance. A job has at least the first four.
+constexpr std::array<std::string_view, 5> distinctive_keys = {"source", "kernel", "block", "grid", "arguments"};
+constexpr std::string_view t1_key = "KernelSpecification";
+/// One sign each: a key from `distinctive_keys`, the name of a .cu file, and having only valid job keys.
+constexpr std::ptrdiff_t signs_needed = 4;
+
+bool is_nearly(std::string_view word, std::string_view key) {
+    const std::size_t distance = edit_distance(word, key);
+    return distance <= 1 || (distance == 2 && (key.size() > 5 || std::ranges::is_permutation(word, key)));
+}
+
+std::span<const YamlNode> entries_if_map(const YamlNode& node) {
+    return node.kind == YamlNode::Kind::map ? node.entries() : std::span<const YamlNode>();
+}
+
+/// A job of several steps has some of the keys at the top, and the rest in each step.
+bool has_signs_of_a_job(const YamlNode& root, const YamlNode& step) {
+    const auto has = [&](const auto& test) {
+        return std::ranges::any_of(entries_if_map(root), test) || std::ranges::any_of(entries_if_map(step), test);
+    };
+    const auto has_key = [&](std::string_view key) {
+        return has([&](const YamlNode& entry) { return is_nearly(entry.key, key); });
+    };
+    const std::vector<std::string> known = keys_of(JobSection::job);
+    const bool only_job_keys = std::ranges::all_of(entries_if_map(root), [&](const YamlNode& entry) {
+        return std::ranges::any_of(known, [&](const std::string& key) { return is_nearly(entry.key, key); });
+    });
+    const bool names_cuda = has([](const YamlNode& entry) { return ending_of(entry.scalar).starts_with(".cu"); });
+    const std::ptrdiff_t signs = std::ranges::count_if(distinctive_keys, has_key) + (only_job_keys ? 1 : 0);
+    // Records of a launch have a kernel, a block and a grid too, so a file that names no source needs every other sign.
+    return names_cuda || has_key("source") ? signs + (names_cuda ? 1 : 0) >= signs_needed : signs > signs_needed;
+}
+
+bool has_shape_of_a_job(const YamlNode& root) {
+    const auto completes_it = [&](const YamlNode& step) { return has_signs_of_a_job(root, step); };
+    return completes_it(root) || std::ranges::any_of(entries_if_map(root), [&](const YamlNode& entry) {
+               return is_nearly(entry.key, t1_key) ||
+                      (is_nearly(entry.key, "steps") && std::ranges::any_of(entry.items(), completes_it));
+           });
+}
+
+/// The fallback for a malformed or oversized file. Plain text does not show nesting, so the test is stricter.
+bool has_words_of_a_job(const fs::path& file) {
+    std::string start(job_limits::file_bytes, '\0');
+    std::ifstream(file).read(start.data(), std::ssize(start));
+    // Strip these characters, so that a key reads the same in YAML, JSON and UTF-16, however it is quoted.
+    std::erase_if(start, [](unsigned char letter) { return letter <= ' ' || letter == '"' || letter == '\''; });
+    const auto has_key = [&](std::string_view key) { return start.find(std::string(key) + ":") != std::string::npos; };
+    const auto keys = std::ranges::count_if(distinctive_keys, has_key);
+    const bool names_cuda = has_key("source") && start.find(".cu") != std::string::npos;
+    return has_key(t1_key) || keys == std::ssize(distinctive_keys) || (names_cuda && keys + 1 >= signs_needed);
+}
+
 /// A job's file or folder in each version. They differ where it is named through a link that has been retargeted.
-struct Whereabouts {
+struct VersionedPath {
     fs::path now;
     fs::path before;
 
-    auto operator<=>(const Whereabouts&) const = default;
-    [[nodiscard]] Whereabouts operator/(const fs::path& name) const { return {now / name, before / name}; }
+    auto operator<=>(const VersionedPath&) const = default;
+    [[nodiscard]] VersionedPath operator/(const fs::path& name) const { return {now / name, before / name}; }
 };
 
 /// Git, CMake, Python and caches keep copies of files in such folders, and those copies are not the project's jobs.
@@ -45,7 +102,7 @@ public:
             throw InputError("the folder {} holds no job", word);
         }
         if (found == 0) {
-            const Whereabouts folder = folder_at(path.parent_path());
+            const VersionedPath folder = folder_at(path.parent_path());
             add_once(jobs, folder / path.filename());
             named.insert(folder.now / path.filename());
             add_once(folders_, folder);
@@ -54,8 +111,8 @@ public:
 
     /// A shell's *.yaml cannot name a file that is gone, so naming all of a folder's jobs counts as naming the folder.
     void add_vanished() {
-        std::vector<Whereabouts> gone;
-        for (const Whereabouts& folder : folders_) {
+        std::vector<VersionedPath> gone;
+        for (const VersionedPath& folder : folders_) {
             const auto is_named = [&](const fs::path& name) { return std::ranges::count(jobs, folder / name) > 0; };
             for (const fs::path& name :
                  std::ranges::all_of(jobs_in(folder), is_named) ? old_jobs_in(folder) : std::set<fs::path>{}) {
@@ -65,18 +122,18 @@ public:
         for (const fs::path& job : saved_jobs_) {
             gone.push_back({job, job});
         }
-        for (const Whereabouts& job : gone) {
-            if (!fs::exists(job.now) && std::ranges::count(jobs, job.before, &Whereabouts::before) == 0) {
+        for (const VersionedPath& job : gone) {
+            if (!fs::exists(job.now) && std::ranges::count(jobs, job.before, &VersionedPath::before) == 0) {
                 jobs.push_back(job);
             }
         }
     }
 
-    std::vector<Whereabouts> jobs;
+    std::vector<VersionedPath> jobs;
     std::set<fs::path> named; ///< The files that the command line names one by one.
 
 private:
-    static void add_once(std::vector<Whereabouts>& list, const Whereabouts& one) {
+    static void add_once(std::vector<VersionedPath>& list, const VersionedPath& one) {
         if (std::ranges::count(list, one) == 0) {
             list.push_back(one);
         }
@@ -85,13 +142,13 @@ private:
     /// Adds the jobs of a folder and of those below it. Returns how many either version has there.
     std::size_t add_tree(const fs::path& top) {
         const std::set<fs::path> ignored = ignored_by_git(top);
-        const Whereabouts start = folder_at(top);
-        std::set<Whereabouts> seen;
+        const VersionedPath start = folder_at(top);
+        std::set<VersionedPath> seen;
         std::size_t found = 0;
         for (std::queue<fs::path> waiting({top}); !waiting.empty(); waiting.pop()) {
             check_interrupt();
             const fs::path& path = waiting.front();
-            const Whereabouts folder = folder_at(path);
+            const VersionedPath folder = folder_at(path);
             // A link to an ancestor would pull in everything beside the named folder.
             const bool above = path != top && std::ranges::mismatch(folder.now, start.now).in1 == folder.now.end();
             if (above || !seen.insert(folder).second) {
@@ -123,7 +180,7 @@ private:
     }
 
     /// Links to folders count too.
-    [[nodiscard]] std::set<fs::path> old_subfolders_of(const Whereabouts& folder) const {
+    [[nodiscard]] std::set<fs::path> old_subfolders_of(const VersionedPath& folder) const {
         std::set<fs::path> names = old_names_in(folder.before);
         std::erase_if(names, [&](const fs::path& name) {
             try {
@@ -140,14 +197,14 @@ private:
         return baseline_ != nullptr ? baseline_->names_in(folder) : std::set<fs::path>{};
     }
 
-    [[nodiscard]] Whereabouts folder_at(const fs::path& path) const {
+    [[nodiscard]] VersionedPath folder_at(const fs::path& path) const {
         const fs::path now = working_tree_.folder(path);
         const fs::path before = baseline_ != nullptr ? baseline_->real_path(path) : now;
         // The baseline may have the folder only under its real name.
         return {now, before == now || old_names_in(before).empty() ? now : before};
     }
 
-    [[nodiscard]] std::set<fs::path> old_jobs_in(const Whereabouts& folder) const {
+    [[nodiscard]] std::set<fs::path> old_jobs_in(const VersionedPath& folder) const {
         std::set<fs::path> names = old_names_in(folder.before);
         std::erase_if(names, [&](const fs::path& name) {
             const fs::path file = folder.before / name;
@@ -158,7 +215,7 @@ private:
     }
 
     /// Includes the baseline's jobs that an edit has made unrecognisable as jobs.
-    [[nodiscard]] std::set<fs::path> jobs_in(const Whereabouts& folder) const {
+    [[nodiscard]] std::set<fs::path> jobs_in(const VersionedPath& folder) const {
         std::set<fs::path> names = old_jobs_in(folder);
         std::erase_if(names, [&](const fs::path& name) { return !fs::exists(folder.now / name); });
         std::error_code absent;
@@ -173,7 +230,7 @@ private:
     const Locator& working_tree_;
     Revision* baseline_;
     std::vector<fs::path> saved_jobs_;
-    std::vector<Whereabouts> folders_;
+    std::vector<VersionedPath> folders_;
 };
 
 /// Ignores each --set of a name that the baseline does not have.
@@ -201,6 +258,24 @@ void join_moved_jobs(std::vector<JobVersions>& jobs) {
 }
 
 } // namespace
+
+bool has_ending_of_a_job(const fs::path& file) {
+    const std::string ending = ending_of(file);
+    return ending == ".yaml" || ending == ".yml" || ending == ".json";
+}
+
+bool is_meant_as_a_job(const fs::path& file, const Locator& locate) {
+    const fs::path contents = locate(file);
+    if (std::error_code absent; !fs::is_regular_file(contents, absent) || is_written_by_gputune(contents)) {
+        return false;
+    }
+    try {
+        return has_shape_of_a_job(parse_yaml(read_settings(contents, file, job_limits::file_bytes, ""), file));
+    } catch (const InputError&) {
+        // Check the extension too, since a text document may quote a job.
+        return has_ending_of_a_job(file) && has_words_of_a_job(contents);
+    }
+}
 
 fs::path whole_path(const fs::path& word) {
     if (word.empty()) {

@@ -1,15 +1,32 @@
 #include "tuner/engine/compare/revision.hpp"
 
 #include "db/baselines.hpp"
-#include "profiler/base/cache_sweep.hpp"
+#include "profiler/base/files.hpp"
 #include "profiler/base/text.hpp"
 #include "tuner/engine/compare/git_revision.hpp"
 #include "tuner/engine/job_case.hpp"
 
+#include "profiler/base/error.hpp"
 #include <nlohmann/json.hpp>
 
 namespace gputune::gate {
 namespace {
+
+fs::path follow_at_most(int& links_left, const fs::path& path, const LinkReader& link_at) {
+    fs::path reached;
+    for (const fs::path& part : path) {
+        if (part == "..") {
+            reached = reached.parent_path();
+        } else if (part != "." && !part.empty()) {
+            const std::optional<fs::path> target = link_at(reached / part);
+            if (target && --links_left < 0) {
+                throw InputError("{} is a loop of links", (reached / part).string());
+            }
+            reached = target ? follow_at_most(links_left, reached / *target, link_at) : reached / part;
+        }
+    }
+    return reached;
+}
 
 /// Saved paths are relative to this folder, so that a store can be moved to another checkout.
 fs::path root_of_saved_paths(const fs::path& folder, const fs::path& store_path) {
@@ -93,6 +110,24 @@ private:
 };
 
 } // namespace
+
+std::optional<fs::path> link_on_disk(const fs::path& path) {
+    std::error_code no_link;
+    const fs::path target = fs::read_symlink(path, no_link);
+    return no_link ? std::nullopt : std::optional(target);
+}
+
+fs::path follow_links(const fs::path& path, const LinkReader& link_at) {
+    int as_many_as_linux_follows = 40;
+    return follow_at_most(as_many_as_linux_follows, path, link_at);
+}
+
+Locator noting_links(FolderLinks& seen) {
+    const auto link_at = [&seen](const fs::path& path) {
+        return link_on_disk(path) ? std::optional(seen[path] = follow_links(path, link_on_disk)) : std::nullopt;
+    };
+    return {.folder = [link_at](const fs::path& folder) { return follow_links(folder, link_at); }};
+}
 
 std::optional<fs::path> name_below(const fs::path& folder, const fs::path& path) {
     const auto [in_folder, in_path] = std::ranges::mismatch(folder, path);

@@ -3,12 +3,30 @@
 // An earlier version of the user's files: a git commit, or a baseline that was saved in the store.
 
 #include "db/store.hpp"
-#include "tuner/engine/compare/links.hpp"
 
+#include "profiler/job/job.hpp"
+#include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
 namespace gputune::gate {
+
+// Symbolic links are part of a revision, like its files: retargeting one is an edit.
+
+/// Reads a link's target, which is relative to its folder. Returns nothing if the path is not a link.
+using LinkReader = std::function<std::optional<fs::path>(const fs::path&)>;
+
+std::optional<fs::path> link_on_disk(const fs::path& path);
+
+/// An absolute path with no link, "." or ".." left in it. It need not exist. Throws InputError for a loop.
+fs::path follow_links(const fs::path& path, const LinkReader& link_at);
+
+/// The final target of each link to a folder.
+using FolderLinks = std::map<fs::path, fs::path>;
+
+/// A locator for the working tree that records the links it follows in `seen`, which must outlive it.
+Locator noting_links(FolderLinks& seen);
 
 /// Paths are absolute, and name files by where they would be in the working tree. Not thread-safe.
 class Revision {

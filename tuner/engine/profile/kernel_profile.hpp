@@ -3,7 +3,7 @@
 // One kernel as `profile` shows and stores it, whether it came from a job or from a program.
 
 #include "db/profiles.hpp"
-#include "profiler/base/config_json.hpp"
+#include "profiler/base/config.hpp"
 #include "profiler/classify/diagnosis.hpp"
 
 namespace gputune {

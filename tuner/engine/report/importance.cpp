@@ -1,4 +1,4 @@
-#include "tuner/engine/report/importance.hpp"
+#include "tuner/engine/report/report.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -5,10 +5,24 @@
 #include "db/plans.hpp"
 #include "db/profiles.hpp"
 #include "db/summaries.hpp"
+#include "profiler/base/config.hpp"
 #include "tuner/engine/report/filter.hpp"
-#include "tuner/engine/report/importance.hpp"
 
 namespace gputune {
+
+struct TimedConfig {
+    const Config* config = nullptr;
+    double time_ms = 0;
+};
+
+struct Importance {
+    std::string parameter;
+    double share = 0; ///< Its share of the explained variance in log time. The shares sum to 1.
+};
+
+/// Largest first, without the parameters that never varied. A search visits good values together, so one parameter's
+/// averages would take credit for another's; this fits all of their effects at once.
+std::vector<Importance> parameter_importance(const std::vector<TimedConfig>& observations);
 
 struct TriedConfig {
     Trial trial;           ///< With the median time and score of its visits.

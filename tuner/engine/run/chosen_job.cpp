@@ -1,8 +1,8 @@
 #include "tuner/engine/run/chosen_job.hpp"
 
-#include "profiler/base/interrupt.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/base/text.hpp"
-#include "tuner/cluster/device_choice.hpp"
+#include "tuner/cluster/rank.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,4 +1,4 @@
-#include "profiler/base/interrupt.hpp"
+#include "profiler/base/process.hpp"
 #include "profiler/base/statistics.hpp"
 #include "tuner/engine/run/task_costs.hpp"
 

@@ -1,7 +1,7 @@
 #include "tuner/engine/run/schedule.hpp"
 
 #include "profiler/base/text.hpp"
-#include "tuner/schedule/unsliced.hpp"
+#include "tuner/schedule/task.hpp"
 
 #include <fmt/format.h>
 

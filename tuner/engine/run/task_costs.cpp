@@ -1,7 +1,7 @@
 #include "tuner/engine/run/task_costs.hpp"
 
-#include "db/task_times.hpp"
-#include "tuner/schedule/unsliced.hpp"
+#include "db/plans.hpp"
+#include "tuner/schedule/task.hpp"
 
 #include <set>
 

@@ -3,6 +3,7 @@
 // A workload's file: jobs with sizes, counts and dependencies.
 
 #include "profiler/job/job.hpp"
+#include "profiler/job/read/yaml_tree.hpp"
 #include "tuner/schedule/task.hpp"
 
 namespace gputune {
@@ -24,5 +25,13 @@ struct Workload {
 /// Reads the workload and its jobs. Each of `sets` applies to every job that has its name. Throws InputError, with the
 /// line and a fix, for a cycle, an unknown task or job, and tasks that could race on a shared buffer.
 Workload load_workload(const fs::path& path, const std::vector<std::string>& sets);
+
+struct TaskNode {
+    const YamlNode* node = nullptr;
+    TaskSpec spec;
+};
+
+/// Gives the tasks distinct names, puts them in order by `after`, and follows `reads` and `writes` to their handovers.
+std::vector<TaskSpec> link_tasks(std::vector<TaskNode> tasks);
 
 } // namespace gputune

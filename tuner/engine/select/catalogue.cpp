@@ -171,7 +171,7 @@ Winner Catalogue::find(const AskedDevice& device, const Config& size, bool neare
     }
     std::ranges::stable_sort(answers, {}, [](const Answer& answer) {
         return std::tuple(!answer.winner, !is_exact(answer.winner),
-                          answer.winner ? remoteness(answer.winner->context, answer.wanted) : Remoteness());
+                          answer.winner ? context_distance(answer.winner->context, answer.wanted) : ContextDistance());
     });
     auto& [winner, wanted] = answers.front();
     if (answers.size() > 1 && is_exact(answers[1].winner)) {

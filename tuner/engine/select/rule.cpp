@@ -170,9 +170,10 @@ JobOutline outline_from_json(const Json& json) {
 
 std::optional<Winner> choose(std::span<const Winner> winners, const Query& query) {
     const std::optional<Config>& job_default = query.outline.default_config;
-    std::vector<std::pair<Remoteness, const Winner*>> ranked;
+    std::vector<std::pair<ContextDistance, const Winner*>> ranked;
     for (const Winner& winner : winners) {
-        auto& match = std::get<Match>(ranked.emplace_back(remoteness(winner.context, query.context), &winner).first);
+        auto& match =
+            std::get<Match>(ranked.emplace_back(context_distance(winner.context, query.context), &winner).first);
         if (match == Match::exact && winner.job_default && job_default &&
             !same_settings(*winner.job_default, *job_default)) {
             match = Match::stale;
@@ -180,7 +181,7 @@ std::optional<Winner> choose(std::span<const Winner> winners, const Query& query
     }
     std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
     std::optional<Winner> chosen;
-    Remoteness nearest;
+    ContextDistance nearest;
     for (const auto& [distance, winner] : ranked) {
         if (chosen && (distance != nearest || !replaces(*winner, *chosen))) {
             continue;
@@ -230,6 +231,10 @@ DeviceInfo untuned_device(const std::string& name, std::optional<DeviceKind> kin
                                                    : DeviceInfo{};
     device.name = name;
     return device;
+}
+
+std::optional<Winner> latest_winner(const Store& store, const Context& context) {
+    return choose(stored_winners(store, {find_context(store, context).value_or(0), context}), {context});
 }
 
 } // namespace gputune

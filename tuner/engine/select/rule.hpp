@@ -3,7 +3,7 @@
 // The rule that selects a winner. Every command, lock files and libgputune go through `choose`.
 
 #include "db/winners.hpp"
-#include "profiler/base/config_json.hpp"
+#include "profiler/base/config.hpp"
 #include "profiler/job/bound_job.hpp"
 
 #include <span>
@@ -37,6 +37,9 @@ struct Query {
 /// Among equally near ones, a later winner replaces one that it competed with or is faster than, so a search that --set
 /// narrowed cannot displace a better result.
 std::optional<Winner> choose(std::span<const Winner> winners, const Query& query);
+
+/// The current winner in exactly this context, even if the job no longer has its values or its default.
+std::optional<Winner> latest_winner(const Store& store, const Context& context);
 
 inline bool is_exact(const std::optional<Winner>& winner) {
     return winner && winner->match == Match::exact;

@@ -15,8 +15,8 @@ void run_search(
 /// Whether the stored trials were verified against a default whose output differs from the current default's. The
 /// fingerprint misses this when some buffers have an `expect` and the kernel also updates a filled buffer in place,
 /// since only a launch shows that it is an output. Costs one launch, unless the current default is known to work.
-bool had_another_truth(const std::vector<Trial>& earlier, const JobCase& job_case, const Store& store,
-                       Executor& executor);
+bool default_output_changed(const std::vector<Trial>& earlier, const JobCase& job_case, const Store& store,
+                            Executor& executor);
 
 /// Notes for the user about a finished search, other than its winner: one sentence each.
 std::vector<std::string> findings_of(const Tuning& tuning, const JobCase& job_case);

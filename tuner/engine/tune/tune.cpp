@@ -78,9 +78,9 @@ private:
                               .warp_size = device_.warp_size,
                               .multiprocessors = device_.sms,
                               .devices = executors_.size()};
-        if (had_another_truth(problem.earlier, job_case, store_, *lead_)) {
+        if (default_output_changed(problem.earlier, job_case, store_, *lead_)) {
             environment_.notify(
-                "The stored trials were verified against a default that computes something else, and are set aside.");
+                "The stored trials were verified against a default that computes something else, and are not reused.");
             retire_context(store_, job_case.context);
             problem.earlier.clear();
         }

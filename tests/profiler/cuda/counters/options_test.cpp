@@ -1,7 +1,7 @@
 // Options as a build's nvcc line has them, and the builds that are made from rewritten PTX.
 
 #include "profiler/client/executor.hpp"
-#include "profiler/cuda/options.hpp"
+#include "profiler/cuda/translation.hpp"
 #include "tests/support/sandbox.hpp"
 
 #include <cuda.h>

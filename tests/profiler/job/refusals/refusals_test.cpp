@@ -1,6 +1,6 @@
 // What the built program refuses before it needs a device.
 
-#include "profiler/base/memory.hpp"
+#include "profiler/base/machine.hpp"
 #include "profiler/base/text.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -35,7 +35,7 @@ TEST_CASE("a tuned winner reaches best, a lock, the library and a report, until 
     CHECK(ask({"best", "--from-lock"})["config"]["ITEMS"] == config["ITEMS"]);
     CHECK(ask({"best"}, 1, "N=5000")["match"] == "other_size");
 
-    box.write("Zoë's 核 dir/scale.cu", source + "// edited\n");
+    box.write("Zoë's 核 dir/scale.cu", source + "struct Edited;\n");
     CHECK(ask({"best"}, 1)["match"] == "stale");
     CHECK(ask({"best", "--nearest"})["config"] == config);
     CHECK_CONTAINS(in_library(), "stale");

@@ -1,7 +1,0 @@
-if(NOT TARGET gputune-trace)
-  return()
-endif()
-
-gputune_tests(inject LINK gputune_trace_inject)
-target_link_libraries(test_inject PRIVATE stand_in_paths)
-add_dependencies(test_inject stand_in gputune-trace)

@@ -1,0 +1,1 @@
+gputune_tests(LINK gputune_device)
