@@ -110,4 +110,14 @@ std::string printable(std::string_view text) {
     return shown;
 }
 
+bool has_word(std::string_view text, std::string_view word) {
+    const std::string padded = fmt::format(" {} ", text);
+    for (std::size_t at = padded.find(word); at != std::string::npos; at = padded.find(word, at + 1)) {
+        if (!is_word_character(padded[at - 1]) && !is_word_character(padded[at + word.size()])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 } // namespace gputune

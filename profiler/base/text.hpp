@@ -20,6 +20,7 @@ std::string_view trim(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
 /// Whether the character may appear in an identifier, in C++ or in an expression.
 bool is_word_character(char character);
+bool has_word(std::string_view text, std::string_view word);
 
 /// Three or four figures and a fitting unit: "12.4 us".
 std::string format_time(double ms);

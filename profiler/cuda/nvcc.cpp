@@ -96,7 +96,9 @@ Translation translate_with_nvcc(const TranslationUnit& unit, const std::string& 
         return finished.status == 0;
     };
 
-    write_file(folder.path() / "gputune-unit.cu", unit.head + unit.body + address_markers(request));
+    write_file(folder.path() / "gputune-unit.cu", unroll_constants(request.sources, request.defines) + unit.head +
+                                                      unroll_constants(request.sources, request.parameters) +
+                                                      unit.body + address_markers(request));
     if (!run_nvcc({"-ptx", "gputune-unit.cu", "-o", "unit.ptx"})) {
         return translation;
     }

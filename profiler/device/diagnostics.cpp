@@ -30,16 +30,6 @@ std::vector<Diagnostic> error_diagnostics(std::string_view log) {
     return errors;
 }
 
-bool has_word(std::string_view text, std::string_view word) {
-    const std::string padded = fmt::format(" {} ", text);
-    for (std::size_t at = padded.find(word); at != std::string::npos; at = padded.find(word, at + 1)) {
-        if (!is_word_character(padded[at - 1]) && !is_word_character(padded[at + word.size()])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool is_directive(std::string_view line, std::string_view name) {
     return line.starts_with('#') && trim(line.substr(1)).starts_with(name);
 }

@@ -3,6 +3,7 @@
 #include "profiler/base/files.hpp"
 #include "profiler/base/text.hpp"
 #include <algorithm>
+#include <fmt/core.h>
 
 namespace gputune {
 namespace {
@@ -68,6 +69,22 @@ std::vector<std::string> leading_library_headers(const Sources& sources) {
         text = skip_blanks_and_comments(text.substr(start + header.size() + 1));
     }
     return headers;
+}
+
+std::string unroll_constants(const Sources& sources, const std::vector<Macro>& macros) {
+    std::string pragmas;
+    for (const SourceFile& file : sources.files) {
+        for (const std::string_view line : split_lines(file.text)) {
+            pragmas += has_word(line, "pragma") && has_word(line, "unroll") ? std::string(line) + "\n" : "";
+        }
+    }
+    std::string constants;
+    for (const auto& [name, value] : macros) {
+        if (has_word(pragmas, name) && !value.empty() && value.find_first_not_of("0123456789") == std::string::npos) {
+            constants += fmt::format("constexpr int {} = {};\n", name, value);
+        }
+    }
+    return constants;
 }
 
 } // namespace gputune

@@ -25,4 +25,8 @@ private:
 /// The <...> headers that come before all else in the main file, and are not the user's own.
 std::vector<std::string> leading_library_headers(const Sources& sources);
 
+/// nvcc, unlike NVRTC, does not expand macros in `#pragma unroll`. For each macro that is used there, this declares a
+/// constant of the same name, which must come before the #define.
+std::string unroll_constants(const Sources& sources, const std::vector<Macro>& macros);
+
 } // namespace gputune

@@ -17,7 +17,7 @@ std::string chosen_text(const ChosenConfig& chosen) {
         return "no parameters";
     }
     return fmt::format("{} ({})", to_string(chosen.config),
-                       !chosen.winner            ? "the default, since `gputune tune` has stored no best"
+                       !chosen.winner ? "the default, since `gputune tune` has stored no best that works here"
                        : is_exact(chosen.winner) ? "the stored best"
                                                  : describe_match(chosen.winner, chosen.context));
 }

@@ -48,12 +48,21 @@ options: ["-DEND=Pack<char, '\\n'>"])");
     CHECK(job.shell("$NVCC -cubin k.cu " + flags.out) == "built");
 }
 
-TEST_CASE("a winner that nvcc cannot build is reported with the cure" * doctest::skip(!nvcc)) {
+TEST_CASE("a macro in #pragma unroll builds through the header, and the flags say so" * doctest::skip(!nvcc)) {
     const Built job("__global__ void k(float* y) {\n#pragma unroll UNROLL\nfor (int n = 0; n < 4; ++n) y[threadIdx.x] "
                     "= threadIdx.x; }\n",
                     "k", "{UNROLL: [2]}");
-    CHECK_CONTAINS(job.as("flags").err, "nvcc does not expand UNROLL in a #pragma");
-    CHECK_CONTAINS(job.run({"best", "job.yaml", "--lock"}).err, "nvcc cannot build k.cu with UNROLL=2");
+    CHECK_CONTAINS(job.as("flags").err, "use --format macros");
+    job.write("tuned.h", job.as("macros").out);
+    CHECK(job.shell("$NVCC -cubin k.cu -include tuned.h") == "built");
+    job.replace("job.yaml", "block:", "compiler: nvcc\nblock:");
+    CHECK(job.run({"profile", "job.yaml", "--arch", "sm_90"}).status == 0);
+}
+
+TEST_CASE("a winner that nvcc cannot build is reported" * doctest::skip(!nvcc)) {
+    const Built job("__global__ void k(float* y) { y[threadIdx.x] = threadIdx.x; }\nint host() { return absent; }\n",
+                    "k", "{WAY: [2]}");
+    CHECK_CONTAINS(job.run({"best", "job.yaml", "--lock"}).err, "nvcc cannot build k.cu with WAY=2:\nk.cu(2): error");
 }
 
 TEST_CASE("a CUDA project takes the CPU's winner only if it asks, with macros after the library's headers" *

@@ -42,9 +42,10 @@ struct BuildSettings {
     std::vector<Macro> macros; ///< The job's defines, and the parameters that reach the source as macros.
     std::vector<std::string> options;
     std::vector<LaunchSettings> launches; ///< One for each step, however often it repeats.
-    /// The library headers that the source starts with. Tuning defines the parameters after them.
-    std::vector<std::string> leading_headers;
-    bool headers_first = false; ///< Whether the build must do the same, since a parameter's name clashes in one.
+    Sources sources;
+    /// Whether to include the library headers that the source starts with before defining the parameters, as tuning
+    /// does. A build needs that only where a parameter's name clashes in one of them.
+    bool headers_first = false;
 
     /// -D flags, escaped for nvcc and not for a shell.
     [[nodiscard]] std::vector<std::string> flags() const;

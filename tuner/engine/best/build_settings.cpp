@@ -71,7 +71,7 @@ BuildSettings::BuildSettings(const BestCase& best)
     }
     if (!variant.programs.empty()) {
         options = variant.programs.front().request.options;
-        leading_headers = leading_library_headers(variant.programs.front().request.sources);
+        sources = variant.programs.front().request.sources;
     }
     for (const Launch& launch : variant.launches) {
         const LaunchSettings step{variant.programs[launch.program].request.kernels[launch.kernel].name, launch.grid,
@@ -110,12 +110,15 @@ std::string BuildSettings::macros_header() const {
         }
         return text;
     };
-    const std::string headers =
-        headers_first && !leading_headers.empty()
-            ? fmt::format("#ifdef __CUDACC__\n#include <{}>\n#endif\n", join(leading_headers, ">\n#include <"))
-            : "";
-    return fmt::format("{}#pragma once\n\n{}{}{}", generated_header_mark, definitions(false), headers,
-                       definitions(true));
+    const auto for_nvcc = [](const std::string& text) {
+        return text.empty() ? "" : "#ifdef __CUDACC__\n" + text + "#endif\n";
+    };
+    std::string headers;
+    for (const std::string& header : headers_first ? leading_library_headers(sources) : std::vector<std::string>{}) {
+        headers += fmt::format("#include <{}>\n", header);
+    }
+    return fmt::format("{}#pragma once\n\n{}{}{}{}", generated_header_mark, for_nvcc(unroll_constants(sources, macros)),
+                       definitions(false), for_nvcc(headers), definitions(true));
 }
 
 std::vector<std::string> BuildSettings::missing_from_flags() const {
@@ -147,14 +150,15 @@ void check_build(BestCase& best, BuildForm form, const Environment& environment)
             return nvcc_failure(*nvcc, program.request, other, BuildForm::macros).empty();
         };
         const bool mended = (form == BuildForm::flags && macros_build(false)) ||
-                            (!settings.leading_headers.empty() && macros_build(true));
+                            (!leading_library_headers(settings.sources).empty() && macros_build(true));
         if (mended && form == BuildForm::macros) {
             best.headers_first = settings.headers_first = true;
             continue;
         }
-        const std::string cure = mended ? "\nA macro's name clashes in a library's header; use --format macros with "
-                                          "-include, or gputune_use_best"
-                                        : macro_cure(settings.macros, log);
+        const std::string cure =
+            mended
+                ? "\nIt builds with the same macros in a header: use --format macros with -include, or gputune_use_best"
+                : macro_cure(settings.macros, log);
         environment.notify(fmt::format(
             "nvcc cannot build {} with {}:\n{}{}", program.request.sources.files.front().name,
             to_string(settings.parameters), errors_in(log),
