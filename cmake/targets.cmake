@@ -14,6 +14,11 @@ string(REGEX MATCH -fsanitize sanitised "${CMAKE_CXX_FLAGS}")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${GPUTUNE_WERROR}>:-Werror>)
 # GCC takes each file of a unity build for a header, where such a field would be a fault.
 add_compile_options($<$<AND:$<BOOL:${CMAKE_UNITY_BUILD}>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-Wno-subobject-linkage>)
+# GCC spends a tenth of its time collecting garbage from a heap that it starts at 128 MB. The lint build,
+# which has no precompiled headers, is read by clang-tidy, and that does not know the option.
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=800000>)
+endif()
 # RPATH, unlike RUNPATH, also serves the libraries that the bundled libraries need.
 add_link_options(LINKER:--as-needed,--disable-new-dtags)
 

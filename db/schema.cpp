@@ -178,6 +178,10 @@ std::optional<Store> Store::open_to_update(const fs::path& path) {
     return fit ? std::optional(open_to_write(path)) : std::nullopt;
 }
 
+fs::path Store::folder() const {
+    return real_path(connection_->path()).parent_path();
+}
+
 std::string default_store_path() {
     return environment_variable("GPUTUNE_DB").value_or("gputune.db");
 }

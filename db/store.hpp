@@ -27,6 +27,8 @@ public:
     /// Opens the store for an optional write. Returns nothing if it is missing, needs an upgrade or is read-only.
     static std::optional<Store> open_to_update(const std::filesystem::path& path);
 
+    [[nodiscard]] std::filesystem::path folder() const;
+
     /// Internal to db/.
     [[nodiscard]] Connection& connection() const { return *connection_; }
 

@@ -38,6 +38,13 @@ std::vector<Winner> select_winners(const Store& store, const Context& context, c
                        row.text(14),
                        row.text(15),
                        row.integer(16) != 0});
+            if (!winner.job_default && winner.default_config) {
+                // Before 0.3.0 only the raced default was kept. That is the job's, but where --set left one value.
+                std::erase_if(winner.job_default.emplace(*winner.default_config), [&](const Setting& setting) {
+                    const auto searched = std::ranges::find(winner.searched, setting.name, &Parameter::name);
+                    return searched == winner.searched.end() || searched->values.size() == 1;
+                });
+            }
             for (Config& tie : decode_configs(row.view(11))) {
                 winner.ties.push_back({std::move(tie)});
             }
@@ -54,6 +61,17 @@ std::vector<Winner> stored_winners(const Store& store, const StoredContext& stor
                           "WHERE later.context_id = ?1 AND later.id > w.run_id AND t.status <> 'ok' AND t.config = "
                           "w.config) < 2 ORDER BY id",
                           {stored.id});
+}
+
+std::optional<std::string> why_wrong(const Store& store, const Winner& winner) {
+    std::optional<std::string> reason;
+    store.connection().query(
+        "SELECT reason FROM runs r CROSS JOIN trials ON run_id = r.id WHERE context_id = ? AND status <> 'ok' "
+        "AND status = 'wrong' AND config = ? AND job_default = ? LIMIT 1",
+        {find_context(store, winner.context).value_or(0), encode(winner.config),
+         encode(winner.job_default.value_or(Config{}))},
+        [&](const ResultRow& row) { reason = row.text(0); });
+    return reason;
 }
 
 std::vector<Winner> winner_history(const Store& store, const StoredContext& stored, std::size_t most) {

@@ -9,6 +9,9 @@ namespace gputune {
 /// The context's winners, oldest first, except those that later gave wrong output or failed twice.
 std::vector<Winner> stored_winners(const Store& store, const StoredContext& stored);
 
+/// The reason, if a trial in the context and with the default of a winner from elsewhere found it wrong.
+std::optional<std::string> why_wrong(const Store& store, const Winner& winner);
+
 /// The latest winners of every version of this job, size and device, oldest first: one for each version and commit.
 std::vector<Winner> winner_history(const Store& store, const StoredContext& stored, std::size_t most);
 

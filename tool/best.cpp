@@ -56,9 +56,9 @@ public:
             guard.protect(one.job_case.resolver);
         }
         if (cases.size() > 1 && (format_ == "flags" || format_ == "macros")) {
-            throw InputError(
-                "{} has {} cases, and one build can take the macros of only one; choose it with --set, as in '{}'",
-                job_, cases.size(), cases.front().job_case.context.case_name);
+            throw InputError("{} has {} cases, and one build can take the macros of only one; choose it with --set "
+                             "(SET in CMake), as in '{}'",
+                             job_, cases.size(), cases.front().job_case.context.case_name);
         }
         const auto refused = std::ranges::find_if_not(cases, [&](const BestCase& one) { return accepted(one); });
         if (refused != cases.end()) {
@@ -141,8 +141,7 @@ private:
         const std::vector<BuildSettings> settings(cases.begin(), cases.end());
         if (const std::vector<std::string> missing = settings.front().missing_from_flags();
             format_ == "flags" && !missing.empty()) {
-            say(fmt::format("These flags do not carry the winner, because -D cannot set {}: use --format header, or "
-                            "--format macros for a macro",
+            say(fmt::format("These flags do not carry the winner, because -D cannot set {}: use --format header",
                             join(missing, ", ")));
         }
         return format_ == "header"  ? settings_header(settings, namespace_)

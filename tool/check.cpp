@@ -9,7 +9,6 @@
 #include "tuner/engine/compare/check.hpp"
 #include <charconv>
 #include <cmath>
-#include <set>
 
 namespace gputune::gate {
 namespace {

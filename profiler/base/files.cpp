@@ -1,6 +1,5 @@
 #include "profiler/base/files.hpp"
 
-#include "profiler/base/descriptor.hpp"
 #include "profiler/base/error.hpp"
 
 #include <fcntl.h>

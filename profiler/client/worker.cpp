@@ -1,6 +1,5 @@
 #include "profiler/client/worker.hpp"
 
-#include "profiler/base/process.hpp"
 #include "profiler/base/statistics.hpp"
 #include "profiler/base/text.hpp"
 

@@ -14,7 +14,6 @@
 #include <cstddef>
 #include <map>
 #include <set>
-#include <span>
 
 namespace gputune {
 namespace {

@@ -5,7 +5,6 @@
 #include "profiler/cuda/ptx_text.hpp"
 
 #include <algorithm>
-#include <memory>
 
 namespace gputune {
 namespace {

@@ -1,6 +1,5 @@
 #include "profiler/device/source_tree.hpp"
 
-#include "profiler/base/files.hpp"
 #include "profiler/base/text.hpp"
 #include <algorithm>
 #include <fmt/core.h>

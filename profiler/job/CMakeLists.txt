@@ -1,4 +1,4 @@
-gputune_library(gputune_job gputune_expression gputune_device)
+gputune_library(gputune_job gputune_expression gputune_device COLD)
 foreach(folder expression read resolve)
   add_subdirectory(${folder})
 endforeach()

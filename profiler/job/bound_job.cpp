@@ -156,6 +156,7 @@ BoundJob bind_at(const Job& job, const Config& constants, const DeviceInfo& devi
     BoundJob bound = std::ranges::min(
         bind_job(job, device), {}, [&](const BoundJob& one) { return std::ranges::count_if(one.constants, differs); });
     // A derived constant is pinned only if it still differs after the independent constants are set.
+    const std::vector<NamedExpression> written = bound.formulas;
     for (const bool derived : {false, true}) {
         const auto is_constant = [&](const std::string& name) {
             return find_setting(bound.constants, name) != nullptr;
@@ -169,6 +170,7 @@ BoundJob bind_at(const Job& job, const Config& constants, const DeviceInfo& devi
         }
         bound = std::ranges::any_of(bound.constants, differs) ? bind_case(bound.job, changes, device) : bound;
     }
+    bound.formulas = written;
     return bound;
 }
 

@@ -16,7 +16,7 @@ struct BoundJob {
     std::vector<Expression> constraints; ///< Over `scope` and the parameters.
     Config default_config;               ///< What `default:` gives: all of the parameters, some or none.
     bool tunes_streams = false;
-    std::vector<NamedExpression> formulas; ///< The expression for each constant.
+    std::vector<NamedExpression> formulas; ///< The constants as the job writes them.
 };
 
 /// Throws InputError for no values, or too many.
@@ -28,7 +28,7 @@ Scope device_scope(const DeviceInfo& device);
 /// One for each case, in order; at least one. Reads no file. Without a device, DeviceInfo{} will do.
 std::vector<BoundJob> bind_job(const Job& job, const DeviceInfo& device);
 
-/// The job at the given size. Constants that are not given, or that already have those values, keep their formulas.
+/// The job at the given size. Constants that are not given keep their own values.
 BoundJob bind_at(const Job& job, const Config& constants, const DeviceInfo& device);
 
 /// Constants may use each other in any order. Their values are added to the scope too.

@@ -34,9 +34,11 @@ std::size_t gap_length(std::string_view text) {
 }
 
 std::size_t token_length(std::string_view text) {
-    if (text.starts_with("R\"")) {
-        const std::size_t body = past(text, "(", 2);
-        return past(text, ")" + std::string(text.substr(2, body - 3)) + "\"", body);
+    for (const std::string_view opening : {"R\"", "LR\"", "uR\"", "UR\"", "u8R\""}) {
+        if (text.starts_with(opening)) {
+            const std::size_t body = past(text, "(", opening.size());
+            return past(text, ")" + std::string(text.substr(opening.size(), body - opening.size() - 1)) + "\"", body);
+        }
     }
     std::size_t length = 1;
     if (text[0] == '"' || text[0] == '\'') {
@@ -199,12 +201,20 @@ Reach Conditionals::holds(const Directive& directive) const {
     return any;
 }
 
-Hash hash_of_tokens(std::string_view source) {
+Hash hash_of_tokens(std::string_view written) {
+    std::string source;
+    while (!written.empty()) {
+        const std::size_t continuation = continuation_length(written);
+        source.append(written.substr(0, continuation == 0 ? 1 : 0));
+        written.remove_prefix(std::max<std::size_t>(continuation, 1));
+    }
     std::string text;
     std::vector<SourceToken> code;
     for (const SourceToken& token : source_tokens(source)) {
         if (!token.directive) {
             code.push_back(token);
+            // Inside a macro it is left out, since there it nearly always serves an error message.
+            text += token.text == "__LINE__" ? std::to_string(token.line) + "@" : "";
             continue;
         }
         spell_out(std::exchange(code, {}), text);

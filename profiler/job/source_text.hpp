@@ -67,6 +67,6 @@ private:
 };
 
 /// A hash of the source that stays the same when only comments and layout change.
-Hash hash_of_tokens(std::string_view source);
+Hash hash_of_tokens(std::string_view written);
 
 } // namespace gputune

@@ -4,7 +4,7 @@
 #include "profiler/base/text.hpp"
 #include "profiler/device/launch_checks.hpp"
 #include "profiler/measure/output_probe.hpp"
-#include "profiler/verify/host_check.hpp"
+#include "profiler/verify/mismatch.hpp"
 
 #include <fmt/core.h>
 

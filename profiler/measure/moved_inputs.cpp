@@ -1,7 +1,7 @@
 #include "profiler/measure/moved_inputs.hpp"
 
 #include "profiler/base/machine.hpp"
-#include "profiler/verify/host_check.hpp"
+#include "profiler/verify/mismatch.hpp"
 
 #include <algorithm>
 #include <set>

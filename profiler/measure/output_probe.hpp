@@ -3,7 +3,6 @@
 #include "profiler/measure/expectations.hpp"
 #include "profiler/measure/moved_inputs.hpp"
 #include "profiler/verify/expected.hpp"
-#include "profiler/verify/host_check.hpp"
 #include "profiler/verify/mismatch.hpp"
 
 namespace gputune {

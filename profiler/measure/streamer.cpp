@@ -5,7 +5,6 @@
 #include "profiler/device/launch_checks.hpp"
 #include "profiler/measure/self_test.hpp"
 #include "profiler/protocol/scheduling.hpp"
-#include "profiler/verify/host_check.hpp"
 #include "profiler/verify/mismatch.hpp"
 
 #include <algorithm>

@@ -42,4 +42,17 @@ struct DeviceArray {
 /// The array on the host, in rising order. Up to `unwritten` scalars that hold `poison` are put last.
 DeviceData sorted_copy(Comparer& device, const DeviceArray& array, std::uint8_t poison, std::size_t unwritten);
 
+// Verification of results that no one device holds: those merged from several, and those too large for any.
+
+/// Compares the host's memory, on every core. Thread-safe.
+Comparer& host_comparer();
+
+/// The expectation for `host_comparer` of a buffer that has `expected`. `source` names where the values came from.
+Expected expected_on_host(const Buffer& buffer, const std::string& source);
+
+bool same_bytes(const Blob& one, const Blob& other);
+
+/// Zeroed memory for results. Two runs need not give the same bits, so no recipe can name its contents.
+Blob fresh_blob(std::size_t bytes);
+
 } // namespace gputune

@@ -1,7 +1,5 @@
 #include "tool/output/escape.hpp"
 
-#include <fmt/core.h>
-
 #include <cctype>
 
 namespace gputune {

@@ -119,7 +119,9 @@ std::string choices_in(Config config, const TuningSummary& tuning) {
 }
 
 std::string why_no_winner(const TuningSummary& tuning) {
-    return tuning.run.stop.empty() ? "(not finished: run tune again)" : "(no configuration works)";
+    return tuning.run.strategy == "verify" ? "(withdrawn: run tune again)"
+           : tuning.run.stop.empty()       ? "(not finished: run tune again)"
+                                           : "(no configuration works)";
 }
 
 std::string doubt_about(const Winner& winner) {

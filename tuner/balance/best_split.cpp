@@ -1,7 +1,6 @@
 #include "tuner/balance/best_split.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace gputune {

@@ -26,7 +26,17 @@ void try_to_write(const Environment& environment, const std::function<void()>& w
     }
 }
 
-SeenVersion version_at(const StoredContext& stored, const JobCase& seen, const Config& files) {
+/// Marks where the store's folder ends in each path, as FileChecker reads them.
+Config files_to_record(const JobCase& job_case, const Store& store) {
+    const std::string folder = store.folder().string() + "/";
+    Config files = hashes_of_files(job_case);
+    for (Setting& file : files) {
+        file.name.insert(file.name.starts_with(folder) ? folder.size() : 0, file.name.starts_with(folder) ? "./" : "");
+    }
+    return files;
+}
+
+SeenVersion version_at(const StoredContext& stored, const JobCase& seen, const Store& store) {
     const bool is_seen = !seen.job().as_written &&
                          size_distance(stored.context.constants, seen.context.constants) == 0 &&
                          same_setup(stored.context.device, seen.context.device);
@@ -34,34 +44,102 @@ SeenVersion version_at(const StoredContext& stored, const JobCase& seen, const C
     const JobCase& now = other ? *other : seen;
     // A size that the job can no longer take gets a fingerprint that nothing matches.
     const bool same_size = (is_seen || other) && size_distance(now.context.constants, stored.context.constants) == 0;
-    return {
-        stored.id,
-        now.context,
-        {files, same_size ? now.context.fingerprint : "", now.context.source, json_text(outline_to_json(now.outline))}};
+    return {stored.id,
+            now.context,
+            {files_to_record(now, store), same_size ? now.context.fingerprint : "", now.context.source,
+             json_text(outline_to_json(now.outline))}};
+}
+
+/// Whether libgputune would give an exact match that the job no longer allows, unless this version is recorded.
+bool withdraws_a_winner(const SeenVersion& seen, const Store& store) {
+    const StoredContext stored{seen.stored, load_context(store, seen.stored)};
+    const std::vector<Winner> winners = stored_winners(store, stored);
+    FileChecker checker(store.folder());
+    const std::optional<Winner> before = choose(winners, recorded_query(store, stored, checker));
+    const std::optional<Winner> after =
+        choose(winners, {seen.context, outline_from_json(Json::parse(seen.version.outline))});
+    return is_exact(before) && (!is_exact(after) || !same_settings(before->config, after->config));
+}
+
+/// Calls `visit` for each entry of the job's lock that is an exact match, and saves the lock if it withdraws one.
+void visit_locked(const JobCase& job_case, const Environment& environment,
+                  const std::function<void(const Winner&, std::string& withdrawn)>& visit) {
+    const fs::path path = lock_path_of(job_case.job().path);
+    Lock lock;
+    try {
+        lock = fs::exists(path) ? read_lock(path) : lock;
+    } catch (const InputError&) {
+        // An unreadable lock supplies no winners.
+        return;
+    }
+    for (LockEntry& entry : lock.entries) {
+        if (std::optional<Winner> winner = choose({&entry.winner, 1}, job_case.query()); is_exact(winner)) {
+            const bool stood = entry.withdrawn.empty();
+            winner->context = job_case.context;
+            winner->job_default = job_case.outline.default_config;
+            visit(*winner, entry.withdrawn);
+            if (stood && !entry.withdrawn.empty()) {
+                entry.withdrawn.resize(std::min(entry.withdrawn.size(), entry.withdrawn.find('\n')));
+                try_to_write(environment, [&] {
+                    write_file(path, lock_text(lock));
+                    environment.notify(fmt::format(
+                        "{} is wrong, and is now marked as withdrawn in {}; run gputune tune and gputune best --lock",
+                        to_string(winner->config), path.string()));
+                });
+            }
+        }
+    }
+}
+
+/// Stores the failure if it is that of a winner of this very case.
+void store_failure(const JobCase& job_case, const Trial& trial, const Environment& environment) {
+    const std::optional<Store> store = Store::open_to_read(environment.store);
+    const std::optional<RowId> own = store ? find_context(*store, job_case.context) : std::nullopt;
+    const auto is_that = [&](const Winner& winner) { return winner.config == trial.config; };
+    if (own && std::ranges::any_of(stored_winners(*store, {*own, job_case.context}), is_that)) {
+        RunSpec spec = job_case.run_spec(environment);
+        spec.strategy = "verify";
+        try_to_write(environment,
+                     [&] { Run(Store::open_to_write(environment.store), job_case.context, spec).add(trial, 0); });
+    }
 }
 
 } // namespace
 
-std::optional<Winner> choose_from_store(const JobCase& job_case, const Environment& environment, bool is_current) {
+std::vector<Config> share_withdrawals(const JobCase& job_case, const Store& store, const Environment& environment) {
+    std::vector<Config> configs;
+    visit_locked(job_case, environment, [&](const Winner& winner, std::string& withdrawn) {
+        withdrawn = withdrawn.empty() ? why_wrong(store, winner).value_or("") : withdrawn;
+        if (!withdrawn.empty()) {
+            store_failure(job_case, {configs.emplace_back(winner.config), Status::wrong, withdrawn}, environment);
+        }
+    });
+    return configs;
+}
+
+std::optional<Winner> choose_from_store(const JobCase& job_case, const Environment& environment, bool is_current,
+                                        std::string* why_not) {
     const std::optional<Store> store = Store::open_to_read(environment.store);
     if (!store) {
         return std::nullopt;
     }
+    std::vector<Config> withdrawn;
     if (is_current) {
         record_job(job_case, *store, environment);
+        withdrawn = share_withdrawals(job_case, *store, environment);
     }
     const Query query = job_case.query();
-    if (const std::optional<RowId> own = find_context(*store, query.context)) {
-        if (auto winner = choose(stored_winners(*store, {*own, query.context}), query); is_exact(winner)) {
-            return winner;
+    const auto choose_among = [&](const std::vector<StoredContext>& contexts) {
+        std::vector<Winner> winners;
+        for (auto stored = contexts.rbegin(); stored != contexts.rend(); ++stored) {
+            std::ranges::copy_if(
+                stored_winners(*store, *stored), std::back_inserter(winners),
+                [&](const Winner& winner) { return std::ranges::count(withdrawn, winner.config) == 0; });
         }
-    }
-    const std::vector<StoredContext> contexts = contexts_of_job(*store, query.context.job);
-    std::vector<Winner> winners;
-    for (auto stored = contexts.rbegin(); stored != contexts.rend(); ++stored) {
-        std::ranges::move(stored_winners(*store, *stored), std::back_inserter(winners));
-    }
-    return choose(winners, query);
+        return choose(winners, query, why_not);
+    };
+    std::optional<Winner> own = choose_among({{find_context(*store, query.context).value_or(0), query.context}});
+    return is_exact(own) ? own : choose_among(contexts_of_job(*store, query.context.job));
 }
 
 std::optional<JobCase> case_as_written(const Job& job, const Context& size_and_device) {
@@ -84,14 +162,23 @@ Config hashes_of_files(const JobCase& job_case) {
         const std::string text = read_file(path);
         files.push_back({path.string(), hash_bytes(text) + hash_of_meaning(text, files.empty())});
     }
+    for (const fs::path& path : job_case.resolver.files()) {
+        if (std::ranges::count(paths, path) == 0 && fs::is_regular_file(path)) {
+            files.push_back({path.string(), hash_of_data(path)});
+        }
+    }
     return files;
 }
 
 void record_job(const JobCase& job_case, const Store& store, const Environment& environment) {
-    const Config files = hashes_of_files(job_case);
+    // Data files may differ from size to size, so an edit to one is found through the fingerprint.
+    const auto without_data = [](Config files) {
+        std::erase_if(files, [](const Setting& file) { return to_string(file.value).starts_with(data_hash_mark); });
+        return files;
+    };
+    const Config files = without_data(files_to_record(job_case, store));
     std::vector<std::pair<StoredContext, JobVersion>> sizes;
     std::set<std::string> listed;
-    // Data files are not among `files`, and an edit to one shows only in the fingerprint.
     bool data_changed = false;
     for (StoredContext& stored : contexts_of_job(store, job_case.context.job)) {
         const DeviceInfo& device = stored.context.device;
@@ -103,21 +190,27 @@ void record_job(const JobCase& job_case, const Store& store, const Environment& 
             const std::vector<JobVersion> versions = job_versions(store, stored.id);
             const JobVersion& latest =
                 sizes.emplace_back(stored, versions.empty() ? JobVersion{} : versions.front()).second;
-            data_changed |= latest.files == files && latest.fingerprint != job_case.context.fingerprint &&
+            data_changed |= latest.fingerprint != job_case.context.fingerprint &&
                             size_distance(stored.context.constants, job_case.context.constants) == 0 &&
                             same_setup(device, job_case.context.device);
         }
     }
     std::vector<SeenVersion> changed;
     for (const auto& [stored, latest] : sizes) {
-        if (latest.files != files || data_changed) {
-            if (SeenVersion seen = version_at(stored, job_case, files); seen.version != latest) {
+        if (without_data(latest.files) != files || data_changed) {
+            if (SeenVersion seen = version_at(stored, job_case, store); seen.version != latest) {
                 changed.push_back(std::move(seen));
             }
         }
     }
     try_to_write(environment, [&] {
-        if (const auto writable = changed.empty() ? std::nullopt : Store::open_to_update(environment.store)) {
+        std::optional<Store> writable = changed.empty() ? std::nullopt : Store::open_to_update(environment.store);
+        // A store of an earlier version is upgraded only where it would otherwise mislead.
+        if (!writable &&
+            std::ranges::any_of(changed, [&](const SeenVersion& seen) { return withdraws_a_winner(seen, store); })) {
+            writable = Store::open_to_write(environment.store);
+        }
+        if (writable) {
             save_job_versions(*writable, changed);
         }
     });
@@ -125,40 +218,14 @@ void record_job(const JobCase& job_case, const Store& store, const Environment& 
 
 void record_failure(const JobCase& job_case, const Trial& trial, const Environment& environment) {
     withdraw_from_lock(job_case, trial, environment);
-    const std::optional<Store> store = Store::open_to_read(environment.store);
-    const std::optional<RowId> own = store ? find_context(*store, job_case.context) : std::nullopt;
-    const auto is_that = [&](const Winner& winner) { return winner.config == trial.config; };
-    if (own && std::ranges::any_of(stored_winners(*store, {*own, job_case.context}), is_that)) {
-        RunSpec spec = job_case.run_spec(environment);
-        spec.strategy = "verify";
-        try_to_write(environment,
-                     [&] { Run(Store::open_to_write(environment.store), job_case.context, spec).add(trial, 0); });
-    }
+    store_failure(job_case, trial, environment);
 }
 
 void withdraw_from_lock(const JobCase& job_case, const Trial& trial, const Environment& environment) {
-    const fs::path path = lock_path_of(job_case.job().path);
-    if (trial.status != Status::wrong || !fs::exists(path)) {
-        return;
-    }
-    Lock lock;
-    try {
-        lock = read_lock(path);
-    } catch (const InputError&) {
-        // An unreadable lock supplies no winners.
-        return;
-    }
-    for (LockEntry& entry : lock.entries) {
-        const std::optional<Winner> winner = choose({&entry.winner, 1}, job_case.query());
-        if (entry.withdrawn.empty() && is_exact(winner) && same_settings(winner->config, trial.config)) {
-            entry.withdrawn = trial.reason.substr(0, trial.reason.find('\n'));
-            try_to_write(environment, [&] {
-                write_file(path, lock_text(lock));
-                environment.notify(fmt::format(
-                    "{} is wrong, and is now marked as withdrawn in {}; run gputune tune and gputune best --lock",
-                    to_string(trial.config), path.string()));
-            });
-        }
+    if (trial.status == Status::wrong) {
+        visit_locked(job_case, environment, [&](const Winner& winner, std::string& withdrawn) {
+            withdrawn = withdrawn.empty() && same_settings(winner.config, trial.config) ? trial.reason : withdrawn;
+        });
     }
 }
 

@@ -9,8 +9,11 @@
 namespace gputune {
 
 /// The store's winner for the case. First records the job's current version, unless the job is from an old revision.
-std::optional<Winner> choose_from_store(const JobCase& job_case, const Environment& environment,
-                                        bool is_current = true);
+std::optional<Winner> choose_from_store(const JobCase& job_case, const Environment& environment, bool is_current = true,
+                                        std::string* why_not = nullptr);
+
+/// Makes the store and the lock file agree on which locked winners have been found wrong, and returns those.
+std::vector<Config> share_withdrawals(const JobCase& job_case, const Store& store, const Environment& environment);
 
 /// The case as the job file defines it at that size, without --set. Nothing if the job cannot take that size.
 std::optional<JobCase> case_as_written(const Job& job, const Context& size_and_device);

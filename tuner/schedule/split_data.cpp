@@ -1,7 +1,7 @@
 #include "tuner/schedule/split_data.hpp"
 
 #include "profiler/job/expression/expression.hpp"
-#include "profiler/verify/host_check.hpp"
+#include "profiler/verify/mismatch.hpp"
 #include "tuner/schedule/task.hpp"
 
 #include <algorithm>

@@ -1,8 +1,7 @@
 #include "tuner/schedule/task_devices.hpp"
 
 #include "profiler/base/statistics.hpp"
-#include "profiler/verify/host_check.hpp"
-#include "tuner/schedule/task.hpp"
+#include "profiler/verify/mismatch.hpp"
 
 #include <algorithm>
 

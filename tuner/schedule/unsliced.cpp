@@ -1,6 +1,5 @@
 #include "tuner/schedule/task.hpp"
 
-#include "profiler/verify/host_check.hpp"
 #include "profiler/verify/mismatch.hpp"
 
 #include <algorithm>

@@ -1,7 +1,6 @@
 #include "tuner/search/race.hpp"
 
 #include "profiler/base/statistics.hpp"
-#include "tuner/bandit/bandit.hpp"
 
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>

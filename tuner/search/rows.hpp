@@ -2,7 +2,6 @@
 
 // Ways to walk a space that work alike whether it is listed or only sampled.
 
-#include "tuner/space/permutation.hpp"
 #include "tuner/space/space.hpp"
 
 #include <unordered_map>

@@ -1,7 +1,5 @@
 #include "tuner/search/surrogate.hpp"
 
-#include "tuner/search/warm_start.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>

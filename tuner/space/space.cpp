@@ -2,7 +2,7 @@
 
 #include "profiler/base/error.hpp"
 #include "tuner/space/component.hpp"
-#include "tuner/space/permutation.hpp"
+#include "tuner/space/space.hpp"
 
 #include <algorithm>
 #include <deque>

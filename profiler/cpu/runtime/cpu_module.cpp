@@ -3,8 +3,6 @@
 #include "profiler/base/error.hpp"
 #include "profiler/cpu/kernel_abi.hpp"
 
-#include "profiler/cpu/runtime/kernel_services.hpp"
-#include "profiler/cpu/runtime/pending_sums.hpp"
 #include <algorithm>
 #include <cstring>
 #include <dlfcn.h>

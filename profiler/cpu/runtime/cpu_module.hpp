@@ -2,7 +2,7 @@
 
 #include "profiler/cpu/runtime/core_pool.hpp"
 #include "profiler/cpu/runtime/guarded_memory.hpp"
-#include "profiler/cpu/runtime/pending_sums.hpp"
+#include "profiler/cpu/runtime/kernel_services.hpp"
 #include <memory>
 #include <string>
 

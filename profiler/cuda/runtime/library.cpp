@@ -6,7 +6,6 @@
 #include <link.h>
 
 #include <algorithm>
-#include <sstream>
 
 namespace gputune {
 namespace {

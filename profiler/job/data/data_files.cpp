@@ -6,7 +6,6 @@
 #include "profiler/base/text.hpp"
 #include "profiler/job/data/mapped_file.hpp"
 #include "profiler/job/data/prepare_inputs.hpp"
-#include "profiler/job/data/python_modules.hpp"
 #include "profiler/job/pipeline_walk.hpp"
 
 #include <algorithm>

@@ -1,7 +1,6 @@
 #include "profiler/job/data/prepare_run.hpp"
 
 #include "profiler/base/error.hpp"
-#include "profiler/base/process.hpp"
 #include "profiler/base/text.hpp"
 
 #include <fcntl.h>
@@ -10,7 +9,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <chrono>
 #include <csignal>
 #include <thread>

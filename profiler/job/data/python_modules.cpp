@@ -1,4 +1,4 @@
-#include "profiler/job/data/python_modules.hpp"
+#include "profiler/job/data/prepare_inputs.hpp"
 
 #include "profiler/base/text.hpp"
 

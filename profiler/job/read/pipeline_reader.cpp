@@ -1,4 +1,4 @@
-#include "profiler/job/read/pipeline_reader.hpp"
+#include "profiler/job/read/yaml_job.hpp"
 
 #include "profiler/job/read/terms.hpp"
 

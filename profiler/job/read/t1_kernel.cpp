@@ -2,7 +2,7 @@
 
 #include "profiler/base/text.hpp"
 #include "profiler/job/expression/lexer.hpp"
-#include "profiler/job/read/pipeline_reader.hpp"
+#include "profiler/job/read/yaml_job.hpp"
 #include "profiler/job/source_text.hpp"
 
 #include <strings.h>

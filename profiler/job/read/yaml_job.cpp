@@ -1,8 +1,7 @@
 #include "profiler/job/read/yaml_job.hpp"
 
 #include "profiler/job/job_limits.hpp"
-#include "profiler/job/read/pipeline_reader.hpp"
-#include "profiler/job/read/terms.hpp"
+#include "profiler/job/read/yaml_job.hpp"
 #include "profiler/job/setting_text.hpp"
 #include "profiler/job/source_text.hpp"
 

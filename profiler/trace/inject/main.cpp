@@ -9,7 +9,6 @@
 #include <cupti.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 
 namespace gputune::trace {

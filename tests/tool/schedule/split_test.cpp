@@ -1,6 +1,6 @@
 #include "db/connection.hpp"
 #include "profiler/job/read/load_job.hpp"
-#include "profiler/verify/host_check.hpp"
+#include "profiler/verify/mismatch.hpp"
 #include "tests/tool/schedule/rig.hpp"
 #include "tuner/engine/run/chosen_job.hpp"
 #include "tuner/schedule/split_run.hpp"

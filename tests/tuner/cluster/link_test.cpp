@@ -1,4 +1,4 @@
-#include "tuner/cluster/link.hpp"
+#include "tuner/cluster/mailbox.hpp"
 
 #include <doctest/doctest.h>
 

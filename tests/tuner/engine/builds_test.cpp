@@ -49,9 +49,10 @@ options: ["-DEND=Pack<char, '\\n'>"])");
 }
 
 TEST_CASE("a macro in #pragma unroll builds through the header, and the flags say so" * doctest::skip(!nvcc)) {
-    const Built job("__global__ void k(float* y) {\n#pragma unroll UNROLL\nfor (int n = 0; n < 4; ++n) y[threadIdx.x] "
+    const Built job("template <int> __global__ void k(float* y) {\n#pragma unroll UNROLL\nfor (int n = 0; n < 4; ++n) "
+                    "y[threadIdx.x] "
                     "= threadIdx.x; }\n",
-                    "k", "{UNROLL: [2]}");
+                    "k<0>", "{UNROLL: [2]}");
     CHECK_CONTAINS(job.as("flags").err, "use --format macros");
     job.write("tuned.h", job.as("macros").out);
     CHECK(job.shell("$NVCC -cubin k.cu -include tuned.h") == "built");
@@ -75,9 +76,9 @@ TEST_CASE("a CUDA project takes the CPU's winner only if it asks, with macros af
     const Finished locked = job.run({"best", "job.yaml", "--lock"});
     CHECK((locked.status == 0 && locked.err.empty()));
     job.write("CMakeLists.txt",
-              "cmake_minimum_required(VERSION 3.24)\nproject(app CUDA)\nfind_package(gputune REQUIRED)\n"
+              "cmake_minimum_required(VERSION 3.24)\nproject(app CXX)\nfind_package(gputune REQUIRED)\n"
               "add_executable(unasked k.cu)\ngputune_use_best(unasked job.yaml)\nadd_library(asked OBJECT "
-              "k.cu)\ngputune_use_best(asked job.yaml DEVICE cpu)\n");
+              "k.cu)\ngputune_use_best(asked job.yaml DEVICE cpu)\nenable_language(CUDA)\n");
     REQUIRE(job.shell("$CMAKE -B build -DCMAKE_CUDA_ARCHITECTURES=90") == "built");
     const std::string refusal = job.shell("$CMAKE --build build --target unasked");
     CHECK_CONTAINS(refusal, "DEVICE cpu");

@@ -20,7 +20,8 @@ public:
     std::string step() {
         const int way = 1 + pick(4);
         const std::string size = sizes[pick(2)];
-        switch (pick(11)) {
+        switch (pick(12)) {
+        case 8: return edited(rows_ = 3 - rows_, "derived constant");
         case 0: return edited(++comments_, "comment");
         case 1: return edited(version_ = 1 - version_, "source");
         case 2: return edited(tolerance_ = 1 - tolerance_, "tolerance");
@@ -54,7 +55,7 @@ public:
 private:
     int pick(unsigned count) { return static_cast<int>(random_() % count); }
     [[nodiscard]] std::string state(const std::string& size) const {
-        return fmt::format("{} {} {} {}", size, version_, tolerance_, default_);
+        return fmt::format("{} {} {} {} {}", size, rows_, version_, tolerance_, default_);
     }
 
     std::string edited(int /*change*/, const char* what) {
@@ -72,13 +73,13 @@ private:
         write("k.cu", fmt::format("// {}\n__global__ void k(const float* x, float* y) {{{}const int i = blockIdx.x * "
                                   "blockDim.x + threadIdx.x; y[i] = x[i] + {}; }}\n",
                                   comments_, std::string(comments_, '\n'), version_ == 0 ? "x[i]" : "1.0f * x[i]"));
-        write("job.yaml", fmt::format("# {}\nsource: k.cu\nkernel: k\nconstants: {{W: 16, N: W * W}}\nparameters: "
+        write("job.yaml", fmt::format("# {}\nsource: k.cu\nkernel: k\nconstants: {{W: 16, N: W * W * {}}}\nparameters: "
                                       "{{WAY: [{}]}}\ndefault: {{WAY: {}}}\n"
                                       "constraints: [WAY != {}, N % 2**(WAY + 3) == 0]\ntolerance: 1e-{}\nblock: "
                                       "[2**(WAY + 3)]\ngrid: [N // 2**(WAY + 3)]\narguments:\n"
                                       "  - {{name: x, type: float, size: N, fill: random}}\n  - {{name: y, type: "
                                       "float, size: N, expect: '2 * x[i]'}}\n",
-                                      comments_, fmt::join(ways_, ", "), default_, banned_, 4 + tolerance_));
+                                      comments_, rows_, fmt::join(ways_, ", "), default_, banned_, 4 + tolerance_));
     }
 
     std::mt19937 random_;
@@ -87,6 +88,7 @@ private:
     int tolerance_ = 0;
     int default_ = 1;
     int banned_ = 0;
+    int rows_ = 1;
     std::set<int> ways_ = {1, 2, 3, 4};
     std::map<std::string, std::set<int>> winners_;
 };
@@ -104,17 +106,16 @@ void check_commands_that_run(const History& history, const std::string& size, co
 }
 
 void check_lock(const History& history, const std::string& size, const std::string& best) {
-    fs::remove(history.path("job.lock"));
     CHECK(history.run({"best", "job.yaml", "--lock", "--set", size}).status == (best == "none" ? 1 : 0));
     CHECK(history.best({"--from-lock", "--set", size}) == best);
     CHECK(history.library(size, 0, "job.lock") == best);
+
     if (best != "none") {
         // This is the command that gputune_use_best runs.
         const std::string macros =
             history.run({"best", "job.yaml", "--from-lock", "--set", size, "--format", "macros"}).out;
         CHECK_CONTAINS(macros, "#define WAY " + best.substr(best.find("WAY=") + 4, 1));
     }
-    fs::remove(history.path("job.lock"));
 }
 
 /// A job whose winner has been made the one configuration that is wrong, as if it had passed by luck.
@@ -160,8 +161,9 @@ TEST_CASE("random histories of edits and runs give one answer through every inte
             }
             CHECK(history.library(size) == best);
             if (step % 3 == 0) {
-                check_commands_that_run(history, size, best);
+                // The lock stays, and grows stale with later edits.
                 check_lock(history, size, best);
+                check_commands_that_run(history, size, best);
             }
             ++(best == "none" ? none : exact);
         }
@@ -199,10 +201,45 @@ TEST_CASE_FIXTURE(LuckyWinner, "a winner that any command finds wrong is withdra
     CHECK(best({"--from-lock"}).starts_with("exact WAY=1"));
 }
 
+TEST_CASE_FIXTURE(LuckyWinner, "a withdrawal passes between a store and a lock that have not met") {
+    const std::string unmarked = read_file(path("job.lock"));
+    SUBCASE("another store found it") {
+        CHECK(run({"run", "job.yaml", "--device", "cpu", "--db", "other.db"}).status == 1);
+    }
+    SUBCASE("the lock was restored") {
+        CHECK(run({"run", "job.yaml", "--device", "cpu"}).status == 1);
+        write("job.lock", unmarked);
+    }
+    CHECK(run({"best", "job.yaml", "--lock"}).status == 1);
+    CHECK((best() == "none" && library() == "none" && best({"--from-lock"}) == "none"));
+}
+
+TEST_CASE_FIXTURE(Interfaces, "an edit to a data file, or in a project that has moved, ends an exact match") {
+    write("first/k.cu", "__global__ void k(float* y) { y[threadIdx.x] *= 2; }");
+    write("first/y.bin", "AAAA");
+    write("first/job.yaml", "{source: k.cu, kernel: k, block: 1, grid: 1, arguments: [{name: y, type: float, size: 1, "
+                            "fill: {file: y.bin}}]}");
+    REQUIRE(
+        run({"tune", "first/job.yaml", "--device", "cpu", "--no-verdict", "--trials", "1", "--db", "first/gputune.db"})
+            .status == 0);
+    REQUIRE(run({"best", "first/job.yaml", "--lock", "--db", "first/gputune.db"}).status == 0);
+    fs::copy(path("first"), path("second"));
+    CHECK(library("", 0, "second/gputune.db").starts_with("exact"));
+    SUBCASE("data") {
+        write("second/y.bin", "AAAB");
+    }
+    SUBCASE("source") {
+        replace("second/k.cu", "2", "3");
+    }
+    CHECK((library("", 0, "second/gputune.db") == "none" && library("", 0, "second/job.lock") == "none"));
+    CHECK(library("", 0, "first/gputune.db").starts_with("exact"));
+}
+
 TEST_CASE_FIXTURE(LuckyWinner, "comments and layout leave a lock as it is, and other edits make it stale") {
     const std::string lock = read_file(path("job.lock"));
     replace("k.cu", "{ y[threadIdx.x] =", "{\r\n  /* a note */ y[ threadIdx.x ]=");
     replace("job.yaml", "{source", "# a note\n\n{source");
+    replace("job.yaml", "grid: 1,", "grid: 1, # it's one block");
     CHECK(library("", 0, "job.lock").starts_with("exact"));
     CHECK(library().starts_with("exact"));
     REQUIRE(run({"best", "job.yaml", "--lock"}).status == 0);
@@ -242,6 +279,13 @@ TEST_CASE_FIXTURE(Interfaces, "the store, baseline and lock of 0.1.1 still answe
     CHECK((best() == winner && library("N=4096") == winner && report("N=4096") == winner));
     CHECK(read_file(path("gputune.db")) == stored);
     CHECK(said("check", {"--against", "v1"})["jobs"][0]["outcome"] == "same");
+
+    SUBCASE("until the default changes") {
+        replace("job.yaml", "block:", "default: {BLOCK: 128}\nblock:");
+        CHECK((best() == "none" && library("N=4096") == "none" && report("N=4096") == "none"));
+        return;
+    }
+    SUBCASE("also after a comment is edited") {}
 
     // Once a command has written to them, a comment no longer makes them stale.
     CHECK(said("profile", {}).contains("time_ms"));

@@ -1,7 +1,7 @@
 #include "profiler/replay/replay.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/tuner/search/rig.hpp"
-#include "tuner/search/block_parameters.hpp"
+#include "tuner/search/encoder.hpp"
 
 #include <doctest/doctest.h>
 

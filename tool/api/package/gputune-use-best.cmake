@@ -1,6 +1,16 @@
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
 
+# A project that builds for a GPU takes a winner that was timed on the CPU only if it asks for one. This runs at the
+# end, since CUDA may be enabled after gputune_use_best.
+function(gputune_choose_device target)
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  get_property(packages GLOBAL PROPERTY PACKAGES_FOUND)
+  if("CUDA" IN_LIST languages OR "CUDAToolkit" IN_LIST packages)
+    set_property(TARGET ${target} PROPERTY GPUTUNE_DEVICE_OPTION --device cuda)
+  endif()
+endfunction()
+
 # gputune_use_best(<target> <job> [DEVICE <name>] [SET <name=value>...] [NEAREST] [NAMESPACE <name>]
 #                  [SOURCES <file>... | NO_MACROS])
 #
@@ -24,10 +34,9 @@ function(gputune_use_best target job)
       list(APPEND options ${flag} "${value}")
     endforeach()
   endforeach()
-  # A project that builds for a GPU takes a winner that was timed on the CPU only if it asks for one.
-  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
-  if(NOT arg_DEVICE AND ("CUDA" IN_LIST languages OR TARGET CUDA::cudart OR TARGET CUDA::cuda_driver))
-    list(APPEND options --device cuda)
+    if(NOT arg_DEVICE)
+    list(APPEND options "$<TARGET_PROPERTY:${target},GPUTUNE_DEVICE_OPTION>")
+    cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]] CALL gputune_choose_device ${target})")
   endif()
   if(arg_NEAREST)
     list(APPEND options --nearest)
@@ -42,7 +51,8 @@ function(gputune_use_best target job)
   foreach(format IN LISTS formats)
     add_custom_command(OUTPUT "${${format}}"
       COMMAND gputune::cli best "${job}" ${options} --format ${format} -o "${${format}}" --depfile "${${format}}.d"
-      DEPENDS gputune::cli "${job}" DEPFILE "${${format}}.d" COMMENT "Reading the best configuration of ${stem}" VERBATIM)
+      DEPENDS gputune::cli "${job}" DEPFILE "${${format}}.d" COMMENT "Reading the best configuration of ${stem}" VERBATIM
+      COMMAND_EXPAND_LISTS)
     target_sources(${target} PRIVATE "${${format}}")
   endforeach()
   target_include_directories(${target} PRIVATE "${folder}")

@@ -5,6 +5,7 @@
 #include "profiler/client/job_evaluator.hpp"
 #include "tuner/engine/report/filter.hpp"
 
+#include "tuner/engine/select/catalogue.hpp"
 #include <algorithm>
 #include <set>
 
@@ -15,7 +16,7 @@ namespace {
 BestCase stored_best(const BoundJob& job, const DeviceInfo& device, Executor* executor,
                      const Environment& environment) {
     BestCase best{JobCase(job, device)};
-    best.winner = choose_from_store(best.job_case, environment);
+    best.winner = choose_from_store(best.job_case, environment, true, &best.objection);
     if (!is_exact(best.winner) || !best.winner->weakly_verified) {
         return best;
     }
@@ -122,10 +123,11 @@ void judge_entry(LockEntry& entry, const Job& job, std::map<std::string, Value>&
     }
     entry.outline = now->outline;
     entry.winner.context = entry.stale ? entry.winner.context : now->context;
-    for (const auto& [path, hashes] : hashes_of_files(*now)) {
-        // Omit the hash of the raw bytes, so that editing a comment does not change the lock.
+    for (const auto& [path, value] : hashes_of_files(*now)) {
+        // Omit the hash of a source's raw bytes, so that editing a comment does not change the lock.
+        const std::string hashes = to_string(value);
         files.emplace(fs::path(path).lexically_relative(job.path.parent_path()),
-                      to_string(hashes).substr(to_string(hashes).size() / 2));
+                      hashes.substr(hashes.starts_with(data_hash_mark) ? 0 : hashes.size() / 2));
     }
 }
 
@@ -153,7 +155,7 @@ std::vector<BestCase> best_from_lock(const Job& job, const std::string& device) 
         const auto own = entry_for(lock, locked.name, one.constants);
         BestCase& best =
             cases.emplace_back(BestCase{JobCase(one, own != lock.entries.end() ? own->winner.context.device : locked)});
-        best.winner = choose(winners, best.job_case.query());
+        best.winner = choose(winners, best.job_case.query(), &best.objection);
         best.headers_first = std::ranges::any_of(lock.entries, &LockEntry::headers_first);
         if (own != lock.entries.end() && !own->withdrawn.empty()) {
             best.objection = fmt::format("the best of {} was found wrong: {}", best.job_case.title(), own->withdrawn);
@@ -164,8 +166,9 @@ std::vector<BestCase> best_from_lock(const Job& job, const std::string& device) 
 
 Lock lock_best(const Job& job, const std::string& device, const Environment& environment) {
     const fs::path path = lock_path_of(job.path);
-    Lock lock = fs::exists(path) ? read_lock(path) : Lock{};
+    // This may withdraw entries, so the lock is read afterwards.
     StoredBests found = stored_bests(job, device, environment);
+    Lock lock = fs::exists(path) ? read_lock(path) : Lock{};
     if (found.complete_devices.empty()) {
         throw NegativeAnswer("{} holds no exact match of {} to lock; run gputune tune first",
                              environment.store.string(), job.name);

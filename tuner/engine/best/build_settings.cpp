@@ -21,7 +21,7 @@ std::string nvcc_failure(const fs::path& nvcc, const CompileRequest& request, co
                          BuildForm form) {
     const SourceTree tree(request.sources);
     const DeviceInfo& device = settings.context.device;
-    Command command{.arguments = {nvcc, "-c", tree.main_file(), "-o", "winner.o"}, .environment = {{"TMPDIR", "."}}};
+    Command command{.arguments = {nvcc, "-c", "winner.cu", "-o", "winner.o"}, .environment = {{"TMPDIR", "."}}};
     const bool names_target = std::ranges::any_of(
         request.options, [](const std::string& option) { return option.find("arch") != std::string::npos; });
     const std::vector<std::string> target(names_target ? 0 : 1,
@@ -32,10 +32,16 @@ std::string nvcc_failure(const fs::path& nvcc, const CompileRequest& request, co
         command.arguments.insert(command.arguments.end(), more->begin(), more->end());
     }
     const std::string header = settings.macros_header();
+    // Taking a kernel's address makes nvcc compile it, if it is a template.
+    std::string unit = fmt::format("#include \"{}\"\nconst void* gputune_kernels[] = {{", tree.main_file().string());
+    for (const KernelRequest& kernel : request.kernels) {
+        unit += fmt::format("(const void*)({}), ", kernel.name);
+    }
+    unit += "nullptr};\n";
     const fs::path kept =
         cache_directory("code") / Hasher()
                                       .add(join(command.arguments, "\n"))
-                                      .add(header)
+                                      .add(header + unit)
                                       .add(std::to_string(fs::last_write_time(nvcc).time_since_epoch().count()))
                                       .finish();
     if (fs::exists(kept)) {
@@ -43,6 +49,7 @@ std::string nvcc_failure(const fs::path& nvcc, const CompileRequest& request, co
     }
     const TemporaryDirectory folder;
     write_file(folder.path() / "macros.h", header);
+    write_file(folder.path() / "winner.cu", unit);
     command.directory = folder.path();
     const Finished finished = run_command(command);
     const std::string log = finished.status == 0 ? "" : tree.with_user_names(finished.out + finished.err);

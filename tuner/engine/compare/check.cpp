@@ -1,7 +1,6 @@
 #include "tuner/engine/compare/check.hpp"
 
 #include "profiler/base/text.hpp"
-#include "tuner/engine/compare/pairing.hpp"
 #include "tuner/engine/select/lock_file.hpp"
 
 #include <algorithm>

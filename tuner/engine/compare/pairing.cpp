@@ -95,16 +95,17 @@ private:
     std::unique_ptr<Side> side_of(const BoundJob& job, Revision* revision) const {
         auto side = std::make_unique<Side>(Side{JobCase(job, device_)});
         const fs::path lock = lock_path_of(job.job->path);
-        std::optional<Winner> winner;
+        // A winner made stale by an edit is still the one in use. Another device's winner is not.
+        std::optional<Winner> winner = choose_from_store(side->job_case, environment_, revision == nullptr);
+        winner = winner && winner->context.device.name == device_.name ? winner : std::nullopt;
+        side->origin = "store";
         if (revision != nullptr ? revision->has(lock) : fs::exists(lock)) {
-            winner = choose(read_lock(lock, job.job->locate).winners(), side->job_case.query());
-            side->origin = "lock";
-        }
-        if (!winner) {
-            // A winner made stale by an edit is still the one in use. Another device's winner is not.
-            winner = choose_from_store(side->job_case, environment_, revision == nullptr);
-            winner = winner && winner->context.device.name == device_.name ? winner : std::nullopt;
-            side->origin = "store";
+            // The lock is what builds ship, so only an exact match in the store goes before it, where it has none.
+            if (auto locked = choose(read_lock(lock, job.job->locate).winners(), side->job_case.query());
+                is_exact(locked) || (locked && !is_exact(winner))) {
+                winner = std::move(locked);
+                side->origin = "lock";
+            }
         }
         side->config = winner ? winner->config : side->job_case.default_config;
         side->origin = winner ? side->origin : "default";

@@ -2,7 +2,6 @@
 
 #include "profiler/base/text.hpp"
 
-#include "profiler/base/statistics.hpp"
 #include <algorithm>
 #include <cmath>
 #include <limits>

@@ -15,7 +15,7 @@ Query query_now(const Store& store, const StoredContext& stored, FileChecker& ch
     if (!versions.empty() && !versions.front().files.empty() &&
         checker.state_of(versions.front().files) == FileChecker::State::edited) {
         try {
-            const Job job = load_job(versions.front().files.front().name);
+            const Job job = load_job(checker.locate(versions.front().files.front().name));
             if (const auto now = job.name == stored.context.job ? case_as_written(job, stored.context) : std::nullopt) {
                 return now->query();
             }
@@ -32,7 +32,7 @@ std::int64_t TuningSummary::trial_count() const {
 }
 
 std::vector<TuningSummary> current_tunings(const Store& store, const ReportFilter& filter) {
-    FileChecker checker;
+    FileChecker checker(store.folder());
     std::vector<TuningSummary> tunings;
     for (const StoredContext& stored : current_contexts(store, filter.job)) {
         if (!filter.passes(stored.context)) {

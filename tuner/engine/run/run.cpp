@@ -2,7 +2,7 @@
 
 #include "db/plans.hpp"
 #include "profiler/client/slicing.hpp"
-#include "profiler/verify/host_check.hpp"
+#include "profiler/verify/mismatch.hpp"
 #include "tuner/balance/balancer.hpp"
 
 #include <nlohmann/json.hpp>

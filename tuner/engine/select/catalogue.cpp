@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <set>
 
 namespace gputune {
@@ -25,29 +26,44 @@ Hash hash_of_meaning(std::string_view text, bool is_job) {
         return hash_of_tokens(text);
     }
     Hasher hasher;
-    for (std::string_view line : split_lines(text)) {
-        // After a quote, a '#' may be part of a string.
-        if (const std::size_t comment = line.starts_with('#') ? 0 : line.find(" #");
-            comment < line.find_first_of("'\"")) {
-            line = line.substr(0, comment);
+    for (const std::string_view line : split_lines(text)) {
+        std::size_t end = 0;
+        for (char quote = 0; end < line.size() && (quote != 0 || line[end] != '#' || (end > 0 && line[end - 1] != ' '));
+             ++end) {
+            const bool toggles =
+                quote == 0 ? line[end] == '"' || line[end] == '\'' : line[end] == quote && line[end - 1] != '\\';
+            quote = !toggles ? quote : quote == 0 ? line[end] : '\0';
         }
-        if (!trim(line).empty()) {
-            hasher.add(line.substr(0, line.find_last_not_of(" \t\r") + 1));
+        if (const std::string_view code = line.substr(0, end); !trim(code).empty()) {
+            hasher.add(code.substr(0, code.find_last_not_of(" \t\r") + 1));
         }
     }
     return hasher.finish();
 }
 
-FileChecker::State FileChecker::state_of(const Config& files, const fs::path& folder) {
+std::string hash_of_data(const fs::path& file) {
+    std::string start(std::min<std::uintmax_t>(fs::file_size(file), std::size_t{1} << 20U), '\0');
+    std::ifstream(file).read(start.data(), std::ssize(start));
+    return std::string(data_hash_mark) + Hasher().add(start).add(std::to_string(fs::file_size(file))).finish();
+}
+
+fs::path FileChecker::locate(const std::string& recorded) const {
+    const std::size_t mark = recorded.find("/./");
+    const fs::path moved = folder_ / (mark == std::string::npos ? recorded : recorded.substr(mark + 3));
+    return mark == std::string::npos || ::access(moved.c_str(), R_OK) == 0 ? moved : fs::path(recorded);
+}
+
+FileChecker::State FileChecker::state_of(const Config& files) {
     State worst = State::same;
     for (const Setting& file : files) {
-        const fs::path path = folder / file.name;
         const std::string hash = to_string(file.value);
-        const auto [state, is_new] = states_.try_emplace(path.string() + hash, State::elsewhere);
-        if (is_new && ::access(path.c_str(), R_OK) == 0) {
-            const std::string text = read_file(path);
-            const bool same =
-                hash.starts_with(hash_bytes(text)) || hash.ends_with(hash_of_meaning(text, &file == files.data()));
+        const auto [state, is_new] = states_.try_emplace(file.name + hash, State::elsewhere);
+        if (const fs::path path = is_new ? locate(file.name) : ""; ::access(path.c_str(), R_OK) == 0) {
+            const bool is_data = hash.starts_with(data_hash_mark);
+            const std::string text = is_data ? "" : read_file(path);
+            const bool same = is_data ? hash == hash_of_data(path)
+                                      : hash.starts_with(hash_bytes(text)) ||
+                                            hash.ends_with(hash_of_meaning(text, &file == files.data()));
             state->second = same ? State::same : State::edited;
         }
         worst = std::max(worst, state->second);
@@ -85,7 +101,7 @@ void Catalogue::read_store(const fs::path& path) {
         why_empty_ = "there is no store at " + path.string();
         return;
     }
-    FileChecker checker;
+    FileChecker checker(store->folder());
     std::set<std::string> seen;
     const std::vector<StoredContext> contexts = recent_contexts(*store, name_, most_contexts_considered);
     for (const StoredContext& stored : contexts) {
@@ -105,7 +121,7 @@ void Catalogue::read_lock_file(const fs::path& path) {
     if (!is_named({.job = lock.job, .kernels = lock.kernels}, name_)) {
         return;
     }
-    const bool edited = FileChecker().state_of(lock.files, path.parent_path()) == FileChecker::State::edited;
+    const bool edited = FileChecker(path.parent_path()).state_of(lock.files) == FileChecker::State::edited;
     Known& job = jobs_[lock.job] = {lock.winners()};
     for (const LockEntry& entry : lock.entries) {
         Context& context = job.queries.emplace_back(Query{entry.winner.context, entry.outline}).context;
@@ -121,7 +137,8 @@ std::optional<Query> Catalogue::moved(Query query, const AskedDevice& device, co
             size, [&](const Setting& given) { return find_setting(context.constants, given.name) == nullptr; })) {
         return std::nullopt;
     }
-    if (context.device.name != device.name) {
+    const bool is_other_device = context.device.name != device.name;
+    if (is_other_device) {
         const std::vector<Query>& tuned = jobs_.at(context.job).queries;
         const auto same =
             std::ranges::find(tuned, device.name, [](const Query& one) { return one.context.device.name; });
@@ -134,8 +151,14 @@ std::optional<Query> Catalogue::moved(Query query, const AskedDevice& device, co
     for (const Setting& constant : context.constants) {
         const Value* given = find_setting(size, constant.name);
         const auto derived = std::ranges::find(query.outline.derived, constant.name, &NamedExpression::name);
+        // One that follows only the device may have been given by --set, so it stays as it was tuned there.
+        const bool follows =
+            derived != query.outline.derived.end() &&
+            (is_other_device || std::ranges::any_of(derived->value.names(), [&](const std::string& name) {
+                 return find_setting(context.constants, name) != nullptr;
+             }));
         formulas.push_back(
-            given == nullptr && derived != query.outline.derived.end()
+            given == nullptr && follows
                 ? *derived
                 : NamedExpression{constant.name, Expression::constant(given != nullptr ? *given : constant.value)});
     }
@@ -143,6 +166,7 @@ std::optional<Query> Catalogue::moved(Query query, const AskedDevice& device, co
     const Config tuned_size = std::exchange(context.constants, evaluate_constants(formulas, scope));
     if (size_distance(tuned_size, context.constants) > 0) {
         context.fingerprint.clear();
+        context.case_name.clear();
     }
     return query;
 }
@@ -154,6 +178,7 @@ Winner Catalogue::find(const AskedDevice& device, const Config& size, bool neare
     struct Answer {
         std::optional<Winner> winner;
         Context wanted;
+        std::string why_not;
     };
     std::vector<Answer> answers;
     std::set<std::string> asked;
@@ -161,7 +186,8 @@ Winner Catalogue::find(const AskedDevice& device, const Config& size, bool neare
         for (const Query& tuned : known.queries) {
             const std::optional<Query> query = moved(tuned, device, size);
             if (query && asked.insert(job + query->context.fingerprint + to_string(query->context.constants)).second) {
-                answers.push_back({choose(known.winners, *query), query->context});
+                Answer& answer = answers.emplace_back(Answer{.wanted = query->context});
+                answer.winner = choose(known.winners, *query, &answer.why_not);
             }
         }
     }
@@ -173,7 +199,7 @@ Winner Catalogue::find(const AskedDevice& device, const Config& size, bool neare
         return std::tuple(!answer.winner, !is_exact(answer.winner),
                           answer.winner ? context_distance(answer.winner->context, answer.wanted) : ContextDistance());
     });
-    auto& [winner, wanted] = answers.front();
+    auto& [winner, wanted, why_not] = answers.front();
     if (answers.size() > 1 && is_exact(answers[1].winner)) {
         if (const Context& other = answers[1].wanted; !nearest) {
             throw NegativeAnswer("'{}' may mean {} ({}) or {} ({}); name the job and more of its constants", name_,
@@ -182,12 +208,12 @@ Winner Catalogue::find(const AskedDevice& device, const Config& size, bool neare
         winner->match = Match::other_size;
     }
     if (winner && !nearest && wanted.source == edited_source) {
-        throw NegativeAnswer(
-            "the best of {} is stale: the job, the source or a header has changed since gputune last read it",
-            title_of(wanted));
+        throw NegativeAnswer("the best of {} may be stale: the job or one of its files has changed; run gputune best "
+                             "to find out, with --lock for a lock file",
+                             title_of(wanted));
     }
     if (!winner || (!nearest && !is_exact(winner))) {
-        throw NegativeAnswer("{}", describe_match(winner, wanted));
+        throw NegativeAnswer("{}", why_not.empty() ? describe_match(winner, wanted) : why_not);
     }
     return *winner;
 }

@@ -10,16 +10,26 @@ namespace gputune {
 
 /// A hash of a source or job file that ignores comments and layout.
 Hash hash_of_meaning(std::string_view text, bool is_job);
+/// Hashes only the size and the first mebibyte, so that a look-up stays quick. The result starts with the mark.
+std::string hash_of_data(const fs::path& file);
+constexpr std::string_view data_hash_mark = "data ";
 
 /// Compares recorded files with those on this machine, and reads each only once.
 class FileChecker {
 public:
     /// Ordered from best to worst.
     enum class State : std::uint8_t { same, elsewhere, edited };
-    /// `files` is as in JobVersion. Each entry has the hash of the raw bytes, the hash_of_meaning, or both in order.
-    State state_of(const Config& files, const fs::path& folder = {});
+    /// Relative paths start from `folder`. So does the part of a path after "/./", where that file exists, which lets a
+    /// project move together with its store.
+    explicit FileChecker(fs::path folder) : folder_(std::move(folder)) {}
+
+    [[nodiscard]] fs::path locate(const std::string& recorded) const;
+    /// Takes files as JobVersion lists them. A source's hash is that of its bytes, of its meaning, or both in that
+    /// order.
+    State state_of(const Config& files);
 
 private:
+    fs::path folder_;
     std::map<std::string, State> states_;
 };
 

@@ -76,7 +76,7 @@ std::optional<Config> completed(const Winner& winner, const Query& query) {
     return overlaps ? std::optional(config) : std::nullopt;
 }
 
-bool can_launch(const Winner& winner, const Query& query, const Scope& scope) {
+std::optional<std::string> broken_device_limit(const Winner& winner, const Query& query, const Scope& scope) {
     const auto extent_of = [&](const std::vector<Expression>& axes) {
         Extent extent{1, 1, 1};
         for (std::size_t axis = 0; axis < std::min(axes.size(), extent.size()); ++axis) {
@@ -90,31 +90,36 @@ bool can_launch(const Winner& winner, const Query& query, const Scope& scope) {
         // Registers depend on the architecture and the compiler, but static shared memory does not.
         const Resources resources{
             .static_shared = winner.steps.size() == steps.size() ? winner.steps[index].resources.static_shared : 0};
-        if ((!step.repeat || step.repeat->integer(scope) > 0) &&
-            broken_launch_limit(
+        if (step.repeat && step.repeat->integer(scope) <= 0) {
+            continue;
+        }
+        if (auto reason = broken_launch_limit(
                 {.grid = extent_of(step.grid), .block = extent_of(step.block), .shared = step.shared.integer(scope)},
                 resources, query.context.device)) {
-            return false;
+            return reason;
         }
     }
-    return true;
+    return std::nullopt;
 }
 
-bool fits(const Config& config, const Winner& winner, const Query& query) {
+std::optional<std::string> why_unfit(const Config& config, const Winner& winner, const Query& query) {
     try {
         Scope scope = device_scope(query.context.device).add(query.context.constants);
-        std::vector<Parameter> parameters;
         for (const ParameterSpec& spec : query.outline.parameters) {
-            parameters.push_back(bind_parameter(spec, scope));
+            if (!is_among(config, {bind_parameter(spec, scope)})) {
+                return fmt::format("the job does not list that value of {}", spec.name);
+            }
         }
         scope.add(config);
-        return is_among(config, parameters) &&
-               std::ranges::all_of(query.outline.constraints,
-                                   [&](const Expression& constraint) { return constraint.truth(scope); }) &&
-               can_launch(winner, query, scope);
-    } catch (const InputError&) {
-        // A non-integer grid at this size, or a division by zero, rules the configuration out.
-        return false;
+        for (const Expression& constraint : query.outline.constraints) {
+            if (!constraint.truth(scope)) {
+                return fmt::format("it breaks `{}`, one of the job's constraints", constraint.text());
+            }
+        }
+        return broken_device_limit(winner, query, scope);
+    } catch (const InputError& error) {
+        // The grid may be no whole number at this size, for instance.
+        return error.what();
     }
 }
 
@@ -168,14 +173,17 @@ JobOutline outline_from_json(const Json& json) {
     return outline;
 }
 
-std::optional<Winner> choose(std::span<const Winner> winners, const Query& query) {
-    const std::optional<Config>& job_default = query.outline.default_config;
+std::optional<Winner> choose(std::span<const Winner> winners, const Query& query, std::string* why_not) {
+    const Config job_default = query.outline.default_config.value_or(Config{});
+    const auto has_changed = [&](const Setting& then) {
+        const Value* now = find_setting(job_default, then.name);
+        return now != nullptr && *now != then.value;
+    };
     std::vector<std::pair<ContextDistance, const Winner*>> ranked;
     for (const Winner& winner : winners) {
         auto& match =
             std::get<Match>(ranked.emplace_back(context_distance(winner.context, query.context), &winner).first);
-        if (match == Match::exact && winner.job_default && job_default &&
-            !same_settings(*winner.job_default, *job_default)) {
+        if (match == Match::exact && winner.job_default && std::ranges::any_of(*winner.job_default, has_changed)) {
             match = Match::stale;
         }
     }
@@ -186,12 +194,20 @@ std::optional<Winner> choose(std::span<const Winner> winners, const Query& query
         if (chosen && (distance != nearest || !replaces(*winner, *chosen))) {
             continue;
         }
-        if (std::optional<Config> config = completed(*winner, query); config && fits(*config, *winner, query)) {
+        std::optional<Config> config = completed(*winner, query);
+        const auto unfit = config ? why_unfit(*config, *winner, query) : "the job has other parameters now";
+        if (unfit && why_not != nullptr && why_not->empty()) {
+            *why_not = fmt::format("the best of {} was {}, but {}", title_of(query.context), to_string(winner->config),
+                                   *unfit);
+        } else if (!unfit) {
             nearest = distance;
             chosen = *winner;
             chosen->config = std::move(*config);
             chosen->match = std::get<Match>(distance);
         }
+    }
+    if (chosen && why_not != nullptr) {
+        why_not->clear();
     }
     return chosen;
 }
@@ -202,8 +218,7 @@ std::string title_of(const std::string& job, const std::string& case_name) {
 
 std::string describe_match(const std::optional<Winner>& winner, const Context& wanted) {
     if (!winner) {
-        return title_of(wanted) +
-               " has no best configuration that fits its parameters, its constraints and the device's limits";
+        return title_of(wanted) + " has no stored best, or it has been withdrawn";
     }
     const Context& tuned = winner->context;
     const DeviceInfo& device = tuned.device;

@@ -36,7 +36,8 @@ struct Query {
 /// constraints and the device's limits. The result has its `match`, and a `config` that sets every parameter.
 /// Among equally near ones, a later winner replaces one that it competed with or is faster than, so a search that --set
 /// narrowed cannot displace a better result.
-std::optional<Winner> choose(std::span<const Winner> winners, const Query& query);
+/// If it rules all of them out, `why_not` gets the reason for the nearest.
+std::optional<Winner> choose(std::span<const Winner> winners, const Query& query, std::string* why_not = nullptr);
 
 /// The current winner in exactly this context, even if the job no longer has its values or its default.
 std::optional<Winner> latest_winner(const Store& store, const Context& context);

@@ -108,6 +108,7 @@ private:
         // Generate the data while the first configurations compile. If that fails, their visits get the same error.
         [[maybe_unused]] const auto data = std::async(
             std::launch::async, [&] { return job_case.resolver.resolve(job_case.default_config).buffers.size(); });
+        share_withdrawals(job_case, store_, environment_);
         SearchProblem problem = problem_of(job_case);
         const double started_ms = request.clock.elapsed_ms();
         JobEvaluator evaluator(*job_case.verifier, executors_, problem.earlier);
