@@ -22,7 +22,8 @@ arguments: []
     const DeviceInfo device = samples::gpu("GPU \"1\"\\\n");
     samples::tune(Store::open_to_write(box.path("gputune.db")),
                   JobCase(bind_job(load_job(box.path(job)), device).front(), device).context,
-                  {{"BLOCK", 64}, {"TYPE", "unsigned int"}, {"launch", 1}, {"WIDE", "long long"}});
+                  {{"BLOCK", 64}, {"TYPE", "unsigned int"}, {"launch", 1}, {"WIDE", "long long"}}, 1,
+                  samples::spec({64}));
     REQUIRE(best({"--lock"}).status == 0);
     REQUIRE(best({"--from-lock", "--format", "header", "-o", "tuned.hpp"}).status == 0);
     box.write("use.cpp", R"(#include "tuned.hpp"

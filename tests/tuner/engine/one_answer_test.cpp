@@ -45,6 +45,11 @@ public:
                std::ranges::any_of(won->second, [&](int way) { return ways_.contains(way) && way != banned_; });
     }
 
+    /// A report lists every size that was tuned, so it is asked by the constant that tells them apart.
+    [[nodiscard]] std::string derived(const std::string& size) const {
+        return fmt::format("N={0}*{0}*{1}", size.substr(2), rows_);
+    }
+
     [[nodiscard]] bool allows(const std::string& answer) const {
         const int way = answer.at(answer.find("WAY=") + 4) - '0';
         return ways_.contains(way) && way != banned_;
@@ -148,7 +153,7 @@ TEST_CASE("random histories of edits and runs give one answer through every inte
             INFO("seed ", seed, ", at ", size, ", after: ", steps);
             // libgputune cannot read the job's file, so until a command has, it may only refuse what `best` gives.
             const std::string unprompted = history.library(size);
-            const std::string reported = history.report(size);
+            const std::string reported = history.report(history.derived(size));
             const std::string best = history.best({"--set", size});
             CHECK((unprompted == best || unprompted == "none"));
             CHECK(reported == best);
