@@ -19,7 +19,7 @@ public:
     /// Returns what it did.
     std::string step() {
         const int way = 1 + pick(4);
-        const std::string size = sizes[pick(2)];
+        const std::string& size = sizes[pick(2)];
         switch (pick(12)) {
         case 8: return edited(rows_ = 3 - rows_, "derived constant");
         case 0: return edited(++comments_, "comment");
