@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "db/summaries.hpp"
 #include <algorithm>
 #include <set>
 
@@ -72,8 +73,9 @@ void visit_locked(const JobCase& job_case, const Environment& environment,
         // An unreadable lock supplies no winners.
         return;
     }
+    const Query query = job_case.query();
     for (LockEntry& entry : lock.entries) {
-        if (std::optional<Winner> winner = choose({&entry.winner, 1}, job_case.query()); is_exact(winner)) {
+        if (std::optional<Winner> winner = choose({&entry.winner, 1}, query); is_exact(winner)) {
             const bool stood = entry.withdrawn.empty();
             winner->context = job_case.context;
             winner->job_default = job_case.outline.default_config;
@@ -108,6 +110,13 @@ void store_failure(const JobCase& job_case, const Trial& trial, const Environmen
 
 std::vector<Config> share_withdrawals(const JobCase& job_case, const Store& store, const Environment& environment) {
     std::vector<Config> configs;
+    // A job of many cases comes here for each, so the lock is parsed only if there is something to share.
+    const fs::path path = lock_path_of(job_case.job().path);
+    const StatusCounts trials = count_trials(store, find_context(store, job_case.context).value_or(0));
+    if (!fs::is_regular_file(path) ||
+        (trials[static_cast<std::size_t>(Status::wrong)] == 0 && !may_have_withdrawals(path))) {
+        return configs;
+    }
     visit_locked(job_case, environment, [&](const Winner& winner, std::string& withdrawn) {
         withdrawn = withdrawn.empty() ? why_wrong(store, winner).value_or("") : withdrawn;
         if (!withdrawn.empty()) {
@@ -177,6 +186,12 @@ void record_job(const JobCase& job_case, const Store& store, const Environment& 
         return files;
     };
     const Config files = without_data(files_to_record(job_case, store));
+    // All sizes are recorded together, so if this one is up to date, the others are too.
+    const std::vector<JobVersion> own = job_versions(store, find_context(store, job_case.context).value_or(0));
+    if (!own.empty() && own.front().fingerprint == job_case.context.fingerprint &&
+        without_data(own.front().files) == files) {
+        return;
+    }
     std::vector<std::pair<StoredContext, JobVersion>> sizes;
     std::set<std::string> listed;
     bool data_changed = false;

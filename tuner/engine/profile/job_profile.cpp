@@ -343,7 +343,7 @@ void profile_job(const Job& job, Executor& executor, const ProfileRequest& reque
         }
         if (job_case.default_replaced && !request.best) {
             environment.notify(
-                "The job's `default` breaks a constraint here, so the first valid configuration stands in for it.");
+                "The job's `default` breaks a constraint here, so the first valid configuration is used instead.");
         }
         profiled(request.best ? profiler.profile(job_case, winner->config, "tuned")
                               : profiler.profile(job_case, job_case.default_config,

@@ -172,4 +172,8 @@ Lock read_lock(const fs::path& path, const Locator& locate) {
     return lock;
 }
 
+bool may_have_withdrawals(const fs::path& path) {
+    return fs::file_size(path) <= max_lock_bytes && read_file(path).find("\"withdrawn\"") != std::string::npos;
+}
+
 } // namespace gputune

@@ -35,4 +35,7 @@ std::string lock_text(Lock lock);
 /// Reads a lock of any version up to this one's. Throws InputError.
 Lock read_lock(const fs::path& path, const Locator& locate = in_place);
 
+/// A quick test that parses nothing.
+bool may_have_withdrawals(const fs::path& path);
+
 } // namespace gputune

@@ -56,12 +56,12 @@ std::vector<Config> contenders_for_all(const std::vector<Tuning>& tunings) {
 }
 
 /// Races each working contender on one case, with that case's winner in place of the default.
-std::vector<Candidate> race_on_case(const JobCase& job_case, std::vector<Config> field, const Config& winner,
-                                    const std::vector<Executor*>& executors, const Store& store,
+std::vector<Candidate> race_on_case(const JobCase& job_case, const std::string& commit, std::vector<Config> field,
+                                    const Config& winner, const std::vector<Executor*>& executors, const Store& store,
                                     const Environment& environment) {
     RunSpec spec = job_case.run_spec(environment);
     spec.strategy = "overall";
-    spec.commit = git_commit_of(job_case.job().path);
+    spec.commit = commit;
     Run run(store, job_case.context, spec);
     std::map<std::string, Hash> identities;
     const auto keep = [&](const Trial& trial, const Progress& progress) {
@@ -100,10 +100,11 @@ std::vector<Candidate> find_overall(const std::vector<Tuning>& tunings, const st
     }
     std::vector<Config> field = contenders_for_all(tunings);
     std::map<std::string, std::vector<Candidate>> results;
+    const std::string commit = git_commit_of(cases.front().job->path);
     // Race one case at a time, since each keeps its data in memory.
     for (std::size_t index = 0; index < tunings.size() && !field.empty(); ++index) {
         const JobCase job_case(cases[index], tunings[index].context.device);
-        for (const Candidate& raced : race_on_case(job_case, std::exchange(field, {}),
+        for (const Candidate& raced : race_on_case(job_case, commit, std::exchange(field, {}),
                                                    tunings[index].result.best->config, executors, store, environment)) {
             results[to_string(field.emplace_back(raced.config))].push_back(raced);
         }

@@ -169,7 +169,7 @@ std::vector<std::string> findings_of(const Tuning& tuning, const JobCase& job_ca
     }
     if (job_case.default_replaced) {
         findings.emplace_back(
-            "The job's `default` breaks a constraint here, so the first valid configuration stood in for it.");
+            "The job's `default` breaks a constraint here, so the first valid configuration was used instead.");
     }
     return findings;
 }
