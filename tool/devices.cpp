@@ -1,4 +1,5 @@
 #include "profiler/base/text.hpp"
+#include "tool/output/common_options.hpp"
 #include "tool/output/terminal.hpp"
 #include "tuner/engine/job_case.hpp"
 
