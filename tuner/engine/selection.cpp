@@ -32,7 +32,9 @@ Config files_to_record(const JobCase& job_case, const Store& store) {
     const std::string folder = store.folder().string() + "/";
     Config files = hashes_of_files(job_case);
     for (Setting& file : files) {
-        file.name.insert(file.name.starts_with(folder) ? folder.size() : 0, file.name.starts_with(folder) ? "./" : "");
+        if (file.name.starts_with(folder)) {
+            file.name.insert(folder.size(), "./");
+        }
     }
     return files;
 }
@@ -109,14 +111,16 @@ void store_failure(const JobCase& job_case, const Trial& trial, const Environmen
 } // namespace
 
 std::vector<Config> share_withdrawals(const JobCase& job_case, const Store& store, const Environment& environment) {
-    std::vector<Config> configs;
-    // A job of many cases comes here for each, so the lock is parsed only if there is something to share.
     const fs::path path = lock_path_of(job_case.job().path);
-    const StatusCounts trials = count_trials(store, find_context(store, job_case.context).value_or(0));
-    if (!fs::is_regular_file(path) ||
-        (trials[static_cast<std::size_t>(Status::wrong)] == 0 && !may_have_withdrawals(path))) {
-        return configs;
+    if (!fs::is_regular_file(path)) {
+        return {};
     }
+    // A job of many cases comes here for each, so the lock is parsed only if there is something to share.
+    const StatusCounts trials = count_trials(store, find_context(store, job_case.context).value_or(0));
+    if (trials[static_cast<std::size_t>(Status::wrong)] == 0 && !may_have_withdrawals(path)) {
+        return {};
+    }
+    std::vector<Config> configs;
     visit_locked(job_case, environment, [&](const Winner& winner, std::string& withdrawn) {
         withdrawn = withdrawn.empty() ? why_wrong(store, winner).value_or("") : withdrawn;
         if (!withdrawn.empty()) {
